@@ -1,0 +1,77 @@
+package approval
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+)
+
+// Kind says what a request asks for.
+type Kind string
+
+// The kinds of request.
+const (
+	KindTool    Kind = "tool"    // may this call be made?
+	KindGate    Kind = "gate"    // may the run go on?
+	KindOutcome Kind = "outcome" // did this interrupted call take effect?
+)
+
+// Request is one question put to people.
+type Request struct {
+	ID          string          `json:"id"`
+	Run         string          `json:"run"`
+	Node        string          `json:"node"`
+	Kind        Kind            `json:"kind"`
+	RequestedBy string          `json:"requestedBy"`
+	StartedBy   string          `json:"startedBy"`
+	Subject     string          `json:"subject"`
+	Tool        string          `json:"tool"`
+	Args        json.RawMessage `json:"args"`
+	Role        string          `json:"role"`
+	Quorum      int             `json:"quorum"`
+	Approvals   []Vote          `json:"approvals"`
+	Refused     []Refusal       `json:"refused"`
+	OpenedAt    time.Time       `json:"openedAt"`
+	ExpiresAt   *time.Time      `json:"expiresAt"`
+
+	// Call numbers the request among the calls and requests of its run.
+	Call int `json:"call"`
+	// Binding is a digest of the tool's unexpanded binding.
+	Binding string `json:"binding,omitempty"`
+	// Replaces is the request whose arguments an approver edited into this one.
+	Replaces string `json:"replaces,omitempty"`
+}
+
+// Identify derives the ID that fits this request and nothing else: its run, its
+// number, and 128 bits of a digest of what is asked and of the run's nonce.
+func (r Request) Identify(nonce string) string {
+	asked := jsonv.Encode(struct {
+		Run     string          `json:"run"`
+		Call    int             `json:"call"`
+		Nonce   string          `json:"nonce"`
+		Kind    Kind            `json:"kind"`
+		Node    string          `json:"node"`
+		Subject string          `json:"subject"`
+		Tool    string          `json:"tool"`
+		Args    json.RawMessage `json:"args"`
+		Binding string          `json:"binding"`
+	}{r.Run, r.Call, nonce, r.Kind, r.Node, r.Subject, r.Tool, r.Args, r.Binding})
+	sum := sha256.Sum256(append([]byte("paraph-request/1\n"), asked...))
+	return fmt.Sprintf("%s.%d.%s", r.Run, r.Call, hex.EncodeToString(sum[:16]))
+}
+
+// RunOf returns the run that a request's ID names, and false if id is not such an ID.
+func RunOf(id string) (string, bool) {
+	m := idPattern.FindStringSubmatch(id)
+	if m == nil {
+		return "", false
+	}
+	return m[1], true
+}
+
+var idPattern = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9._:@-]{0,127})\.[0-9]{1,9}\.[0-9a-f]{32}$`)

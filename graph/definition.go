@@ -1,0 +1,135 @@
+package graph
+
+import "encoding/json"
+
+// End is the route target that finishes a graph.
+const End = "end"
+
+// Definition is a graph as a file or a Builder states it. Its JSON form is the
+// file format, and is what a run pins in its first record.
+type Definition struct {
+	Name        string             `json:"name"`
+	Description string             `json:"description,omitempty"`
+	Channels    map[string]Channel `json:"channels,omitempty"`
+	Models      map[string]Model   `json:"models,omitempty"`
+	Tools       map[string]Tool    `json:"tools,omitempty"`
+	MCP         map[string]MCP     `json:"mcp,omitempty"`
+	Limits      Limits             `json:"limits,omitzero"`
+	Redact      Redact             `json:"redact,omitzero"`
+	Start       string             `json:"start"`
+	Nodes       map[string]Node    `json:"nodes"`
+
+	// Dir is the folder that relative paths start from. It is never recorded.
+	Dir string `json:"-"`
+}
+
+// Channel is one named piece of a run's state.
+type Channel struct {
+	Type        Type            `json:"type"`
+	Description string          `json:"description,omitempty"`
+	Required    bool            `json:"required,omitempty"`
+	Default     json.RawMessage `json:"default,omitempty"`
+	Reducer     Reducer         `json:"reducer,omitempty"`
+	NoLog       bool            `json:"noLog,omitempty"`
+}
+
+// Type is the JSON type of a channel.
+type Type string
+
+// The channel types.
+const (
+	String  Type = "string"
+	Number  Type = "number"
+	Integer Type = "integer"
+	Boolean Type = "boolean"
+	Array   Type = "array"
+	Object  Type = "object"
+	Any     Type = "any"
+)
+
+// Reducer says how a write combines with a channel's value. Empty means Replace.
+type Reducer string
+
+// The reducers.
+const (
+	Replace Reducer = "replace"
+	Append  Reducer = "append" // adds an array's elements, or any other value as one element
+	Merge   Reducer = "merge"  // sets the written object's keys
+)
+
+// Model binds a name to a provider's model.
+type Model struct {
+	Provider    string   `json:"provider"`
+	Model       string   `json:"model,omitempty"`
+	BaseURL     string   `json:"baseURL,omitempty"`
+	APIKey      string   `json:"apiKey,omitempty"`
+	Script      string   `json:"script,omitempty"`
+	MaxTokens   int      `json:"maxTokens,omitempty"`
+	Temperature *float64 `json:"temperature,omitempty"`
+	// Thinking is a token budget for extended thinking, for providers that take one.
+	Thinking int `json:"thinking,omitempty"`
+}
+
+// Tool is an action, bound to exactly one of HTTP, Exec and Func.
+type Tool struct {
+	Description string            `json:"description,omitempty"`
+	Input       json.RawMessage   `json:"input,omitempty"`
+	HTTP        *HTTP             `json:"http,omitempty"`
+	Exec        []string          `json:"exec,omitempty"`
+	Env         map[string]string `json:"env,omitempty"`
+	Func        string            `json:"func,omitempty"`
+	Policy
+}
+
+// Policy governs the calls of a tool. The zero value asks a person every time,
+// never repeats a call, and keeps secrets that a model names from the tool.
+type Policy struct {
+	Approval   Approval `json:"approval,omitzero"`
+	Idempotent bool     `json:"idempotent,omitempty"`
+	Timeout    Duration `json:"timeout,omitempty"`
+	// Reveal lists what the tool gets unmasked: "personal", "secrets". Nil means personal.
+	Reveal []string `json:"reveal,omitzero"`
+}
+
+// Approval says when a call needs people, and which. A file may write it as
+// "never" or "always".
+type Approval struct {
+	Never   bool     `json:"-"`
+	When    string   `json:"when,omitempty"`
+	Role    string   `json:"role,omitempty"`
+	Quorum  int      `json:"quorum,omitempty"`
+	Expires Duration `json:"expires,omitempty"`
+}
+
+// HTTP binds a tool to a request.
+type HTTP struct {
+	Method  string            `json:"method,omitempty"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Body    json.RawMessage   `json:"body,omitempty"`
+}
+
+// MCP is a Model Context Protocol server, reached by Command or by URL. Nodes
+// name all its tools by the server's name, or one of them as SERVER.TOOL.
+type MCP struct {
+	Command []string          `json:"command,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	// Tools holds the policy of single tools. Any other has the zero Policy.
+	Tools map[string]Policy `json:"tools,omitempty"`
+}
+
+// Limits bounds a run. Zero means 1,000 steps and any number of tokens.
+type Limits struct {
+	Steps  int `json:"steps,omitempty"`
+	Tokens int `json:"tokens,omitempty"`
+}
+
+// Redact tunes what a run masks. Secrets are masked whatever it says.
+type Redact struct {
+	// Personal lists the kinds of personal data to mask. Nil means the default kinds.
+	Personal []string          `json:"personal,omitzero"`
+	Patterns map[string]string `json:"patterns,omitempty"`
+	Allow    []string          `json:"allow,omitempty"`
+}

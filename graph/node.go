@@ -1,0 +1,89 @@
+package graph
+
+import "encoding/json"
+
+// Node is one step. Exactly one of the fields from Agent to Graph says what it does.
+type Node struct {
+	Agent    *Agent                     `json:"agent,omitempty"`
+	Tool     *ToolCall                  `json:"tool,omitempty"`
+	Gate     *Gate                      `json:"gate,omitempty"`
+	Set      map[string]json.RawMessage `json:"set,omitempty"`
+	Func     string                     `json:"func,omitempty"`
+	Reject   string                     `json:"reject,omitempty"`
+	Parallel []string                   `json:"parallel,omitempty"`
+	Each     *Each                      `json:"each,omitempty"`
+	Graph    *Subgraph                  `json:"graph,omitempty"`
+
+	Next Routes `json:"next,omitempty"`
+	// Retry is how often a failed call is made again, where that is safe.
+	Retry int `json:"retry,omitempty"`
+	// Timeout bounds each attempt at each call that the node makes.
+	Timeout Duration `json:"timeout,omitempty"`
+	// OnError runs in place of failing, and can read the cause as the variable error.
+	OnError string `json:"onError,omitempty"`
+}
+
+// Routes are tried in order. A file may write a single route as a node's name.
+type Routes []Route
+
+// Route leads to a node, or to End, if When holds or is empty.
+type Route struct {
+	When string `json:"when,omitempty"`
+	To   string `json:"to"`
+}
+
+// Agent lets a model call tools until it answers.
+type Agent struct {
+	// Model names an entry of Definition.Models. Empty means "default".
+	Model  string   `json:"model,omitempty"`
+	System string   `json:"system,omitempty"`
+	Prompt string   `json:"prompt"`
+	Tools  []string `json:"tools,omitempty"`
+	Output string   `json:"output,omitempty"`
+	// MaxTurns bounds the model calls of one visit. Zero means 25.
+	MaxTurns int `json:"maxTurns,omitempty"`
+	// Schema is a JSON Schema that the answer must fit.
+	Schema json.RawMessage `json:"schema,omitempty"`
+}
+
+// ToolCall calls one tool with arguments that the graph supplies.
+type ToolCall struct {
+	Name     string          `json:"name"`
+	Args     json.RawMessage `json:"args,omitempty"`
+	Output   string          `json:"output,omitempty"`
+	OnReject string          `json:"onReject,omitempty"`
+	OnExpire string          `json:"onExpire,omitempty"`
+}
+
+// Gate waits for people to allow the run to go on.
+type Gate struct {
+	Subject  string   `json:"subject"`
+	Role     string   `json:"role,omitempty"`
+	Quorum   int      `json:"quorum,omitempty"`
+	Expires  Duration `json:"expires,omitempty"`
+	OnReject string   `json:"onReject,omitempty"`
+	OnExpire string   `json:"onExpire,omitempty"`
+	// Output names a channel that gets {decision, by, reason}.
+	Output string `json:"output,omitempty"`
+}
+
+// Each runs Node for every element of In, which it reads as the variable item.
+type Each struct {
+	// In is an expression, bare or as one {{ … }}.
+	In     string `json:"in"`
+	Node   string `json:"node"`
+	Output string `json:"output,omitempty"`
+	// Limit is how many elements run at once. Zero means 8.
+	Limit int `json:"limit,omitempty"`
+}
+
+// Subgraph runs another graph as part of the same run and chain.
+type Subgraph struct {
+	File string `json:"file,omitempty"`
+	// Definition is the graph itself. Loading a file fills it from File.
+	Definition *Definition `json:"definition,omitempty"`
+	// Input maps the inner graph's channels to templates over the outer graph's.
+	Input map[string]json.RawMessage `json:"input,omitempty"`
+	// Output names a channel that gets the inner graph's channels as one object.
+	Output string `json:"output,omitempty"`
+}

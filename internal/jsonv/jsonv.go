@@ -1,0 +1,97 @@
+// Package jsonv handles the JSON values that a run carries. Numbers keep their
+// digits, and every value has one stored form: compact, keys sorted, escaped as
+// encoding/json escapes, so that it survives any trip through json.Marshal.
+package jsonv
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Decode parses one value into maps, slices, strings, bools and json.Numbers.
+func Decode(raw []byte) (any, error) {
+	var v any
+	err := Strict(raw, &v)
+	return v, err
+}
+
+// Strict parses exactly one value into v and refuses keys that v does not have.
+func Strict(raw []byte, v any) error {
+	dec := json.NewDecoder(bytes.NewReader(raw))
+	dec.UseNumber()
+	dec.DisallowUnknownFields()
+	if err := dec.Decode(v); err != nil {
+		return err
+	}
+	if _, err := dec.Token(); !errors.Is(err, io.EOF) {
+		return errors.New("text follows the JSON value")
+	}
+	return nil
+}
+
+// Encode marshals a value that is known to be encodable. Failure is a bug.
+func Encode(v any) json.RawMessage {
+	raw, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("jsonv: cannot encode %T: %v", v, err))
+	}
+	return raw
+}
+
+// Canonical returns the stored form of raw.
+func Canonical(raw []byte) (json.RawMessage, error) {
+	v, err := Decode(raw)
+	if err != nil {
+		return nil, err
+	}
+	return Encode(v), nil
+}
+
+// AsString returns the text of a JSON string, and false for any other value.
+func AsString(raw json.RawMessage) (string, bool) {
+	var s string
+	if Type(raw) != "string" || json.Unmarshal(raw, &s) != nil {
+		return "", false
+	}
+	return s, true
+}
+
+// Text is a value as it reads inside a sentence: a string without its quotes,
+// anything else as compact JSON with no needless escapes.
+func Text(raw json.RawMessage) string {
+	if s, ok := AsString(raw); ok {
+		return s
+	}
+	v, err := Decode(raw)
+	if err != nil {
+		return string(raw)
+	}
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(v) // v came from Decode
+	return string(bytes.TrimSuffix(b.Bytes(), []byte("\n")))
+}
+
+// Type names the type of a compact value: string, number, boolean, array, object or null.
+func Type(raw json.RawMessage) string {
+	if len(raw) == 0 {
+		return "null"
+	}
+	switch raw[0] {
+	case '"':
+		return "string"
+	case '[':
+		return "array"
+	case '{':
+		return "object"
+	case 't', 'f':
+		return "boolean"
+	case 'n':
+		return "null"
+	}
+	return "number"
+}
