@@ -1,0 +1,58 @@
+package graph
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+)
+
+// approvalRule is an Approval without its JSON methods.
+type approvalRule Approval
+
+// MarshalJSON writes "never", "always" or the rule.
+func (a Approval) MarshalJSON() ([]byte, error) {
+	switch a {
+	case Approval{Never: true}:
+		return []byte(`"never"`), nil
+	case Approval{}:
+		return []byte(`"always"`), nil
+	}
+	// Never beside a rule is a contradiction that Validate reports. The rule is the safe half.
+	return json.Marshal(approvalRule(a))
+}
+
+// UnmarshalJSON reads "never", "always" or a rule.
+func (a *Approval) UnmarshalJSON(data []byte) error {
+	*a = Approval{}
+	word, isText := jsonv.AsString(data)
+	if !isText {
+		return jsonv.Strict(data, (*approvalRule)(a))
+	}
+	if word != "never" && word != "always" {
+		return errors.New("approval is never, always, or a rule with when, role, quorum or expires")
+	}
+	a.Never = word == "never"
+	return nil
+}
+
+// To is the single route that always leads to node.
+func To(node string) Routes { return Routes{{To: node}} }
+
+// MarshalJSON writes a single unconditional route as its node's name.
+func (r Routes) MarshalJSON() ([]byte, error) {
+	if len(r) == 1 && r[0].When == "" {
+		return json.Marshal(r[0].To)
+	}
+	return json.Marshal([]Route(r))
+}
+
+// UnmarshalJSON reads a node's name or a list of routes.
+func (r *Routes) UnmarshalJSON(data []byte) error {
+	if node, ok := jsonv.AsString(data); ok {
+		*r = To(node)
+		return nil
+	}
+	*r = nil
+	return jsonv.Strict(data, (*[]Route)(r))
+}
