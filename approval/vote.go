@@ -43,7 +43,7 @@ type Vote struct {
 	Decision
 	Assurance Assurance `json:"assurance"`
 	At        time.Time `json:"at"`
-	// Person is the same for all names that share a key on the roster. Empty means By.
+	// Person lists, one a line, all names that share a key on the roster. Empty means By.
 	Person string `json:"person,omitempty"`
 	// Roles are the author's roles when the roster was read.
 	Roles []string `json:"roles,omitempty"`

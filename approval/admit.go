@@ -1,0 +1,87 @@
+package approval
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Admit says why the request cannot take v, or returns nil. It changes nothing.
+// Someone who has approved may still edit the arguments or reject.
+func (r *Request) Admit(v Vote) error {
+	if err := r.eligible(v); err != nil {
+		return err
+	}
+	if v.Answer == Reject || len(v.Args) > 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(r.Approvals, v.samePerson); i >= 0 {
+		return fmt.Errorf("%w: the approval by %s counts once; another person must approve", ErrAlreadyApproved, r.Approvals[i].By)
+	}
+	return nil
+}
+
+// Granted reports whether enough different people have approved. It judges each
+// approval by the request as it is now, so tightening a rule can void one.
+func (r *Request) Granted() bool {
+	// A vote can show that two people counted apart so far are one, so groups merge.
+	var people [][]Vote
+	for _, v := range r.Approvals {
+		if v.Answer == Reject || r.eligible(v) != nil {
+			continue
+		}
+		person := []Vote{v}
+		people = slices.DeleteFunc(people, func(other []Vote) bool {
+			same := slices.ContainsFunc(other, v.samePerson)
+			if same {
+				person = append(person, other...)
+			}
+			return same
+		})
+		people = append(people, person)
+	}
+	return len(people) >= max(r.Quorum, 1)
+}
+
+// eligible checks v by itself, whatever others have said.
+func (r *Request) eligible(v Vote) error {
+	if r.expired(v.At) {
+		return fmt.Errorf("%w: its deadline was %s", ErrExpired, r.ExpiresAt.UTC().Format(time.RFC3339))
+	}
+	if err := r.fits(v.Decision); err != nil {
+		return err
+	}
+	switch {
+	case v.knownAs(r.RequestedBy):
+		return fmt.Errorf("%w: %s made this request; someone else must decide", ErrSelfApproval, r.RequestedBy)
+	case v.knownAs(r.StartedBy):
+		return fmt.Errorf("%w: %s started this run; someone else must decide", ErrSelfApproval, r.StartedBy)
+	case r.Role != "" && !slices.Contains(v.Roles, r.Role):
+		return fmt.Errorf("%w: %s does not have the role %q on the roster", ErrNotAllowed, v.By, r.Role)
+	}
+	return nil
+}
+
+func (r *Request) expired(now time.Time) bool {
+	return r.ExpiresAt != nil && !now.Before(*r.ExpiresAt)
+}
+
+// fits checks that d is an answer to this kind of question.
+func (r *Request) fits(d Decision) error {
+	var problem string
+	switch {
+	case fold(d.By) == "":
+		problem = "it must say who decides"
+	case r.Kind == KindOutcome && d.Answer != Happened && d.Answer != NotHappened:
+		problem = `this request asks whether a call took effect; answer "happened" or "not-happened"`
+	case r.Kind != KindOutcome && d.Answer != Approve && d.Answer != Reject:
+		problem = `this request asks for permission; answer "approve" or "reject"`
+	case len(d.Args) > 0 && (r.Kind != KindTool || d.Answer != Approve):
+		problem = "only the approval of a tool call can carry arguments"
+	case len(d.Result) > 0 && d.Answer != Happened:
+		problem = `only "happened" can carry a result`
+	default:
+		return nil
+	}
+	return fmt.Errorf("%w: %s", ErrMalformed, problem)
+}
