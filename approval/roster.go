@@ -1,0 +1,85 @@
+package approval
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/paraph-go/paraph/internal/textfile"
+)
+
+const maxRoster = 4 << 20
+
+// Roster says who may decide, in which roles and with which SSH keys. It never
+// changes once read. Its file is YAML:
+//
+//	alice@example.com: {roles: [finance], keys: ["ssh-ed25519 AAAA…"]}
+type Roster struct {
+	members map[string]Member // by folded name
+}
+
+// Member is one name on a roster.
+type Member struct {
+	Name string
+	// Person lists, one a line, every name that shares a key with this one,
+	// directly or through others. Together they count once toward a quorum.
+	Person string
+	Roles  []string
+	// Keys is empty for someone who only signs in through OpenID Connect.
+	Keys []ssh.PublicKey
+}
+
+// LoadRoster reads a roster file of at most 4 MiB.
+func LoadRoster(path string) (*Roster, error) {
+	data, err := textfile.Read(path, maxRoster)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the roster: %w", err)
+	}
+	return ParseRoster(path, data)
+}
+
+// Lookup finds a name, compared as by SameName. A nil Roster holds nobody.
+func (r *Roster) Lookup(name string) (Member, bool) {
+	if r == nil {
+		return Member{}, false
+	}
+	m, ok := r.members[fold(name)]
+	m.Roles, m.Keys = slices.Clone(m.Roles), slices.Clone(m.Keys)
+	return m, ok
+}
+
+// identifyPeople sets each member's Person by following shared keys.
+func (r *Roster) identifyPeople() {
+	holders := map[string][]string{}
+	for name, m := range r.members {
+		for _, key := range m.Keys {
+			id := string(key.Marshal())
+			holders[id] = append(holders[id], name)
+		}
+	}
+	for first := range r.members {
+		if r.members[first].Person != "" {
+			continue
+		}
+		found := map[string]bool{first: true}
+		for queue := []string{first}; len(queue) > 0; queue = queue[1:] {
+			for _, key := range r.members[queue[0]].Keys {
+				for _, name := range holders[string(key.Marshal())] {
+					if !found[name] {
+						found[name] = true
+						queue = append(queue, name)
+					}
+				}
+			}
+		}
+		person := strings.Join(slices.Sorted(maps.Keys(found)), nameSeparator)
+		for name := range found {
+			m := r.members[name]
+			m.Person = person
+			r.members[name] = m
+		}
+	}
+}
