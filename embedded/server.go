@@ -1,0 +1,138 @@
+// Package embedded runs the real Temporal server and its web UI inside the
+// calling process, on SQLite files.
+//
+// Everything listens on 127.0.0.1 and nothing asks for credentials: whoever can
+// connect from this machine has full access. Temporal's own worker service is
+// left out, so schedules, batch operations and deleting a namespace are not
+// available. Temporal supports SQLite for development only and cannot migrate
+// such a file, so work that must outlive an upgrade belongs on a cluster.
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"sync"
+
+	"go.temporal.io/sdk/client"
+	sdklog "go.temporal.io/sdk/log"
+)
+
+const namespace = "default"
+
+// Options configures a Server. The zero value gives a throwaway server on free ports.
+type Options struct {
+	// Dir holds the server's state and is created if need be. Only one server
+	// can use it at a time. Empty means a temporary folder that Stop removes.
+	Dir string
+	// Port is the gRPC port and UIPort the web UI's. Zero picks a free one.
+	Port, UIPort int
+	// NoUI leaves the web UI out.
+	NoUI bool
+	// Logger receives the server's and the client's logs. Nil discards them.
+	Logger *slog.Logger
+}
+
+// Server is a running Temporal server.
+type Server struct {
+	address string
+	ui      string
+	client  client.Client
+
+	stop sync.Once
+	undo []func() error
+}
+
+// Start starts a server and returns once it answers. The context bounds only
+// the start: the server runs until Stop.
+func Start(ctx context.Context, o Options) (*Server, error) {
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	s := new(Server)
+	if err := s.start(ctx, o); err != nil {
+		return nil, fmt.Errorf("embedded Temporal: %w", errors.Join(err, s.Stop()))
+	}
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context, o Options) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if o.Dir == "" {
+		dir, err := os.MkdirTemp("", "paraph-temporal-")
+		if err != nil {
+			return err
+		}
+		o.Dir = dir
+		s.onStop(func() error { return os.RemoveAll(dir) })
+	}
+	store, err := openStore(o.Dir)
+	if err != nil {
+		return err
+	}
+	s.onStop(store.close)
+
+	// The UI's port is bound first so that Temporal cannot pick it.
+	var ui *webUI
+	if !o.NoUI {
+		if ui, err = listenUI(o.UIPort); err != nil {
+			return err
+		}
+		s.onStop(ui.close)
+	}
+
+	services, err := startServices(store, o.Port, o.Logger)
+	if err != nil {
+		return err
+	}
+	s.onStop(services.stop)
+	s.address = services.address
+
+	s.client, err = client.DialContext(ctx, client.Options{
+		HostPort:  s.address,
+		Namespace: namespace,
+		Logger:    sdklog.NewStructuredLogger(o.Logger),
+	})
+	if err != nil {
+		return err
+	}
+	s.onStop(func() error { s.client.Close(); return nil })
+
+	if ui != nil {
+		s.ui = ui.url()
+		return ui.serve(s.address, o.Logger)
+	}
+	return nil
+}
+
+func (s *Server) onStop(f func() error) { s.undo = append(s.undo, f) }
+
+// Address returns the host:port that Temporal clients connect to.
+func (s *Server) Address() string { return s.address }
+
+// Namespace returns the namespace that the server comes with, "default".
+// It keeps closed workflows for 30 days.
+func (s *Server) Namespace() string { return namespace }
+
+// UI returns the web UI's URL, with no trailing slash, or "" under Options.NoUI.
+func (s *Server) UI() string { return s.ui }
+
+// Client returns a client connected to the namespace. Stop closes it.
+func (s *Server) Client() client.Client { return s.client }
+
+// Stop shuts the server down and frees its ports and its folder. Callers that
+// are waiting on it get an Unavailable error, which Temporal's SDKs retry.
+// Later calls do nothing.
+func (s *Server) Stop() (err error) {
+	s.stop.Do(func() {
+		for _, undo := range slices.Backward(s.undo) {
+			err = errors.Join(err, undo())
+		}
+	})
+	return err
+}

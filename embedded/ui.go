@@ -1,0 +1,126 @@
+package embedded
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+	"github.com/temporalio/ui-server/v2/server/api"
+	uiconfig "github.com/temporalio/ui-server/v2/server/config"
+	"github.com/temporalio/ui-server/v2/server/route"
+	"github.com/temporalio/ui-server/v2/ui"
+	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+)
+
+// contentPolicy keeps the browser from loading or sending anything elsewhere.
+// Other loopback ports are allowed for the sake of a codec server.
+const contentPolicy = "default-src 'self' 'unsafe-inline' data: blob:; " +
+	"connect-src 'self' http://127.0.0.1:* http://localhost:*; frame-ancestors 'self'"
+
+// webUI serves Temporal's web UI. It mounts the UI's handlers itself, because
+// the stock server exits the process on a taken port and answers to any host name.
+type webUI struct {
+	listener net.Listener
+	server   *http.Server
+	conn     *grpc.ClientConn
+}
+
+func listenUI(port int) (*webUI, error) {
+	l, err := listen(port)
+	if err != nil {
+		return nil, fmt.Errorf("web UI: %w", err)
+	}
+	return &webUI{listener: l}, nil
+}
+
+func (u *webUI) url() string { return "http://" + u.listener.Addr().String() }
+
+func (u *webUI) serve(temporalAddress string, logger *slog.Logger) (err error) {
+	u.conn, err = grpc.NewClient(temporalAddress,
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64<<20)))
+	if err != nil {
+		return err
+	}
+	errorLog := slog.NewLogLogger(logger.Handler(), slog.LevelWarn)
+	routes, err := uiRoutes(u.conn)
+	if err != nil {
+		return fmt.Errorf("web UI: %w", err)
+	}
+	routes.Logger.SetOutput(errorLog.Writer())
+	u.server = &http.Server{
+		Handler:           localOnly(http.NewCrossOriginProtection().Handler(routes)),
+		ReadHeaderTimeout: 10 * time.Second,
+		ErrorLog:          errorLog,
+	}
+	go func() {
+		if err := u.server.Serve(u.listener); !errors.Is(err, http.ErrServerClosed) {
+			logger.Error("the web UI stopped", "error", err)
+		}
+	}()
+	return nil
+}
+
+func (u *webUI) close() error {
+	if u.server != nil {
+		_ = u.server.Close() // can only fail to close the listener
+	}
+	// The server may not have got as far as owning the listener.
+	err := u.listener.Close()
+	if errors.Is(err, net.ErrClosed) {
+		err = nil
+	}
+	if u.conn != nil {
+		err = errors.Join(err, u.conn.Close())
+	}
+	return err
+}
+
+func uiRoutes(conn *grpc.ClientConn) (*echo.Echo, error) {
+	cfg, err := uiconfig.NewConfigProviderWithRefresh(&uiconfig.Config{
+		DefaultNamespace:     namespace,
+		DisableNewsFetch:     true,
+		BatchActionsDisabled: true, // they need the worker service
+	})
+	if err != nil {
+		return nil, err
+	}
+	assets, err := ui.Assets()
+	if err != nil {
+		return nil, err
+	}
+	if assets, err = fs.Sub(assets, "local"); err != nil {
+		return nil, err
+	}
+	e := echo.New()
+	e.Use(middleware.SecureWithConfig(middleware.SecureConfig{ContentTypeNosniff: "nosniff", ContentSecurityPolicy: contentPolicy}))
+	v1 := e.Group("/api/v1")
+	v1.GET("/settings", api.GetSettings(cfg))
+	v1.GET(api.WorkflowRawHistoryUrl, api.WorkflowRawHistoryHandler(workflowservice.NewWorkflowServiceClient(conn)))
+	v1.Any("/*", api.TemporalAPIHandler(cfg, nil, conn))
+	route.SetRenderRoute(e, "")
+	return e, route.SetUIRoutes(e, "", assets)
+}
+
+// localOnly refuses other host names, so that a web page cannot reach the UI by
+// pointing its own name at this machine. Any port will do, as in an SSH tunnel.
+func localOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host := (&url.URL{Host: r.Host}).Hostname()
+		if !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
+			http.Error(w, "This UI answers only as localhost or 127.0.0.1.", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,79 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"time"
+)
+
+// portWait allows for a dying process that loses its locks before its sockets.
+const portWait = time.Second
+
+type ports struct{ server, ui int }
+
+// firstPorts chooses for a process that hosts without having been a guest.
+func (s *Session) firstPorts(ctx context.Context) (ports, error) {
+	alone, err := s.alone()
+	if err != nil {
+		return ports{}, err
+	}
+	if !alone {
+		// We beat the last host's guests to it, and they expect its address.
+		// If that cannot be had, they find out for themselves.
+		if last, err := read(s.options.Dir); err == nil {
+			if p, err := s.inherit(ctx, last); err == nil {
+				return p, nil
+			}
+		}
+	}
+	p := ports{s.options.Port, s.options.UIPort}
+	for _, port := range []*int{&p.server, &p.ui} {
+		if err := probe(*port); err != nil {
+			if s.options.Exact {
+				return ports{}, fmt.Errorf("%w; choose another, or 0 for a free one", err)
+			}
+			*port = 0
+		}
+	}
+	return p, nil
+}
+
+// inherit waits for the last host's ports. Clients depend on the server's, but
+// the UI had better move than bring everything down.
+func (s *Session) inherit(ctx context.Context, last Info) (ports, error) {
+	p := ports{portOf("//" + last.Address), portOf(last.UI)}
+	if p.ui == 0 {
+		p.ui = s.options.UIPort
+	}
+	ctx, cancel := context.WithTimeout(ctx, portWait)
+	defer cancel()
+	_ = poll(ctx, retryEvery, func() (bool, error) { return probe(p.server) == nil && probe(p.ui) == nil, nil })
+	if probe(p.ui) != nil {
+		p.ui = 0
+	}
+	return p, probe(p.server)
+}
+
+func probe(port int) error {
+	if port == 0 {
+		return nil
+	}
+	l, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	if err != nil {
+		return fmt.Errorf("cannot use port %d: %w", port, err)
+	}
+	return l.Close()
+}
+
+// portOf returns a URL's port, or zero if it has none.
+func portOf(rawURL string) int {
+	u, err := url.Parse(rawURL)
+	if err != nil {
+		return 0
+	}
+	port, _ := strconv.Atoi(u.Port())
+	return port
+}

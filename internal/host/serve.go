@@ -1,0 +1,59 @@
+package host
+
+import (
+	"context"
+	"os"
+)
+
+// tryHost becomes the host, unless another process has that job.
+func (s *Session) tryHost(ctx context.Context, choose func(context.Context) (ports, error)) (bool, error) {
+	if locked, err := s.host.TryLock(); !locked {
+		return false, err
+	}
+	if err := s.serve(ctx, choose); err != nil {
+		release(s.host)
+		return false, err
+	}
+	return true, nil
+}
+
+func (s *Session) serve(ctx context.Context, choose func(context.Context) (ports, error)) error {
+	p, err := choose(ctx)
+	if err != nil {
+		return err
+	}
+	info, stop, err := s.start(ctx, p)
+	if err != nil && ctx.Err() == nil {
+		// A port may have been taken since it was chosen, as when two folders
+		// that prefer the same one start together.
+		if again, chooseErr := choose(ctx); chooseErr == nil && again != p {
+			info, stop, err = s.start(ctx, again)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	info.PID, info.Settings = os.Getpid(), s.options.Settings
+	if err = publish(s.options.Dir, info); err == nil {
+		// Others hold this lock only for the instant it takes to test it.
+		err = s.ready.Lock()
+	}
+	if err != nil {
+		stop()
+		return err
+	}
+	s.set(info, stop)
+	return nil
+}
+
+// start calls Serve with a context that follows ctx only until Serve returns.
+func (s *Session) start(ctx context.Context, p ports) (Info, func(), error) {
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, end)()
+	info, stop, err := s.options.Serve(life, p.server, p.ui)
+	if err != nil {
+		end()
+		return Info{}, nil, err
+	}
+	return info, func() { stop(); end() }, nil
+}
