@@ -1,0 +1,112 @@
+package redact
+
+import "strings"
+
+// nameEndings are the last words of names under which secrets are kept. Only the
+// last word counts, so max_tokens and password_policy are not such names.
+var nameEndings = []string{"password", "passwd", "passphrase", "pass", "pwd", "secret", "token", "key", "authorization"}
+
+// role is what a name says of its value.
+type role uint8
+
+const (
+	ordinary   role = iota
+	password        // chosen by a person, so it may look like anything
+	credential      // api_key, client_secret: anything but plain words
+	maybeToken      // a bare "token" or "secret": only what looks generated
+	header          // Authorization
+)
+
+var (
+	passOwners      = []string{"db", "user", "admin", "root", "smtp", "mail", "ftp", "sql", "redis", "proxy", "auth"}
+	keyPurposes     = []string{"api", "secret", "access", "private", "account", "signing", "encryption", "master", "auth", "subscription"}
+	tokenPurposes   = []string{"access", "refresh", "auth", "api", "session", "bearer", "bot", "secret", "private"}
+	secretPurposes  = []string{"client", "api", "app", "jwt", "webhook", "signing", "session", "shared", "consumer"}
+	harmlessTokens  = []string{"page", "next", "pagination", "continuation", "cursor", "sync", "resume", "idempotency"}
+	passwordRepeats = []string{"confirmation", "confirm"}
+)
+
+// roleOf judges a name by its ending and by what comes before that.
+func roleOf(before, ending string) role {
+	switch ending {
+	case "password", "passwd", "passphrase", "pwd":
+		return password
+	case "authorization":
+		return header
+	case "pass":
+		if endsIn(before, passOwners) != "" {
+			return password
+		}
+	case "key":
+		if endsIn(before, keyPurposes) != "" {
+			return credential
+		}
+	case "secret":
+		if endsIn(before, secretPurposes) != "" {
+			return credential
+		}
+		return maybeToken
+	case "token":
+		if endsIn(before, tokenPurposes) != "" {
+			return credential
+		}
+		// A model has to read a page token to ask for the next page.
+		if endsIn(before, harmlessTokens) == "" {
+			return maybeToken
+		}
+	}
+	return ordinary
+}
+
+// endsIn returns the word that text ends in, ignoring case and one separator.
+func endsIn(text string, words []string) string {
+	end := len(text)
+	if (underscore | hyphen | dot | blank).has(at(text, end-1)) {
+		end--
+	}
+	last := at(text, end-1) | 0x20
+	for _, w := range words {
+		if w[len(w)-1] == last && hasFold(text, end-len(w), w) {
+			return w
+		}
+	}
+	return ""
+}
+
+// kindFor names the secret found under a name.
+func kindFor(before, value string) string {
+	switch {
+	case len(value) == 40 && endsIn(before, []string{"access", "secret"}) != "" && base64Std.all(value):
+		return kindAWSSecret
+	case len(value) >= 86 && endsIn(before, []string{"account"}) != "":
+		return kindAzureKey
+	}
+	return kindSecret
+}
+
+// field treats the whole text as the value of f.key.
+func (f *finder) field() {
+	name := f.key[:digit.back(f.key, len(f.key), 0)]
+	if w := endsIn(name, passwordRepeats); w != "" {
+		name = name[:len(name)-len(w)]
+	}
+	ending := endsIn(name, nameEndings)
+	if ending == "" || f.text == "" {
+		return
+	}
+	before := strings.TrimRight(name, "_-. \t")
+	before = before[:len(before)-len(ending)]
+	switch r := roleOf(before, ending); r {
+	case ordinary:
+	case header:
+		f.authorization(0)
+	case password:
+		if isPassword(ending, f.text) {
+			f.add(0, len(f.text), kindPassword)
+		}
+	default:
+		if isLiteralToken(r, f.text) {
+			f.add(0, len(f.text), kindFor(before, f.text))
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+)
+
+// Scanner finds sensitive values. It is safe for concurrent use.
+type Scanner struct {
+	personal kindSet
+	patterns []pattern
+	allow    []*regexp.Regexp
+}
+
+// Scan returns the sensitive values in text, in order, without overlaps and on
+// UTF-8 boundaries. No span touches a placeholder, a ${NAME} or a {{ name }}; a
+// value written around one comes back as the pieces on either side. Once the spans
+// are replaced by placeholders, scanning again finds nothing.
+func (s *Scanner) Scan(text string) []Span { return s.ScanField("", text) }
+
+// ScanField is Scan for a JSON string or number that stands under key. The key is
+// context, as in {"password": "…"} or {"ssn": 123456789}; it is not itself scanned.
+func (s *Scanner) ScanField(key, text string) []Span {
+	holes := findHoles(text)
+	masked := false
+	// Masking a value gives its neighbours a new edge, which can make them
+	// recognisable. So look again near what was found, until nothing more turns up.
+	// The budget keeps text that is built to need endless rounds linear.
+	for budget := 2*len(text) + 1<<18; budget > 0; {
+		f := finder{Scanner: s, key: key, text: collapse(text, holes)}
+		if masked {
+			f.nearMasked(holes)
+		} else {
+			f.between(0, len(f.text))
+		}
+		f.whole()
+		if len(f.found) == 0 {
+			break
+		}
+		before := len(holes)
+		if holes = addHoles(text, holes, merge(f.found)); len(holes) == before {
+			break
+		}
+		masked = true
+		budget -= len(text)
+	}
+	if !masked {
+		return nil
+	}
+	return slices.DeleteFunc(holes, func(h Span) bool { return h.Kind == "" })
+}
+
+// Allowed reports whether the allow list matches the whole of text. It is for spans
+// from other sources, such as an Analyzer, and must not be applied to secrets.
+func (s *Scanner) Allowed(text string) bool {
+	for _, re := range s.allow {
+		if m := re.FindStringIndex(text); m != nil && m[1]-m[0] == len(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// finder is one pass over a text whose holes are collapsed.
+type finder struct {
+	*Scanner
+	key, text string
+	found     []Span
+
+	// How far each detector has read. None reads a stretch again for a later
+	// keyword inside it, which is what keeps a pass linear.
+	tokenEnd, valueEnd, wordEnd, awsEnd, phoneEnd, ipEnd int
+
+	run struct { // the last run of characters measured for a token
+		class      class
+		start, end int
+	}
+}
+
+// between runs the detectors that start in text[from:to]. They may read beyond it.
+func (f *finder) between(from, to int) {
+	f.secrets(from, to)
+	if f.personal != 0 {
+		f.personalData(from, to)
+	}
+}
+
+// reach is how far from a masked value a detector can start and still be affected by it.
+const reach = 512
+
+func (f *finder) nearMasked(holes []Span) {
+	from, to, removed := 0, 0, 0
+	for _, h := range holes {
+		at := h.Start - removed
+		removed += h.End - h.Start - 1
+		if h.Kind == "" {
+			continue
+		}
+		if at-reach > to {
+			f.between(from, to)
+			from = at - reach
+		}
+		to = min(at+reach, len(f.text))
+	}
+	f.between(from, to)
+}
+
+// whole runs the detectors that take the text in one piece.
+func (f *finder) whole() {
+	if f.key != "" {
+		f.field()
+	}
+	for _, p := range f.patterns {
+		for _, m := range p.re.FindAllStringIndex(f.text, -1) {
+			if m[1] > m[0] {
+				f.addPersonal(m[0], m[1], p.kind)
+			}
+		}
+	}
+}
+
+func (f *finder) add(start, end int, kind string) {
+	if len(f.found) == cap(f.found) {
+		// Doubling: append grows large slices in small steps, and copies dominate dense text.
+		f.found = slices.Grow(f.found, len(f.found)+1)
+	}
+	f.found = append(f.found, Span{start, end, kind})
+}
+
+func (f *finder) addPersonal(start, end int, kind string) {
+	if !f.Allowed(f.text[start:end]) {
+		f.add(start, end, kind)
+	}
+}
