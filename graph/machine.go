@@ -1,0 +1,271 @@
+package graph
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// Record is one entry in the account of a run: an event for a Machine, a command
+// from it, or a note on what it concluded. docs/records.md lists the kinds.
+type Record struct {
+	Kind   string            `json:"kind"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Data   json.RawMessage   `json:"data"`
+}
+
+// Machine steps one run. It has no clock, no I/O and no dependence on map order,
+// so the same events always give the same records. The zero Machine awaits the
+// event that starts a run, and a Machine survives a trip through JSON.
+type Machine struct {
+	s state
+
+	// These last for one call of Apply or Continue.
+	now time.Time
+	out []Record
+}
+
+// state is all that a Machine remembers. Runs in flight carry it from one
+// release to the next, so a field is only ever added.
+type state struct {
+	Version   int                    `json:"version"`
+	Run       string                 `json:"run"`
+	StartedBy string                 `json:"startedBy"`
+	Nonce     string                 `json:"nonce"`
+	Roster    bool                   `json:"roster,omitempty"`
+	Graph     *Definition            `json:"graph"`
+	Listed    map[string][]step.Tool `json:"listed,omitempty"`
+	Pure      []string               `json:"pure,omitempty"`
+
+	Threads map[int]*thread `json:"threads"`
+	// Ready queues the threads that can move.
+	Ready []int `json:"ready,omitempty"`
+	// InFlight maps each unanswered command, and Asking each open request, to its thread.
+	InFlight map[int]int    `json:"inFlight"`
+	Asking   map[string]int `json:"asking"`
+	// Closed remembers the latest closed requests, to tell a latecomer what happened.
+	Closed []step.Closed `json:"closed,omitempty"`
+
+	LastThread int                   `json:"lastThread"`
+	LastCall   int                   `json:"lastCall"`
+	Steps      int                   `json:"steps"`
+	Tokens     int                   `json:"tokens"`
+	Usage      map[string]step.Usage `json:"usage"`
+	// Stopped is set once the run is ended from outside, when nothing waits for people any more.
+	Stopped bool           `json:"stopped,omitempty"`
+	Doubts  []string       `json:"doubts,omitempty"`
+	Result  *step.Finished `json:"result,omitempty"`
+}
+
+const (
+	rootThread   = 1
+	defaultSteps = 1000
+	// stride bounds the work between two returns to the driver.
+	stride     = 256
+	strideSize = 256 << 10 // bytes of records
+)
+
+// Apply takes one event. It returns the records to append: the event as it is
+// to be recorded, then all that follows from it. An error means that the event
+// does not fit the run, and that nothing changed.
+func (m *Machine) Apply(now time.Time, event Record) ([]Record, error) {
+	m.now, m.out = now, nil
+	if (m.s.Graph == nil) != (event.Kind == step.KindStarted) {
+		return nil, errors.New("a run starts once, with its first record")
+	}
+	if m.s.Result != nil && event.Kind != step.KindRefusal {
+		return nil, errors.New("the run has finished")
+	}
+	if err := m.take(event); err != nil {
+		return nil, fmt.Errorf("%s: %w", event.Kind, err)
+	}
+	m.drain()
+	return m.out, nil
+}
+
+func (m *Machine) take(event Record) error {
+	switch event.Kind {
+	case step.KindStarted:
+		return handle(event, m.started)
+	case step.KindModelReplied:
+		return handle(event, m.modelReplied)
+	case step.KindToolChecked:
+		return handle(event, m.toolChecked)
+	case step.KindToolReturned:
+		return handle(event, m.toolReturned)
+	case step.KindFuncReturned:
+		return handle(event, m.funcReturned)
+	case step.KindEvaluated:
+		return handle(event, m.evaluated)
+	case step.KindPolicyRead:
+		return handle(event, m.policyRead)
+	case step.KindDecision:
+		return handle(event, m.decided)
+	case step.KindRefusal:
+		return handle(event, m.refused)
+	case step.KindTimerFired:
+		return handle(event, m.timerFired)
+	case step.KindStopped:
+		return handle(event, m.stopped)
+	case step.KindCheckpoint:
+		return handle(event, func(e step.Checkpoint) error {
+			m.emit(step.KindCheckpoint, nil, e)
+			return nil
+		})
+	}
+	return errors.New("not a kind of event")
+}
+
+func handle[E any](event Record, take func(E) error) error {
+	var e E
+	if err := json.Unmarshal(event.Data, &e); err != nil {
+		return err
+	}
+	return take(e)
+}
+
+// Busy reports whether the Machine can go on without an event.
+func (m *Machine) Busy() bool { return len(m.s.Ready) > 0 }
+
+// Continue lets a busy Machine take its next stride.
+func (m *Machine) Continue(now time.Time) []Record {
+	m.now, m.out = now, nil
+	m.drain()
+	return m.out
+}
+
+func (m *Machine) drain() {
+	for moves, size, counted := 0, 0, len(m.out); m.Busy() && moves < stride && size < strideSize; moves++ {
+		t := m.s.Threads[m.s.Ready[0]]
+		m.s.Ready = m.s.Ready[1:]
+		if t != nil {
+			t.Queued = false
+			m.advance(t)
+		}
+		for ; counted < len(m.out); counted++ {
+			size += len(m.out[counted].Data)
+		}
+	}
+}
+
+// Status is "running", "waiting" when only people can move the run, or how it ended.
+func (m *Machine) Status() string {
+	switch {
+	case m.s.Result != nil:
+		return m.s.Result.Status
+	case len(m.s.Asking) > 0 && len(m.s.InFlight) == 0 && !m.Busy():
+		return step.Waiting
+	}
+	return step.Running
+}
+
+// Channels returns the masked values of the graph's channels.
+func (m *Machine) Channels() map[string]json.RawMessage {
+	if m.s.Result != nil {
+		return maps.Clone(m.s.Result.Channels)
+	}
+	if root := m.s.Threads[rootThread]; root != nil {
+		return maps.Clone(root.Channels)
+	}
+	return nil
+}
+
+// MarshalJSON writes the Machine's state.
+func (m *Machine) MarshalJSON() ([]byte, error) { return json.Marshal(m.s) }
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (m *Machine) UnmarshalJSON(data []byte) error {
+	var s state
+	if err := json.Unmarshal(data, &s); err != nil {
+		return err
+	}
+	if err := checkVersion(s.Version); s.Graph != nil && err != nil {
+		return err
+	}
+	m.s = s
+	return nil
+}
+
+func checkVersion(v int) error {
+	if v != step.Version {
+		return fmt.Errorf("the run needs machine version %d and this build has %d: upgrade Paraph", v, step.Version)
+	}
+	return nil
+}
+
+func (m *Machine) started(e step.Started) error {
+	if err := checkVersion(e.Machine); err != nil {
+		return err
+	}
+	def := new(Definition)
+	if err := json.Unmarshal(e.Graph, def); err != nil {
+		return err
+	}
+	for name := range e.Input {
+		if _, ok := def.Channels[name]; !ok {
+			return errors.New("the input sets a channel that the graph does not have")
+		}
+	}
+	m.s = state{
+		Version: e.Machine, Run: e.Run, StartedBy: e.StartedBy, Nonce: e.Nonce, Roster: e.Roster,
+		Graph: def, Listed: e.Listed, Pure: e.Pure,
+		Threads: map[int]*thread{}, InFlight: map[int]int{}, Asking: map[string]int{}, Usage: map[string]step.Usage{},
+	}
+	m.emit(step.KindStarted, map[string]string{step.LabelGraph: def.Name, step.LabelMachine: strconv.Itoa(e.Machine)}, e)
+	m.spawn(&thread{Node: def.Start, Channels: initial(def, e.Input)})
+	return nil
+}
+
+// initial gives every channel of a graph its given value, its default or its zero.
+func initial(def *Definition, given step.Values) step.Values {
+	channels := make(step.Values, len(def.Channels))
+	for name, c := range def.Channels {
+		channels[name] = c.Zero()
+	}
+	maps.Copy(channels, given)
+	return channels
+}
+
+func (m *Machine) stepLimit() int { return cmp.Or(m.s.Graph.Limits.Steps, defaultSteps) }
+
+func (m *Machine) emit(kind string, labels map[string]string, content any) {
+	m.out = append(m.out, Record{Kind: kind, Labels: labels, Data: jsonv.Encode(content)})
+}
+
+// emitBounded is emit for contents whose size the graph or its data decide.
+func (m *Machine) emitBounded(kind string, labels map[string]string, content any) error {
+	data := jsonv.Encode(content)
+	if len(data) > step.MaxRecord {
+		return limitf("a %s record would take %d KiB, and the limit is %d KiB", kind, len(data)>>10, step.MaxRecord>>10)
+	}
+	m.out = append(m.out, Record{Kind: kind, Labels: labels, Data: data})
+	return nil
+}
+
+// issue emits a command, whose answer t will then await.
+func (m *Machine) issue(t *thread, kind string, number int, labels map[string]string, content any) error {
+	if err := m.emitBounded(kind, labels, content); err != nil {
+		return err
+	}
+	m.s.InFlight[number] = t.ID
+	return nil
+}
+
+// command numbers a new command of t.
+func (m *Machine) command(t *thread) step.Command {
+	m.s.LastCall++
+	return step.Command{Call: m.s.LastCall, Node: t.path()}
+}
+
+var errUnasked = errors.New("it answers no command in flight")
+
+func limitf(format string, args ...any) error {
+	return &step.Failure{Code: step.CodeLimit, Message: fmt.Sprintf(format, args...)}
+}

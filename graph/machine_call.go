@@ -1,0 +1,302 @@
+package graph
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/expr"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// call follows one tool call, function call or gate until it is settled.
+type call struct {
+	Stage stage `json:"stage"`
+	// Number is that of the command in flight.
+	Number int `json:"number,omitempty"`
+	// ID is the model's name for the call. It is empty when the graph makes the call.
+	ID   string          `json:"id,omitempty"`
+	Tool string          `json:"tool,omitempty"`
+	Func bool            `json:"func,omitempty"`
+	Args json.RawMessage `json:"args,omitempty"`
+	// Asked is a digest of the call as the model made it, before any edit.
+	Asked string `json:"asked,omitempty"`
+	Hide  bool   `json:"hide,omitempty"`
+	Text  bool   `json:"text,omitempty"`
+	// Repeat is set once a person has said that the call did not happen.
+	Repeat   bool              `json:"repeat,omitempty"`
+	EditedBy string            `json:"editedBy,omitempty"`
+	Request  *approval.Request `json:"request,omitempty"`
+	// Role is the role that the call's last grant needed.
+	Role string `json:"role,omitempty"`
+
+	// Vote is the decision that closed the last request.
+	Vote *approval.Vote `json:"vote,omitempty"`
+	// Denied is step.Rejected or step.Expired.
+	Denied  string          `json:"denied,omitempty"`
+	Failure *step.Failure   `json:"failure,omitempty"`
+	Status  string          `json:"status,omitempty"`
+	Value   json.RawMessage `json:"value,omitempty"`
+}
+
+type stage string
+
+const (
+	checking stage = "checking"
+	asking   stage = "asking"
+	running  stage = "running"
+	settled  stage = "settled"
+)
+
+// denial says who or what stopped the call.
+func (c *call) denial() string {
+	if c.Denied == step.Expired {
+		return "nobody approved it in time"
+	}
+	if c.Vote.Reason == "" {
+		return "rejected by " + c.Vote.By
+	}
+	return fmt.Sprintf("rejected by %s: %s", c.Vote.By, c.Vote.Reason)
+}
+
+// PolicyOf returns the policy of a tool, which may be an MCP server's, named
+// SERVER.TOOL. A tool that says nothing, or does not exist, has the zero Policy.
+func (d *Definition) PolicyOf(tool string) Policy {
+	if server, name, ok := strings.Cut(tool, "."); ok {
+		return d.MCP[server].Tools[name]
+	}
+	return d.Tools[tool].Policy
+}
+
+// pinned returns the approval rule that the run started with. Today's rule can
+// tighten it but not loosen it, so replay can tell that a call needed a decision.
+func (m *Machine) pinned(t *thread, c *call) Approval {
+	if c.Func {
+		return Approval{Never: true}
+	}
+	a := m.graph(t).PolicyOf(c.Tool).Approval
+	a.When = expr.Bare(a.When)
+	return a
+}
+
+// asks says whether a rule wants approval for args, if the Machine can tell.
+func (a Approval) asks(args json.RawMessage) (asks, known bool) {
+	if a.Never || a.When == "" {
+		return !a.Never, true
+	}
+	value, _, ok, err := derive(a.When, step.Values{"args": args})
+	if !ok || err == nil && jsonv.Type(value) != "boolean" {
+		return false, false
+	}
+	return string(value) != "false", true
+}
+
+// Rule is who must decide when approval is needed, and by when.
+func (a Approval) Rule() approval.Rule {
+	return approval.Rule{Role: a.Role, Quorum: a.Quorum, Expires: time.Duration(a.Expires)}
+}
+
+// attempt starts a call on its way. One that the pinned rule leaves free goes
+// straight to the worker, which still holds it against today's policy.
+func (m *Machine) attempt(t *thread, c *call) error {
+	if c.Func && c.Repeat {
+		return m.ask(t, c, c.request(""))
+	}
+	rule := m.pinned(t, c)
+	if asks, known := rule.asks(c.Args); known && !asks && !c.Repeat {
+		return m.makeCall(t, c, nil)
+	}
+	cmd := m.toolCall(t, c, 0)
+	cmd.When = rule.When
+	return m.launch(t, c, checking, step.KindToolCheck, cmd.Call, cmd)
+}
+
+// makeCall issues the call. A grant lends it its number, so it is claimed, and spent, once.
+func (m *Machine) makeCall(t *thread, c *call, grant *approval.Request) error {
+	number := 0
+	if grant != nil {
+		number, c.Role = grant.Call, grant.Role
+		grant.Refused = nil
+	}
+	if c.Func {
+		return m.callFunc(t, c, number)
+	}
+	cmd := m.toolCall(t, c, number)
+	cmd.Grant = grant
+	return m.launch(t, c, running, step.KindToolCall, cmd.Call, cmd)
+}
+
+func (m *Machine) toolCall(t *thread, c *call, number int) step.ToolCall {
+	return step.ToolCall{Command: m.callCommand(t, c, number), Tool: c.Tool, Args: c.Args, FromModel: c.ID != "", Text: c.Text}
+}
+
+func (m *Machine) callCommand(t *thread, c *call, number int) step.Command {
+	cmd := step.Command{Call: number, Node: t.path()}
+	if number == 0 {
+		cmd = m.command(t)
+	}
+	n := m.node(t)
+	cmd.Hide, cmd.Retry, cmd.Timeout = c.Hide, n.Retry, time.Duration(n.Timeout)
+	return cmd
+}
+
+func (m *Machine) launch(t *thread, c *call, s stage, kind string, number int, cmd any) error {
+	err := m.issue(t, kind, number, t.labels(), cmd)
+	if err == nil {
+		c.Stage, c.Number = s, number
+	}
+	return err
+}
+
+// landed finds the call that an event answers, records the event, and leaves the
+// call settled unless the caller sends it on.
+func (m *Machine) landed(kind string, number int, s stage, event any) (*thread, *call, error) {
+	t := m.s.Threads[m.s.InFlight[number]]
+	if t == nil {
+		return nil, nil, errUnasked
+	}
+	i := slices.IndexFunc(t.Calls, func(c *call) bool { return c.Number == number && c.Stage == s })
+	if i < 0 || t.Calls[i].Func != (kind == step.KindFuncReturned) {
+		return nil, nil, errUnasked
+	}
+	m.emit(kind, t.labels(), event)
+	delete(m.s.InFlight, number)
+	c := t.Calls[i]
+	c.Stage, c.Number = settled, 0
+	m.wake(t)
+	return t, c, nil
+}
+
+// proceed runs next unless the thread is halted, and fails the node if next fails.
+func (m *Machine) proceed(t *thread, next func() error) {
+	if t.Halt != nil {
+		return
+	}
+	if err := next(); err != nil {
+		m.fail(t, err)
+	}
+}
+
+func (m *Machine) toolChecked(e step.ToolChecked) error {
+	t, c, err := m.landed(step.KindToolChecked, e.Call, checking, e)
+	if err != nil {
+		return err
+	}
+	m.proceed(t, func() error {
+		if e.Failure != nil {
+			return c.failed(e.Failure)
+		}
+		return m.judge(t, c, e.Verdict, false)
+	})
+	return nil
+}
+
+// failed settles a call that had no effect. Only a failure that ends the run is returned.
+func (c *call) failed(f *step.Failure) error {
+	c.Failure = f
+	if f.Code != "" {
+		return f
+	}
+	return nil
+}
+
+// judge acts on a verdict: it refuses the call, asks for it, or makes it.
+func (m *Machine) judge(t *thread, c *call, v step.Verdict, withheld bool) error {
+	if v.Refused != "" {
+		return c.failed(&step.Failure{Message: v.Refused})
+	}
+	rules := m.rules(t, c, v, withheld)
+	if len(rules) == 0 && !withheld && !c.Repeat {
+		return m.makeCall(t, c, nil)
+	}
+	if t.Talk != nil {
+		// Nobody is asked again for what was just rejected.
+		if vote, ok := t.Talk.Rejected[c.Asked]; ok {
+			c.Denied, c.Vote = step.Rejected, vote
+			return nil
+		}
+	}
+	return m.ask(t, c, c.request(v.Binding), rules...)
+}
+
+// rules lists the rules that want approval for the call: the pinned one, then today's.
+// unchecked is set when the verdict does not cover the pinned condition.
+func (m *Machine) rules(t *thread, c *call, v step.Verdict, unchecked bool) []approval.Rule {
+	var rules []approval.Rule
+	pinned := m.pinned(t, c)
+	if asks, known := pinned.asks(c.Args); asks || !known && (v.When || unchecked) {
+		rules = append(rules, pinned.Rule())
+	}
+	if v.Rule != nil {
+		rules = append(rules, *v.Rule)
+	}
+	return rules
+}
+
+// subjectArgs is the longest text of arguments that a request's subject repeats.
+const subjectArgs = 200
+
+func (c *call) String() string {
+	if args := jsonv.Text(c.Args); len(c.Args) > 0 && len(args) <= subjectArgs {
+		return c.Tool + " " + args
+	}
+	return c.Tool
+}
+
+func (c *call) request(binding string) approval.Request {
+	return approval.Request{Kind: approval.KindTool, Subject: "Call " + c.String(), Tool: c.Tool, Args: c.Args, Binding: binding}
+}
+
+func (m *Machine) toolReturned(e step.Returned) error { return m.returned(step.KindToolReturned, e) }
+
+func (m *Machine) funcReturned(e step.Returned) error { return m.returned(step.KindFuncReturned, e) }
+
+func (m *Machine) returned(kind string, e step.Returned) error {
+	if e.Unknown == "" && e.Failure == nil && e.Withheld == nil && len(e.Value) == 0 {
+		return errors.New("it says nothing of the call")
+	}
+	t, c, err := m.landed(kind, e.Call, running, e)
+	if err != nil {
+		return err
+	}
+	if e.Unknown != "" {
+		m.askOutcome(t, c, e.Unknown)
+		return nil
+	}
+	m.proceed(t, func() error {
+		switch {
+		case e.Failure != nil:
+			return c.failed(e.Failure)
+		case e.Withheld != nil:
+			return m.judge(t, c, *e.Withheld, true)
+		}
+		c.Value, c.Status = e.Value, e.Status
+		return nil
+	})
+	return nil
+}
+
+// askOutcome puts an interrupted call to a person, even while its thread is halted.
+func (m *Machine) askOutcome(t *thread, c *call, why string) {
+	if m.s.Stopped {
+		m.doubt(t, c)
+		return
+	}
+	role := c.Role
+	if role == "" {
+		role = m.pinned(t, c).Role
+	}
+	r := approval.Request{
+		Kind: approval.KindOutcome, Tool: c.Tool, Args: c.Args,
+		Subject: fmt.Sprintf("Did the call of %s take effect? %s", c, why),
+	}
+	if err := m.ask(t, c, r, approval.Rule{Role: role}); err != nil {
+		m.doubt(t, c)
+		m.fail(t, err)
+	}
+}

@@ -1,0 +1,168 @@
+package graph
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/paraph-go/paraph/internal/expr"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// errSuspended unwinds a phase that needs an answer from the boundary.
+var errSuspended = errors.New("waiting for an evaluation")
+
+// attested has the boundary do what the Machine cannot, because it needs real
+// values. The first time it suspends the phase, which then runs again from its
+// start and finds the answer here. So a phase changes nothing before its last
+// evaluation has returned.
+func (m *Machine) attested(t *thread, e step.Evaluate) (json.RawMessage, error) {
+	if t.used < len(t.Evals) {
+		answer := t.Evals[t.used]
+		t.used++
+		if answer.Failure != nil {
+			return nil, answer.Failure
+		}
+		return answer.Value, nil
+	}
+	hide := e.Hide
+	e.Command = m.command(t)
+	e.Hide = hide
+	if err := m.issue(t, step.KindEvaluate, e.Call, t.labels(), e); err != nil {
+		return nil, err
+	}
+	t.Awaits, t.AwaitsEval = e.Call, true
+	return nil, errSuspended
+}
+
+func (m *Machine) evaluated(e step.Evaluated) error {
+	t := m.s.Threads[m.s.InFlight[e.Call]]
+	if t == nil || t.Awaits != e.Call || !t.AwaitsEval {
+		return errUnasked
+	}
+	if e.Failure == nil && len(e.Value) == 0 {
+		return errors.New("it has neither a value nor a failure")
+	}
+	m.emit(step.KindEvaluated, t.labels(), e)
+	delete(m.s.InFlight, e.Call)
+	t.Awaits, t.AwaitsEval, t.Evals = 0, false, append(t.Evals, e)
+	m.wake(t)
+	return nil
+}
+
+// variables returns all that an expression at t can read.
+func (m *Machine) variables(t *thread) step.Values {
+	vars := step.Values{}
+	for name := range m.graph(t).Channels {
+		vars[name], _ = m.channel(t, name)
+	}
+	maps.Copy(vars, t.Locals)
+	return vars
+}
+
+// derive evaluates source in the Machine where that gives what real values
+// would. Otherwise ok is false, and read holds the variables that source needs.
+func derive(source string, vars step.Values) (value json.RawMessage, read step.Values, ok bool, err error) {
+	if placeholder.In(source) {
+		return nil, vars, false, nil
+	}
+	e, err := expr.Compile(source)
+	if err != nil {
+		return nil, nil, true, err
+	}
+	read, masked := step.Values{}, false
+	for _, name := range e.Vars() {
+		if v, ok := vars[name]; ok {
+			read[name], masked = v, masked || placeholder.In(v)
+		}
+	}
+	if masked && e.Path() == nil {
+		return nil, read, false, nil
+	}
+	value, err = e.Eval(read)
+	if masked {
+		// A plain path passes placeholders along, unless it leads into one.
+		return value, read, err == nil, nil
+	}
+	if err != nil {
+		return nil, read, !placeholder.In(err.Error()), err
+	}
+	// Text that came out shaped like a placeholder must not be taken for one.
+	return value, read, len(value) <= step.Inline && !placeholder.In(value), nil
+}
+
+// evaluate gives the value of an expression. If want names a JSON type, a
+// placeholder is no answer, since only the boundary can tell what it stands for.
+func (m *Machine) evaluate(t *thread, op, source, want string, hide bool) (json.RawMessage, error) {
+	value, read, ok, err := derive(source, m.variables(t))
+	if _, opaque := placeholder.Whole(value); !ok || err == nil && (opaque && want != "" || hide && !opaque) {
+		value, err = m.attested(t, step.Evaluate{Command: step.Command{Hide: hide}, Op: op, Source: source, Vars: read})
+	}
+	if err == nil && want != "" && jsonv.Type(value) != want {
+		err = fmt.Errorf("%s is of type %s, not %s", source, jsonv.Type(value), want)
+	}
+	return value, err
+}
+
+func (m *Machine) condition(t *thread, source string) (bool, error) {
+	value, err := m.evaluate(t, step.OpCondition, source, "boolean", false)
+	return string(value) == "true", err
+}
+
+// render fills in a template. With hide, no value that it computes is recorded.
+func (m *Machine) render(t *thread, template json.RawMessage, hide bool) (json.RawMessage, error) {
+	genuine := placeholder.All(string(template))
+	value, err := expr.Render(template, func(source string) (json.RawMessage, error) {
+		v, err := m.evaluate(t, step.OpValue, source, "", hide)
+		genuine = append(genuine, placeholder.All(string(v))...)
+		return v, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(genuine)
+	for _, name := range placeholder.All(string(value)) {
+		if _, ok := slices.BinarySearch(genuine, name); !ok {
+			return nil, errors.New("the parts of a template join into text that would pass for a placeholder")
+		}
+	}
+	return value, nil
+}
+
+func (m *Machine) text(t *thread, template string) (string, error) {
+	value, err := m.render(t, jsonv.Encode(template), false)
+	if err != nil {
+		return "", err
+	}
+	return jsonv.Text(value), nil
+}
+
+// reduce returns the value of def's channel after a write.
+func (m *Machine) reduce(t *thread, def *Definition, w step.Write, current json.RawMessage) (json.RawMessage, error) {
+	c, ok := def.Channels[w.Channel]
+	if !ok {
+		return nil, fmt.Errorf("the graph has no channel %q", w.Channel)
+	}
+	if c.Reducer == "" || c.Reducer == Replace {
+		current = nil
+	}
+	_, opaque := placeholder.Whole(w.Value)
+	_, opaqueCurrent := placeholder.Whole(current)
+	if !c.NoLog && !opaqueCurrent && (!opaque || c.Type == Any && current == nil) {
+		value, err := c.Reduce(current, w.Value)
+		if err != nil {
+			return nil, fmt.Errorf("channel %s: %w", w.Channel, err)
+		}
+		if len(value) <= step.Inline {
+			return value, nil
+		}
+	}
+	return m.attested(t, step.Evaluate{
+		Command: step.Command{Hide: c.NoLog}, Op: step.OpWrite, Value: w.Value,
+		Channel: &step.Channel{Name: w.Channel, Type: string(c.Type), Reducer: string(c.Reducer), Current: current},
+	})
+}

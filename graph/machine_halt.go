@@ -1,0 +1,135 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// halt is why a thread is ending early. A halted thread starts nothing, and
+// lives on until all that it had in flight is on the record.
+type halt struct {
+	Status string `json:"status"`
+	step.Failure
+	// Imposed is set when the cause lies outside the node, so its onError does not apply.
+	Imposed bool `json:"imposed,omitempty"`
+}
+
+func (m *Machine) fail(t *thread, err error) {
+	h := halt{Status: step.Failed, Failure: step.Failure{Message: fmt.Sprintf("node %s: %v", t.path(), err)}}
+	if f := new(step.Failure); errors.As(err, &f) {
+		h.Code = f.Code
+	}
+	m.stop(t, h)
+}
+
+// end halts the whole run with a status that people chose.
+func (m *Machine) end(t *thread, status, why string) {
+	m.stop(t, halt{Status: status, Failure: step.Failure{Message: why}})
+}
+
+func (h *halt) catchable() bool { return h.Status == step.Failed && h.Code == "" && !h.Imposed }
+
+// stop halts t and everything below it. The first cause stands, unless onError
+// could catch it and not the second.
+func (m *Machine) stop(t *thread, h halt) {
+	if t.Halt == nil || t.Halt.catchable() && !h.catchable() {
+		t.Halt = &h
+	}
+	if t.Awaits != 0 && !t.AwaitsEval && !t.Talk.Abandoned {
+		t.Talk.Abandoned = true
+		m.emit(step.KindModelAbandon, t.labels(), step.ModelAbandon{Call: t.Awaits})
+	}
+	for _, c := range t.Calls {
+		if c.Stage != asking {
+			continue
+		}
+		// Only a person can say whether a call took effect, so that question stays open.
+		if c.Request.Kind == approval.KindOutcome {
+			if !m.s.Stopped {
+				continue
+			}
+			m.doubt(t, c)
+		}
+		m.closeRequest(t, c, step.Withdrawn)
+	}
+	if t.Fan != nil {
+		h.Imposed = true
+		for _, id := range t.Fan.Running {
+			m.stop(m.s.Threads[id], h)
+		}
+	}
+	m.wake(t)
+}
+
+// doubt notes a call that a stopped run leaves unsettled, for the run's result to name.
+func (m *Machine) doubt(t *thread, c *call) {
+	m.s.Doubts = append(m.s.Doubts, fmt.Sprintf("%s at node %s", c.Tool, t.path()))
+}
+
+// unwind ends a halted thread's node once nothing of it is in flight.
+func (m *Machine) unwind(t *thread) {
+	if t.Awaits != 0 || t.Fan != nil && len(t.Fan.Running) > 0 ||
+		slices.ContainsFunc(t.Calls, func(c *call) bool { return c.Stage != settled }) {
+		return
+	}
+	h, handler := t.Halt, ""
+	if h.catchable() {
+		handler = m.node(t).OnError
+	}
+	if t.Step != 0 {
+		m.emit(step.KindNodeFailed, t.labels(), step.NodeFailed{Step: t.Step, Status: h.Status, Error: h.Message, Next: handler})
+	}
+	if handler == "" {
+		m.exit(t, h)
+		return
+	}
+	t.Locals = with(t.Locals, "error", jsonv.Encode(h.Message))
+	m.moveTo(t, handler)
+}
+
+// with returns a copy of values that also has name.
+func with(values step.Values, name string, value []byte) step.Values {
+	out := step.Values{}
+	maps.Copy(out, values)
+	out[name] = value
+	return out
+}
+
+// exit removes a thread, and reports to its parent or finishes the run. h is nil on success.
+func (m *Machine) exit(t *thread, h *halt) {
+	delete(m.s.Threads, t.ID)
+	if t.ID != rootThread {
+		m.joined(m.s.Threads[t.Parent], t, h)
+		return
+	}
+	result := &step.Finished{Status: step.Completed, Channels: step.Values{}, Usage: m.s.Usage}
+	maps.Copy(result.Channels, t.Channels)
+	if h != nil {
+		result.Status, result.Error, result.Code = h.Status, h.Message, h.Code
+	}
+	if len(m.s.Doubts) > 0 {
+		result.Error += "; it is not known whether these calls took effect: " + strings.Join(m.s.Doubts, ", ")
+	}
+	m.s.Result, m.s.Ready = result, nil
+	if err := m.emitBounded(step.KindFinished, nil, result); err != nil {
+		*result = step.Finished{Status: step.Failed, Channels: step.Values{}, Error: err.Error(), Code: step.CodeLimit}
+		m.emit(step.KindFinished, nil, result)
+	}
+}
+
+func (m *Machine) stopped(e step.Stopped) error {
+	if e.Status != step.Cancelled && e.Status != step.Failed {
+		return errors.New("only a cancellation or a failure stops a run from outside")
+	}
+	m.emit(step.KindStopped, nil, e)
+	m.s.Stopped = true
+	m.stop(m.s.Threads[rootThread], halt{Status: e.Status, Failure: step.Failure{Message: e.Error, Code: step.CodeStopped}, Imposed: true})
+	return nil
+}

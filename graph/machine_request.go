@@ -1,0 +1,227 @@
+package graph
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+const (
+	keptClosed   = 256
+	keptRefusals = 20
+)
+
+// ask opens a request for c under all of rules.
+func (m *Machine) ask(t *thread, c *call, r approval.Request, rules ...approval.Rule) error {
+	m.s.LastCall++
+	r.Run, r.Call, r.Node, r.RequestedBy, r.StartedBy = m.s.Run, m.s.LastCall, t.path(), t.Node, m.s.StartedBy
+	r.OpenedAt, r.Quorum, r.Refused = m.now, 1, []approval.Refusal{}
+	if r.Approvals == nil {
+		r.Approvals = []approval.Vote{}
+	}
+	if r.Args == nil {
+		r.Args = []byte("null")
+	}
+	for _, rule := range rules {
+		r.Tighten(rule)
+	}
+	r.ID = r.Identify(m.s.Nonce)
+	if err := m.emitBounded(step.KindRequestOpened, requestLabels(&r), m.opened(t, c, &r)); err != nil {
+		return err
+	}
+	c.Stage, c.Request, c.Vote = asking, &r, nil
+	m.s.Asking[r.ID] = t.ID
+	return nil
+}
+
+func (m *Machine) opened(t *thread, c *call, r *approval.Request) step.Opened {
+	o := step.Opened{Request: *r, FromModel: c.ID != "", Hide: c.Hide, Text: c.Text, Func: c.Func}
+	switch {
+	case c.Func:
+		o.NoLog = m.noLogChannels(t)
+	case r.Kind == approval.KindTool:
+		o.When = m.pinned(t, c).When
+	case r.Kind == approval.KindGate:
+		o.Hide = m.hides(t, m.node(t).Gate.Output)
+	}
+	return o
+}
+
+func requestLabels(r *approval.Request) map[string]string {
+	return map[string]string{step.LabelNode: r.Node, step.LabelRequest: r.ID}
+}
+
+// asked finds an open request, or says why it takes no decision.
+func (m *Machine) asked(id string) (*thread, *call, error) {
+	if t := m.s.Threads[m.s.Asking[id]]; t != nil {
+		i := slices.IndexFunc(t.Calls, func(c *call) bool { return c.Stage == asking && c.Request.ID == id })
+		return t, t.Calls[i], nil
+	}
+	if i := slices.IndexFunc(m.s.Closed, func(c step.Closed) bool { return c.Request == id }); i >= 0 {
+		return nil, nil, m.s.Closed[i].Err()
+	}
+	return nil, nil, approval.ErrNotFound
+}
+
+// closeRequest closes c's request and returns it. The caller settles c or sends it on.
+func (m *Machine) closeRequest(t *thread, c *call, outcome string) *approval.Request {
+	r := c.Request
+	closed := step.Closed{Request: r.ID, Outcome: outcome}
+	m.emit(step.KindRequestClosed, requestLabels(r), closed)
+	delete(m.s.Asking, r.ID)
+	m.s.Closed = last(append(m.s.Closed, closed), keptClosed)
+	c.Stage, c.Request = settled, nil
+	m.wake(t)
+	return r
+}
+
+func last[T any](s []T, n int) []T { return s[max(0, len(s)-n):] }
+
+// Pending lists the open requests in the order that they were made.
+func (m *Machine) Pending() []approval.Request {
+	requests := make([]approval.Request, 0, len(m.s.Asking))
+	for id := range m.s.Asking {
+		_, c, _ := m.asked(id)
+		requests = append(requests, *c.Request)
+	}
+	slices.SortFunc(requests, func(a, b approval.Request) int { return cmp.Compare(a.Call, b.Call) })
+	return requests
+}
+
+// Request returns the record that opened a request, brought up to date. If the
+// request is not open, the error is what a decision on it would be refused with.
+func (m *Machine) Request(id string) (Record, error) {
+	t, c, err := m.asked(id)
+	if err != nil {
+		return Record{}, err
+	}
+	return Record{Kind: step.KindRequestOpened, Labels: requestLabels(c.Request), Data: jsonv.Encode(m.opened(t, c, c.Request))}, nil
+}
+
+// policyRead tightens a request and drops the approvals that no longer stand.
+// It leaves no record when it changes nothing.
+func (m *Machine) policyRead(e step.PolicyRead) error {
+	_, c, err := m.asked(e.Request)
+	if err != nil {
+		return err
+	}
+	r := *c.Request
+	r.Tighten(e.Rule)
+	r.Approvals = []approval.Vote{}
+	for _, v := range c.Request.Approvals {
+		if i := slices.IndexFunc(e.Standing, func(s step.Standing) bool { return s.By == v.By }); i >= 0 {
+			v.Person, v.Roles = e.Standing[i].Person, e.Standing[i].Roles
+			if r.Role == "" || slices.Contains(v.Roles, r.Role) {
+				r.Approvals = append(r.Approvals, v)
+			}
+		}
+	}
+	if !bytes.Equal(jsonv.Encode(r), jsonv.Encode(c.Request)) {
+		m.emit(step.KindPolicyRead, requestLabels(&r), e)
+		c.Request = &r
+	}
+	return nil
+}
+
+func (m *Machine) refused(e approval.Refusal) error {
+	var labels map[string]string
+	if _, c, err := m.asked(e.Request); err == nil {
+		labels = requestLabels(c.Request)
+		c.Request.Refused = last(append(c.Request.Refused, e), keptRefusals)
+	}
+	m.emit(step.KindRefusal, labels, e)
+	return nil
+}
+
+func (m *Machine) timerFired(e step.TimerFired) error {
+	t, c, err := m.asked(e.Request)
+	if err != nil {
+		return err
+	}
+	if !due(c.Request, m.now) {
+		return errors.New("the request has not reached a deadline")
+	}
+	m.emit(step.KindTimerFired, requestLabels(c.Request), e)
+	m.closeRequest(t, c, step.Expired)
+	c.Denied = step.Expired
+	return nil
+}
+
+func due(r *approval.Request, now time.Time) bool {
+	return r.ExpiresAt != nil && !now.Before(*r.ExpiresAt)
+}
+
+// decided takes a decision. One that the rules refuse is an error, and changes nothing.
+func (m *Machine) decided(e step.Decided) error {
+	e.At = m.now
+	t, c, err := m.asked(e.Request)
+	if err != nil {
+		return err
+	}
+	if m.s.Roster && e.Assurance == approval.Asserted {
+		return fmt.Errorf("%w: the run started under a roster, so a decision must be signed and checked against one", approval.ErrNotAllowed)
+	}
+	if err := c.Request.Admit(e.Vote); err != nil {
+		return err
+	}
+	edited := len(e.Args) > 0
+	if edited && (e.Edit == nil || e.Edit.Refused != "" || c.Func) {
+		return fmt.Errorf("%w: the edited arguments were not accepted", approval.ErrMalformed)
+	}
+	m.emit(step.KindDecision, requestLabels(c.Request), e)
+	vote := e.Vote
+
+	switch {
+	case e.Answer == approval.Reject:
+		m.closeRequest(t, c, step.Rejected)
+		c.Denied, c.Vote = step.Rejected, &vote
+		if t.Talk != nil {
+			t.Talk.reject(c)
+		}
+	case e.Answer == approval.Happened:
+		m.closeRequest(t, c, step.Settled)
+		c.Value, c.Vote = e.Result, &vote
+	case e.Answer == approval.NotHappened:
+		m.closeRequest(t, c, step.Settled)
+		c.Repeat = true
+		m.proceed(t, func() error { return m.attempt(t, c) })
+	case edited:
+		m.proceed(t, func() error { return m.replace(t, c, e) })
+	default:
+		c.Request.Approvals = append(c.Request.Approvals, vote)
+		m.proceed(t, func() error { return m.grant(t, c) })
+	}
+	return nil
+}
+
+// replace swaps a request for one with edited arguments, which the editor has approved.
+func (m *Machine) replace(t *thread, c *call, e step.Decided) error {
+	old := m.closeRequest(t, c, step.Replaced)
+	c.Args, c.EditedBy = e.Args, e.By
+	r := c.request(e.Edit.Binding)
+	r.Replaces, r.Approvals = old.ID, []approval.Vote{e.Vote}
+	if err := m.ask(t, c, r, m.rules(t, c, *e.Edit, false)...); err != nil {
+		return err
+	}
+	return m.grant(t, c)
+}
+
+// grant acts on c's request if it has all the approvals that it needs.
+func (m *Machine) grant(t *thread, c *call) error {
+	if !c.Request.Granted() {
+		return nil
+	}
+	r := m.closeRequest(t, c, step.Approved)
+	if r.Kind == approval.KindGate {
+		c.Vote = &r.Approvals[len(r.Approvals)-1]
+		return nil
+	}
+	return m.makeCall(t, c, r)
+}

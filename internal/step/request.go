@@ -1,0 +1,70 @@
+package step
+
+import (
+	"fmt"
+
+	"github.com/paraph-go/paraph/approval"
+)
+
+// Opened is a request, with what a worker needs to check an edit or a result for it.
+type Opened struct {
+	approval.Request
+	FromModel bool   `json:"fromModel,omitempty"`
+	Hide      bool   `json:"hide,omitempty"`
+	Text      bool   `json:"text,omitempty"`
+	When      string `json:"when,omitempty"`
+	// Func is set when the unknown outcome is that of a Go function, whose result is its writes.
+	Func  bool     `json:"func,omitempty"`
+	NoLog []string `json:"noLog,omitempty"`
+}
+
+// PolicyRead is what the worker's rule and roster said when a decision came in.
+// It is recorded when that changes the request.
+type PolicyRead struct {
+	Request string        `json:"request"`
+	Rule    approval.Rule `json:"rule"`
+	// Standing lists the earlier approvers whom the roster still backs.
+	Standing []Standing `json:"standing"`
+}
+
+// Standing is an earlier approver as today's roster has them.
+type Standing struct {
+	By     string   `json:"by"`
+	Person string   `json:"person,omitempty"`
+	Roles  []string `json:"roles,omitempty"`
+}
+
+// Decided is a decision that was taken.
+type Decided struct {
+	approval.Vote
+	// Edit is the verdict on Vote.Args.
+	Edit       *Verdict `json:"edit,omitempty"`
+	FailedOpen bool     `json:"failedOpen,omitempty"`
+}
+
+// TimerFired says that a request's deadline has passed.
+type TimerFired struct {
+	Request string `json:"request"`
+}
+
+// How a request can close, besides Rejected and Expired.
+const (
+	Approved  = "approved"
+	Settled   = "settled"
+	Replaced  = "replaced"
+	Withdrawn = "withdrawn"
+)
+
+// Closed notes that a request takes no more decisions.
+type Closed struct {
+	Request string `json:"request"`
+	Outcome string `json:"outcome"`
+}
+
+// Err is why a decision on the closed request is refused.
+func (c Closed) Err() error {
+	if c.Outcome == Expired {
+		return approval.ErrExpired
+	}
+	return fmt.Errorf("%w: it was %s", approval.ErrAlreadyResolved, c.Outcome)
+}
