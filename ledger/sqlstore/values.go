@@ -1,0 +1,86 @@
+package sqlstore
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/ledger"
+)
+
+// nameList is the one argument that stands for any number of names.
+func nameList(names []string) (string, error) {
+	text, err := json.Marshal(slices.Compact(slices.Sorted(slices.Values(names))))
+	return string(text), err
+}
+
+func (s *store) PutValues(ctx context.Context, run string, vs []ledger.Value) ([]string, error) {
+	// Inserting in the order of the indexes touches each of their pages once.
+	vs = slices.Clone(vs)
+	slices.SortStableFunc(vs, func(a, b ledger.Value) int { return strings.Compare(a.Name, b.Name) })
+	names := make([]string, len(vs))
+	for i, v := range vs {
+		names[i] = v.Name
+	}
+	list, err := nameList(names)
+	if err != nil {
+		return nil, err
+	}
+	return commit(ctx, s.db, func(tx transaction) (taken []string, err error) {
+		h, err := s.lockHead(tx, run)
+		switch {
+		case err != nil:
+			return nil, err
+		case h.sealed:
+			return nil, runError(run, ledger.ErrSealed)
+		case len(vs) == 0:
+			return nil, nil
+		}
+		held := make(map[string]string, len(vs))
+		err = tx.query(`SELECT v.name, v.digest FROM `+s.dialect.named, []any{run, list}, func(scan scanner) error {
+			var name, digest string
+			err := scan(&name, &digest)
+			held[name] = digest
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, v := range vs {
+			switch digest, ok := held[v.Name]; {
+			case !ok:
+				held[v.Name] = v.Digest
+				tx.exec(`INSERT INTO paraph_values (run, name, kind, digest, box) VALUES ($1, $2, $3, $4, $5)`,
+					run, v.Name, v.Kind, v.Digest, v.Box)
+			case digest != v.Digest:
+				taken = append(taken, v.Name)
+			}
+		}
+		return slices.Compact(taken), nil
+	})
+}
+
+func (s *store) Values(ctx context.Context, run string, f ledger.ValueFilter) ([]ledger.Value, error) {
+	var sel selection
+	from := "paraph_values v"
+	if len(f.Names) == 0 {
+		sel.where("v.run = " + sel.arg(run))
+	} else {
+		list, err := nameList(f.Names)
+		if err != nil {
+			return nil, err
+		}
+		from, sel.args = s.dialect.named, []any{run, list}
+	}
+	if f.Kind != "" {
+		sel.where("v.kind = " + sel.arg(f.Kind))
+	}
+	query, args := sel.build(`SELECT v.name, v.kind, v.digest, v.box FROM `+from, "v.name", 0)
+	return fetch(ctx, s.db, func(q querier) ([]ledger.Value, error) {
+		return all(q, query, args, func(scan scanner) (v ledger.Value, err error) {
+			err = scan(&v.Name, &v.Kind, &v.Digest, &v.Box)
+			return v, err
+		})
+	})
+}
