@@ -1,0 +1,56 @@
+GO        ?= go
+COMMANDS  := ./starter ./worker ./verify
+LDFLAGS   := -s -w
+GOTESTSUM := gotest.tools/gotestsum@v1.13.0
+COMPOSE   ?= docker compose
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+SHA256    ?= $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+.PHONY: build demo test lint bench install dist up down clean help
+.DELETE_ON_ERROR:
+
+build: ## Build bin/starter, bin/worker and bin/verify
+	$(GO) build -ldflags "$(LDFLAGS)" -o bin/ $(COMMANDS)
+
+demo: build ## Run the refund example from start to end (ARGS passes flags)
+	$(GO) run ./examples/demo $(ARGS)
+
+test: ## Run every test, then list those skipped and why (with CI set, a missing tool fails)
+	$(GO) run $(GOTESTSUM) --format standard-quiet -- -timeout 40m -p 2 ./...
+
+lint: ## Run go vet and golangci-lint 2, which must be on PATH
+	$(GO) vet ./...
+	golangci-lint run ./...
+
+bench: ## Run the benchmarks, one package at a time
+	$(GO) test -run '^$$' -bench . -p 1 ./...
+
+install: ## Install commands named starter, worker and verify in GOBIN, or in PREFIX/bin
+	$(if $(PREFIX),GOBIN="$(abspath $(DESTDIR)$(PREFIX))/bin" )$(GO) install -ldflags "$(LDFLAGS)" $(COMMANDS)
+
+dist: ## Write archives for Linux, macOS and Windows, and their checksums, to dist/
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=paraph-$(VERSION)-$$os-$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch $(GO) build -trimpath -ldflags "$(LDFLAGS)" -o dist/$$name/ $(COMMANDS); \
+		git ls-files -z LICENSE README.md docs examples | tar -cf - --null -T - | tar -xf - -C dist/$$name; \
+		tar -czf dist/$$name.tar.gz -C dist $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(SHA256) *.tar.gz > SHA256SUMS
+
+up: ## Start Temporal, Postgres, the web UI and a worker in Docker
+	@grep -qs '^POSTGRES_PASSWORD=' .env || { umask 077; \
+		printf '\nPOSTGRES_PASSWORD=%s\n' "$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')" >> .env; \
+		echo "Wrote a new Postgres password to .env"; }
+	$(COMPOSE) -f docker-compose.temporal.yml up --build --detach --wait
+
+down: ## Stop those containers, keeping their data and keys
+	POSTGRES_PASSWORD=unused $(COMPOSE) -f docker-compose.temporal.yml --profile presidio down
+
+clean: ## Remove bin/ and dist/
+	rm -rf bin dist
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-8s %s\n", $$1, $$2 }' Makefile
