@@ -21,7 +21,8 @@ func (f *finder) assignment(ending string, start, end int) {
 	}
 	text := f.text
 	how, i := bindingAt(text, start, end)
-	if how == unbound {
+	// Nothing is there, or nothing but a value that is masked already.
+	if how == unbound || space.has(at(text, i)) || text[i] == holeByte && space.has(at(text, i+1)) {
 		return
 	}
 	r := roleOf(text[:start], ending)
@@ -157,7 +158,7 @@ func bareValue(text string, from int) (to, stop int) {
 	for to = stop; to > from && oneOf(text[to-1], ".,;"); {
 		to--
 	}
-	if value := text[from:to]; strings.HasSuffix(value, ")") && !strings.Contains(value, "(") {
+	if value := text[from:to]; oneOf(at(value, len(value)-1), ")}") && !strings.ContainsAny(value, "({") {
 		to--
 	}
 	return to, stop

@@ -9,6 +9,12 @@ import (
 // email starts at text[sign:domain], which is "@" or "%40".
 func (f *finder) email(sign, domain int) {
 	text := f.text
+	for len(f.logins) > 0 && f.logins[0] < sign {
+		f.logins = f.logins[1:]
+	}
+	if len(f.logins) > 0 && f.logins[0] == sign {
+		return
+	}
 	end := domainEnd(text, domain)
 	if end < 0 {
 		return
@@ -17,7 +23,7 @@ func (f *finder) email(sign, domain int) {
 	if start >= sign {
 		return
 	}
-	// A login at a host is not a mailbox: git@host:repo, or ssh://user:password@host.
+	// A login at a host is not a mailbox: git@host:repo, or ssh://user@host.
 	// In smtp://user@example.com:password@host, though, the user is one.
 	beforePath := at(text, end) == ':' && !(space | digit).has(at(text, end+1))
 	if beforePath && text[start:sign] == "git" || !beforePath && inAuthority(text, start) {

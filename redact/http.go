@@ -88,6 +88,9 @@ scan:
 	}
 	if end > colon+1 && !isTemplate(text[colon+1:end]) {
 		f.add(colon+1, end, kindPassword)
+		if f.personal&emails != 0 {
+			f.logins = append(f.logins, end)
+		}
 	}
 }
 

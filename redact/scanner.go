@@ -66,6 +66,7 @@ type finder struct {
 	*Scanner
 	key, text string
 	found     []Span
+	logins    []int // where an "@" follows a password in a URL, in order
 
 	// How far each detector has read. None reads a stretch again for a later
 	// keyword inside it, which is what keeps a pass linear.

@@ -17,7 +17,7 @@ func isTemplate(value string) bool {
 	case '$':
 		return oneOf(at(value, 1), "({") && !looksRandom(value) || (upper | digit | underscore).all(value[1:]) || (lower | underscore).all(value[1:])
 	case '%':
-		return len(value) == 2 || last == '%' && (upper|underscore).all(value[1:len(value)-1]) || strings.HasSuffix(value, ")s")
+		return len(value) == 2 || len(value) > 2 && last == '%' && (upper|underscore).all(value[1:len(value)-1]) || strings.HasSuffix(value, ")s")
 	}
 	return (oneOf(first, "*xX.-") || first == "•"[0]) && strings.Trim(value, "*xX.-•…") == ""
 }
@@ -44,7 +44,7 @@ func isPassword(ending, value string) bool {
 	if ending == "pwd" && (oneOf(at(value, 0), "/~") || at(value, 1) == ':') {
 		return false // the working directory
 	}
-	if strings.Contains(value, " ") {
+	if classOf(value)&blank != 0 {
 		// A message about a password, as in a form's errors.
 		text := strings.ToLower(value)
 		if space.all(value) || strings.Contains(text, "password") || strings.Contains(text, "must ") || strings.Contains(text, " required") {
@@ -57,11 +57,11 @@ func isPassword(ending, value string) bool {
 // isBarePassword tells an unquoted password from code and prose. The text goes on with rest.
 func isBarePassword(how binding, value, rest string) bool {
 	c := classOf(value)
-	if c&hole != 0 && !isExpression(value, rest) {
-		return c&alnum != 0
-	}
-	if len(value) < 4 || c&alnum == 0 || isExpression(value, rest) {
+	if c&alnum == 0 || len(value) < 4 && c&hole == 0 || isExpression(value, rest) {
 		return false
+	}
+	if c&hole != 0 {
+		return how != spoken || c&digit != 0
 	}
 	if how == spoken {
 		return c&digit != 0 && len(value) >= 6 && (c&hyphen == 0 || looksRandom(value))
@@ -71,7 +71,7 @@ func isBarePassword(how binding, value, rest string) bool {
 	}
 	// Only words are left: a weak password, a variable, or the start of a sentence.
 	switch next := at(rest, 0); {
-	case c&dot != 0 || next == ',' || next == ')':
+	case c&dot != 0 || oneOf(next, ",)}"):
 		return false
 	case how == tight:
 		return true
@@ -82,8 +82,10 @@ func isBarePassword(how binding, value, rest string) bool {
 
 // isExpression recognises a call, an index, a literal of some type or a pointer.
 func isExpression(value, rest string) bool {
-	value = strings.TrimLeft(value, "&*")
-	if strings.HasPrefix(value, "[]") {
+	if oneOf(value[0], "&*") {
+		value = value[1:]
+	}
+	if strings.HasPrefix(value, "[]") || strings.HasPrefix(value, "{{") || strings.HasPrefix(value, "0x") && len(value) <= 10 && hex.all(value[2:]) {
 		return true
 	}
 	end := (word | dot).skip(value, 0)
@@ -94,7 +96,10 @@ func isExpression(value, rest string) bool {
 	return end > 0 && oneOf(value[end], "([{<") && closed && !looksRandom(value)
 }
 
-func isIdentifier(value string) bool { return (word | dot).all(value) && !looksRandom(value) }
+// isIdentifier recognises a variable. One named like testP256Key looks random but for its last word.
+func isIdentifier(value string) bool {
+	return (word | dot).all(value) && (!looksRandom(value) || endsIn(value, nameEndings) != "")
+}
 
 // isLiteralToken judges the value of a key, a token or a secret.
 func isLiteralToken(r role, value string) bool {
