@@ -71,7 +71,7 @@ func (b *Builder) Redact(r Redact) *Builder {
 
 func declare[V any](b *Builder, section string, into *map[string]V, name string, value V) *Builder {
 	if _, taken := (*into)[name]; taken {
-		b.findings = append(b.findings, finding{keyPath(section).key(name), fmt.Sprintf("%q is added twice; rename or remove one", name)})
+		b.findings = append(b.findings, finding{at: keyPath(section).key(name), message: fmt.Sprintf("%q is added twice; rename or remove one", name)})
 		return b
 	}
 	if *into == nil {
@@ -94,7 +94,7 @@ func (b *Builder) Compile() (*Definition, error) {
 		}
 		sub := *n.Graph
 		if err := l.fill(&sub, "."); err != nil {
-			findings = append(findings, finding{keyPath("nodes").key(name, "graph", "file"), err.Error()})
+			findings = append(findings, finding{at: keyPath("nodes").key(name, "graph", "file"), message: err.Error()})
 		}
 		n.Graph = &sub
 		def.Nodes[name] = n

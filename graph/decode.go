@@ -15,8 +15,8 @@ import (
 type fileDecoder struct {
 	file      string
 	positions map[keyPath]yamljson.Position
-	// misread holds the places that could not be read, and their parents' names
-	// under hasMisread. Whatever else seems wrong there is only an echo.
+	// misread holds the places that could not be read, and hasMisread their
+	// parents. What else seems wrong in the one, or missing from the other, is an echo.
 	misread, hasMisread map[keyPath]bool
 	errs                Errors
 }
@@ -42,7 +42,7 @@ func (d *fileDecoder) expected(want string, n *yamljson.Node, at keyPath) {
 
 // place reports a finding at its key, or at the nearest one above it that the file has.
 func (d *fileDecoder) place(f finding) {
-	if d.hasMisread[f.at] {
+	if f.absent && d.hasMisread[f.at] {
 		return
 	}
 	var pos yamljson.Position

@@ -84,6 +84,8 @@ func (p keyPath) say(message string) string {
 type finding struct {
 	at      keyPath
 	message string
+	// absent is set if the mistake is that a key below at is missing.
+	absent bool
 }
 
 func unplaced(findings []finding) Errors {

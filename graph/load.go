@@ -99,7 +99,7 @@ func (l *loader) parse(name string, data []byte) *Definition {
 func (l *loader) include(def *Definition, dir string, at keyPath) (findings []finding) {
 	abs, err := filepath.Abs(dir)
 	if err != nil {
-		return []finding{{at, "cannot find the graph's folder: " + err.Error()}}
+		return []finding{{at: at, message: "cannot find the graph's folder: " + err.Error()}}
 	}
 	def.Dir = abs
 	for _, name := range sortedNames(def.Nodes) {
@@ -112,7 +112,7 @@ func (l *loader) include(def *Definition, dir string, at keyPath) (findings []fi
 			findings = append(findings, l.include(sub.Definition, dir, at.key("definition"))...)
 		case sub.File != "":
 			if err := l.fill(sub, dir); err != nil {
-				findings = append(findings, finding{at.key("file"), err.Error()})
+				findings = append(findings, finding{at: at.key("file"), message: err.Error()})
 			}
 		}
 	}

@@ -50,13 +50,17 @@ type validator struct {
 }
 
 func (v *validator) fail(at keyPath, format string, args ...any) {
-	*v.findings = append(*v.findings, finding{at, fmt.Sprintf(format, args...)})
+	*v.findings = append(*v.findings, finding{at: at, message: fmt.Sprintf(format, args...)})
+}
+
+func (v *validator) lacks(at keyPath, message string) {
+	*v.findings = append(*v.findings, finding{at: at, message: message, absent: true})
 }
 
 // given reports a key that must have a value and has none.
 func (v *validator) given(at keyPath, key, value string) bool {
 	if value == "" {
-		v.fail(at, "%s is missing", key)
+		v.lacks(at, key+" is missing")
 	}
 	return value != ""
 }
@@ -112,8 +116,9 @@ func (v *validator) graph() {
 	}
 	v.atMost(at.key("limits", "steps"), d.Limits.Steps, maxStepLimit)
 	v.notNegative(at.key("limits", "tokens"), int64(d.Limits.Tokens))
+	v.masking(at.key("redact"), d.Redact)
 	if len(d.Nodes) == 0 {
-		v.fail(at, "nodes is missing; a graph needs at least one")
+		v.lacks(at, "nodes is missing; a graph needs at least one")
 		return
 	}
 	ways := v.flow()

@@ -52,7 +52,7 @@ func (v *validator) exactlyOne(at keyPath, keys []string, present ...bool) {
 	}
 	switch {
 	case len(found) == 0:
-		v.fail(at, "needs one of: %s", strings.Join(keys, ", "))
+		v.lacks(at, "needs one of: "+strings.Join(keys, ", "))
 	case len(found) > 1:
 		v.fail(at, "has %s; keep only one", strings.Join(found, " and "))
 	}

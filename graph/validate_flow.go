@@ -25,22 +25,22 @@ func (l link) contains() bool { return l.kind == parallelLink || l.kind == eachL
 
 func (n Node) links() []link {
 	var links []link
-	for i, name := range n.Parallel {
-		links = append(links, link{name, keyPath("parallel").index(i), parallelLink, "parallel"})
-	}
-	if n.Each != nil && n.Each.Node != "" {
-		links = append(links, link{n.Each.Node, "each.node", eachLink, "each"})
-	}
-	for i, r := range n.Next {
-		if len(n.Next) == 1 && r.When == "" {
-			links = append(links, link{r.To, "next", routeLink, ""})
-		} else {
-			links = append(links, link{r.To, keyPath("next").index(i).key("to"), routeLink, r.When})
-		}
-	}
 	optional := func(to string, key keyPath, kind linkKind, label string) {
 		if to != "" {
 			links = append(links, link{to, key, kind, label})
+		}
+	}
+	for i, name := range n.Parallel {
+		links = append(links, link{name, keyPath("parallel").index(i), parallelLink, "parallel"})
+	}
+	if n.Each != nil {
+		optional(n.Each.Node, "each.node", eachLink, "each")
+	}
+	for i, r := range n.Next {
+		if len(n.Next) == 1 && r.When == "" {
+			optional(r.To, "next", routeLink, "")
+		} else {
+			optional(r.To, keyPath("next").index(i).key("to"), routeLink, r.When)
 		}
 	}
 	if n.Gate != nil {

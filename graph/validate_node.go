@@ -59,11 +59,12 @@ func (v *validator) routes(at keyPath, n Node, s exprScope) {
 		v.fail(at, "reject ends the run, so nothing comes next")
 	}
 	for i, r := range n.Next {
+		v.given(at.index(i), "to", r.To)
 		if r.When != "" {
 			v.condition(at.index(i).key("when"), r.When, s)
 		}
 		if i > 0 && n.Next[i-1].When == "" {
-			v.fail(at.index(i), "this route is never tried, since the one before it has no when")
+			v.lacks(at.index(i-1), "this route has no when, so the ones after it are never tried")
 		}
 	}
 }
@@ -217,6 +218,7 @@ func (v *validator) subgraph(at keyPath, g *Subgraph, s exprScope) {
 		}
 		return
 	}
+	v.innerMasking(at, inner)
 	for name, raw := range g.Input {
 		v.assignment(at.key("input", name), inner, name, raw, s, Replace)
 	}

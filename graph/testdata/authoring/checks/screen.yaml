@@ -1,0 +1,7 @@
+name: screen
+channels:
+  passport: {type: string, required: true, noLog: true}
+  verified: {type: boolean}
+start: verify
+nodes:
+  verify: {func: verify}
