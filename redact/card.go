@@ -39,6 +39,7 @@ func (f *finder) cardOf(n *number, groups int) bool {
 	}
 	n.keep(groups)
 	f.addPersonal(n.start, end, kindCard)
+	f.cardEnd = end
 	return true
 }
 

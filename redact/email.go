@@ -26,21 +26,10 @@ func (f *finder) email(sign, domain int) {
 	// A login at a host is not a mailbox: git@host:repo, or ssh://user@host.
 	// In smtp://user@example.com:password@host, though, the user is one.
 	beforePath := at(text, end) == ':' && !(space | digit).has(at(text, end+1))
-	if beforePath && text[start:sign] == "git" || !beforePath && inAuthority(text, start) {
+	if beforePath && text[start:sign] == "git" || !beforePath && strings.HasSuffix(text[:start], "://") {
 		return
 	}
 	f.addPersonal(start, end, kindEmail)
-}
-
-func inAuthority(text string, i int) bool {
-	for floor := max(i-128, 0); i > floor; i-- {
-		if c := text[i-1]; c == '/' {
-			return strings.HasSuffix(text[:i], "://")
-		} else if (space | quote).has(c) || oneOf(c, "@%?,;<>|") {
-			break
-		}
-	}
-	return false
 }
 
 // alphabetic leaves out scripts written without spaces, where an address would

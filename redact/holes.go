@@ -17,27 +17,39 @@ func findHoles(text string) []Span {
 		return nil
 	}
 	var holes []Span
-	for from := 0; ; {
-		start, end := placeholder.Next(text[from:])
-		if start < 0 {
-			return appendReferences(holes, text, from)
+	from := 0
+	// A placeholder's end is rarer than its start: eight hex digits and a bracket.
+	for i := nextByte(text, 0, ']'); i < len(text); i = nextByte(text, i+1, ']') {
+		if i < 8 || !hex.has(text[i-8]) || !hex.has(text[i-1]) {
+			continue
 		}
-		holes = appendReferences(holes, text[:from+start], from)
-		holes = append(holes, Span{Start: from + start, End: from + end})
-		from += end
+		start := word.back(text, i, 1) - 1
+		if text[start] == '[' && placeholder.In(text[start:i+1]) {
+			holes = push(appendReferences(holes, text[:start], from), Span{Start: start, End: i + 1})
+			from = i + 1
+		}
 	}
+	return appendReferences(holes, text, from)
+}
+
+// nextByte returns the first c from i on, or len(text). IndexByte is slow to start, so it looks close by first.
+func nextByte(text string, i int, c byte) int {
+	for near := min(i+8, len(text)); i < near; i++ {
+		if text[i] == c {
+			return i
+		}
+	}
+	if i < len(text) {
+		if n := strings.IndexByte(text[i:], c); n >= 0 {
+			return i + n
+		}
+	}
+	return len(text)
 }
 
 // appendReferences adds each ${NAME} and {{ a.b }} in text[from:].
 func appendReferences(holes []Span, text string, from int) []Span {
-	for i := from; i < len(text); i++ {
-		if text[i] != '{' {
-			n := strings.IndexByte(text[i:], '{')
-			if n < 0 {
-				break
-			}
-			i += n
-		}
+	for i := nextByte(text, from, '{'); i < len(text); i = nextByte(text, i+1, '{') {
 		var start, end int
 		switch {
 		case at(text, i+1) == '{':
@@ -46,7 +58,7 @@ func appendReferences(holes []Span, text string, from int) []Span {
 			start, end = i-1, variableEnd(text, i+1)
 		}
 		if end > 0 && !holdsSecret(text[start:end]) {
-			holes = append(holes, Span{Start: start, End: end})
+			holes = push(holes, Span{Start: start, End: end})
 			i = end - 1
 		}
 	}

@@ -82,6 +82,8 @@ scan:
 			}
 		case c == '@' && colon >= 0:
 			end = i
+		case c == '/' && end >= 0 && alnum.skip(text, end+1) == i:
+			// What follows the "@" need not be the host yet, as in p@ss/word@host.
 		case oneOf(c, "/?#[,'") && (colon < 0 || end >= 0):
 			break scan
 		}
@@ -96,8 +98,8 @@ scan:
 
 // dsnPassword starts at the "@" of MySQL's user:password@tcp(host).
 func (f *finder) dsnPassword(end int) {
-	start := (^(space | quote)).back(f.text, end, max(end-256, f.wordEnd))
-	f.wordEnd = end
+	start := (^(space | quote)).back(f.text, end, max(end-256, f.dsnEnd))
+	f.dsnEnd = end
 	if n := strings.LastIndex(f.text[start:end], "://"); n >= 0 {
 		start += n + len("://")
 	}

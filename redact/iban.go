@@ -38,7 +38,6 @@ func (f *finder) iban(start int) int {
 	if length == 0 {
 		return 0
 	}
-	var sum uint64
 	end := start + 4
 	for range length - 4 {
 		if c := at(text, end); c == ' ' || c == '-' {
@@ -49,13 +48,21 @@ func (f *finder) iban(start int) int {
 		if !alnum.has(at(text, end)) {
 			return 0
 		}
-		sum = mod97(sum, text[end])
 		end++
+	}
+	if alnum.has(at(text, end)) {
+		return 0
+	}
+	var sum uint64
+	for i := start + 4; i < end; i++ {
+		if alnum.has(text[i]) {
+			sum = mod97(sum, text[i])
+		}
 	}
 	for i := range 4 {
 		sum = mod97(sum, text[start+i])
 	}
-	if sum%97 != 1 || alnum.has(at(text, end)) {
+	if sum%97 != 1 {
 		return 0
 	}
 	if c := classOf(text[start+2 : end]); c&^hyphen == digit|lowerHex && hex.all(text[start:start+2]) {

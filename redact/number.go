@@ -33,6 +33,9 @@ func (f *finder) number(first, end int) int {
 	if end-first < 7 && !digit.has(at(text, end+1)) && at(text, end) < 0x80 && at(text, end) != ')' && at(text, end+1) != '(' {
 		return end
 	}
+	if at(text, first-1) == ' ' && digit.has(at(text, first-2)) && !f.startsAmongNumbers(first, end) {
+		return end
+	}
 	var n number
 	if !n.open(text, first, end) {
 		return end
@@ -73,7 +76,22 @@ func (n *number) open(text string, first, end int) bool {
 	case ' ':
 		n.continued = digit.has(further) && n.start == first
 	}
-	return !n.continued || end-first >= 3
+	return true
+}
+
+// startsAmongNumbers reports whether a group that follows another and a space could
+// start a value. In a table of figures, only a form that needs no context can.
+func (f *finder) startsAmongNumbers(first, end int) bool {
+	if end-first >= 12 || at(f.text, end) != ' ' {
+		return true
+	}
+	if end-first != 4 {
+		return false
+	}
+	prefix := value(f.text[first:end])
+	// The third of three like groups is inside something, unless a card has just ended there.
+	inside := at(f.text, first-6) == ' ' && digit.back(f.text, first-6, first-11) == first-10 && digit.all(f.text[first-5:first-1])
+	return (!inside || f.cardEnd == first-1) && (isIssued(prefix, 16) || isIssued(prefix, 15) || isIssued(prefix, 14))
 }
 
 // read collects groups. It ends before a group that belongs to what follows, such as a time.

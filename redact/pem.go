@@ -57,7 +57,7 @@ func cutOffKey(body string) (end int) {
 			}
 		case len(line) >= pemLine, classOf(line)&hole != 0:
 			end = i
-		case end > 0 && line != "" && (!lower.all(line[1:]) || i == len(body) && start-end <= 2):
+		case end > 0 && line != "" && !lower.all(line[1:]):
 			return i // the last line, cut short
 		default:
 			return end

@@ -57,12 +57,16 @@ func (f *finder) digits(i int) int {
 }
 
 func (f *finder) ipv4(n *number) bool {
-	if n.count != 4 || n.separator() != '.' || n.plus || n.attached {
+	g := &n.groups
+	end := g[3].start + g[3].size
+	if n.count < 4 || g[1].separator != '.' || g[2].separator != '.' || g[3].separator != '.' || n.plus || n.attached ||
+		word.has(at(f.text, end)) || n.count > 4 && g[4].separator == '.' {
 		return false
 	}
-	if _, err := netip.ParseAddr(f.text[n.start:n.end]); err != nil || f.cuesBefore(n.start).unrelated {
+	if _, err := netip.ParseAddr(f.text[n.start:end]); err != nil || f.cuesBefore(n.start).unrelated {
 		return false
 	}
+	n.keep(4)
 	f.addPersonal(n.start, n.end, kindIP)
 	return true
 }

@@ -28,6 +28,7 @@ func TestPhones(t *testing.T) {
 func TestCards(t *testing.T) {
 	expect(t, newScanner(t, Options{}), "",
 		"«CARD:4111111111111111»", "«CARD:4111 1111 1111 1111» 123", "«CARD:5555-5555-5555-4444» 12/30", "«CARD:3782 822463 10005».",
+		"«CARD:4111 1111 1111 1111» «CARD:5555 5555 5555 4444»", "2024 «CARD:4111 1111 1111 1111»",
 		"7,«CARD:378282246310005»,x", "qty 2 «CARD:4111111111111111»", "/cards/«CARD:6011111111111117»", "card «CARD:4222222222222»",
 		"refund the order to «CARD:4111111111111111»", "4222222222222", "card 4111111111111112", "x4111111111111111", "41111111111111110000",
 	)
@@ -50,7 +51,7 @@ func TestSSNs(t *testing.T) {
 func TestIPAddresses(t *testing.T) {
 	expect(t, newScanner(t, Options{}), "", "192.0.2.1 2001:db8::1")
 	expect(t, newScanner(t, Options{Personal: everything}), "",
-		"from «IP:192.0.2.1».", "«IP:8.8.8.8»:53", "[«IP:2001:db8::1»]:443", "«IP:2001:db8:0:1:2:3:4:5»: refused", "«IP:::ffff:192.0.2.1»",
+		"from «IP:192.0.2.1».", "«IP:8.8.8.8»:53", "200 «IP:8.8.8.8» 53", "[«IP:2001:db8::1»]:443", "«IP:2001:db8:0:1:2:3:4:5»: refused", "«IP:::ffff:192.0.2.1»",
 		"256.1.1.1", "1.2.3.4.5", "version 1.2.3.4", "v1.2.3.4", "10:30:00", "std::vector", "00:1a:2b:3c:4d:5e", "a[1::2]",
 	)
 }

@@ -70,7 +70,7 @@ type finder struct {
 
 	// How far each detector has read. None reads a stretch again for a later
 	// keyword inside it, which is what keeps a pass linear.
-	tokenEnd, valueEnd, wordEnd, awsEnd, phoneEnd, ipEnd int
+	tokenEnd, valueEnd, wordEnd, dsnEnd, awsEnd, phoneEnd, cardEnd, ipEnd int
 
 	run struct { // the last run of characters measured for a token
 		class      class
@@ -121,9 +121,9 @@ func (f *finder) whole() {
 }
 
 func (f *finder) add(start, end int, kind string) {
-	if len(f.found) == cap(f.found) {
-		// Doubling: append grows large slices in small steps, and copies dominate dense text.
-		f.found = slices.Grow(f.found, len(f.found)+1)
+	if n := len(f.found); n == cap(f.found) && n >= 256 {
+		// The text is dense with values: expect the rest to be like what has been read.
+		f.found = slices.Grow(f.found, n*min(len(f.text)/end, 32))
 	}
 	f.found = append(f.found, Span{start, end, kind})
 }

@@ -29,7 +29,12 @@ func merge(spans []Span) []Span {
 	if len(spans) < 2 {
 		return spans
 	}
-	slices.SortFunc(spans, func(a, b Span) int { return a.Start - b.Start })
+	for i := 1; i < len(spans); i++ {
+		if spans[i].Start < spans[i-1].Start {
+			slices.SortFunc(spans, func(a, b Span) int { return a.Start - b.Start })
+			break
+		}
+	}
 	out, namer := spans[:1], spans[0]
 	for _, s := range spans[1:] {
 		last := &out[len(out)-1]
@@ -43,6 +48,15 @@ func merge(spans []Span) []Span {
 		last.End, last.Kind = max(last.End, s.End), namer.Kind
 	}
 	return out
+}
+
+// push is append with doubling. Append grows a large slice in small steps, and on
+// text that is dense with values the copying would cost more than the scan.
+func push(spans []Span, s Span) []Span {
+	if len(spans) == cap(spans) {
+		spans = append(make([]Span, 0, 2*len(spans)+2), spans...)
+	}
+	return append(spans, s)
 }
 
 // outranks is a total order, so that the order of detection never shows in a kind.

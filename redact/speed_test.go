@@ -19,12 +19,12 @@ func cpuTime(b *testing.B) time.Duration {
 }
 
 // throughput also reports speed by CPU time, which counts the collector and not a busy machine's other work.
-func throughput(b *testing.B, name, text string) {
+func throughput(b *testing.B, text string) {
 	for _, mode := range []struct {
 		name     string
 		personal []string
 	}{{"secrets", []string{}}, {"personal", nil}} {
-		b.Run(name+"/"+mode.name, func(b *testing.B) {
+		b.Run(mode.name, func(b *testing.B) {
 			s := newScanner(b, Options{Personal: mode.personal})
 			b.SetBytes(int64(len(text)))
 			start := cpuTime(b)
@@ -46,15 +46,16 @@ func BenchmarkOrdinary(b *testing.B) {
 		all.WriteString(f.text)
 	}
 	for _, size := range []int{1, 50} {
-		throughput(b, fmt.Sprintf("go-%dMB", size), fill(all.String(), size))
+		b.Run(fmt.Sprintf("go-%dMB", size), func(b *testing.B) { throughput(b, fill(all.String(), size)) })
 	}
 }
 
 // BenchmarkHostile repeats what wakes each detector: near misses, and values packed as densely as they can be.
 func BenchmarkHostile(b *testing.B) {
 	for _, c := range []struct{ name, unit string }{
-		{"letters", "a"}, {"digits", "1"}, {"brackets", "["}, {"braces", "{{ a"}, {"at-signs", "a@"}, {"labels", "a@b.c."},
+		{"letters", "a"}, {"digits", "1"}, {"brackets", "[A_0]"}, {"braces", "{{ a"}, {"at-signs", "a@"}, {"labels", "a@b.c."},
 		{"prefixes", "sk-"}, {"short-tokens", strings.Repeat("ABSK+", 21) + " "}, {"jwt-parts", ".eyJ"}, {"names", "key="},
+		{"mixed-prefixes", "xghs_xxai-"}, {"nested-calls", "pwd=f(@tcp("},
 		{"passwords-empty", `pwd=""`}, {"passwords-code", "password=f(x) "}, {"urls", "://a:"}, {"bearers", "Bearer "},
 		{"pem-lines", pemDashes + "BEGIN PRIVATE KEY" + pemDashes + "\n"}, {"groups", "111 "}, {"card-groups", "4111 "},
 		{"numbers", "a b c 5550199 "}, {"ibans", "GB82 "}, {"glued-phones", "+14155552671"},
@@ -62,7 +63,7 @@ func BenchmarkHostile(b *testing.B) {
 		{"dense-passwords", "pwd=abc123 "}, {"dense-emails", "a@b.co "}, {"dense-phones", "415-555-2671,"},
 	} {
 		for _, size := range []int{1, 50} {
-			b.Run(fmt.Sprintf("%dMB", size), func(b *testing.B) { throughput(b, c.name, fill(c.unit, size)) })
+			b.Run(fmt.Sprintf("%s-%dMB", c.name, size), func(b *testing.B) { throughput(b, fill(c.unit, size)) })
 		}
 	}
 }

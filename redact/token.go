@@ -18,12 +18,13 @@ func (f *finder) token(format *format, start, body int) {
 	if !format.alphabet.has(at(f.text, least-1)) {
 		return
 	}
-	end := f.runEnd(format.alphabet, body)
-	if end < least {
-		return
-	}
 	// Glued to a word, a common prefix needs a long, random body to count: "task-admin-…" is not a key.
 	if format.anchored && !startsWord(f.text, start) && !gluedToken(f.text[start:body], f.text[body:least]) {
+		return
+	}
+	// Measured last: a long run is then always a token, and is not measured again.
+	end := f.runEnd(format.alphabet, body)
+	if end < least {
 		return
 	}
 	end = trimDots(f.text, (format.alphabet|alnum).skip(f.text, end), least)

@@ -80,12 +80,13 @@ func isBarePassword(how binding, value, rest string) bool {
 	}
 }
 
-// isExpression recognises a call, an index, a literal of some type or a pointer.
+// isExpression recognises a call, an index, a literal, a pointer, or the start of <your password>.
 func isExpression(value, rest string) bool {
 	if oneOf(value[0], "&*") {
 		value = value[1:]
 	}
-	if strings.HasPrefix(value, "[]") || strings.HasPrefix(value, "{{") || strings.HasPrefix(value, "0x") && len(value) <= 10 && hex.all(value[2:]) {
+	if at(value, 0) == '<' && letter.all(value[1:]) || strings.HasPrefix(value, "[]") ||
+		strings.HasPrefix(value, "{{") || strings.HasPrefix(value, "0x") && len(value) <= 10 && hex.all(value[2:]) {
 		return true
 	}
 	end := (word | dot).skip(value, 0)
