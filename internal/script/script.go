@@ -1,0 +1,128 @@
+// Package script reads the fixed replies of a scripted model.
+//
+// A script, in YAML or JSON, maps a node to its replies in order:
+//
+//	assistant:
+//	  - {tool: lookup_order, args: {order: A1}}
+//	  - calls: [{tool: refund, args: {order: A1}}, {tool: notify}]
+//	  - {text: Refunded.}
+//
+// A text or args that is a string is sent as written, and any other value as JSON.
+package script
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/textfile"
+	"github.com/paraph-go/paraph/internal/yamljson"
+)
+
+const maxFile = 16 << 20
+
+// Script holds each node's replies.
+type Script map[string][]Reply
+
+// Reply is one turn of a model.
+type Reply struct {
+	Text  string
+	Calls []Call
+}
+
+// Call asks for a tool. Args need not be JSON, so that a script can play a model that errs.
+type Call struct {
+	Tool, Args string
+}
+
+// Read returns the text of a script file.
+func Read(path string) ([]byte, error) { return textfile.Read(path, maxFile) }
+
+// Parse reads a script and reports every faulty reply. Errors start with name.
+func Parse(name string, data []byte) (Script, error) {
+	raw, err := yamljson.ToJSON(name, data)
+	if err != nil {
+		return nil, err
+	}
+	var nodes map[string][]json.RawMessage
+	if json.Unmarshal(raw, &nodes) != nil || len(nodes) == 0 {
+		return nil, fmt.Errorf("%s: a script maps each node to a list of replies, as in assistant: [{text: Hello}]", name)
+	}
+	s := make(Script, len(nodes))
+	var errs []error
+	for _, node := range slices.Sorted(maps.Keys(nodes)) {
+		s[node] = make([]Reply, len(nodes[node]))
+		for i, entry := range nodes[node] {
+			if s[node][i], err = parseReply(entry); err != nil {
+				errs = append(errs, fmt.Errorf("%s: reply %d of %s: %w", name, i+1, node, err))
+			}
+		}
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	return s, nil
+}
+
+func parseReply(raw json.RawMessage) (Reply, error) {
+	f, err := fields(raw, "text", "tool", "args", "calls")
+	if err != nil {
+		return Reply{}, err
+	}
+	var entries []json.RawMessage
+	single := f["tool"] != nil || f["args"] != nil
+	switch {
+	case single && f["calls"] != nil:
+		return Reply{}, errors.New("it has both tool and calls: move the tool into calls")
+	case single:
+		call, err := parseCall(f)
+		return Reply{Text: jsonv.Text(f["text"]), Calls: []Call{call}}, err
+	case f["calls"] != nil && json.Unmarshal(f["calls"], &entries) != nil:
+		return Reply{}, errors.New("calls must be a list of {tool, args}")
+	}
+	reply := Reply{Text: jsonv.Text(f["text"]), Calls: make([]Call, len(entries))}
+	for i, entry := range entries {
+		if f, err = fields(entry, "tool", "args"); err == nil {
+			reply.Calls[i], err = parseCall(f)
+		}
+		if err != nil {
+			return Reply{}, fmt.Errorf("call %d: %w", i+1, err)
+		}
+	}
+	if reply.Text == "" && len(reply.Calls) == 0 {
+		return Reply{}, errors.New("it is empty: give it text, tool or calls")
+	}
+	return reply, nil
+}
+
+func parseCall(f map[string]json.RawMessage) (Call, error) {
+	tool, _ := jsonv.AsString(f["tool"])
+	if tool == "" {
+		return Call{}, errors.New("tool must be a tool's name")
+	}
+	if f["args"] == nil {
+		return Call{Tool: tool, Args: "{}"}, nil
+	}
+	return Call{Tool: tool, Args: jsonv.Text(f["args"])}, nil
+}
+
+// fields returns an object's members, less those that are null.
+func fields(raw json.RawMessage, known ...string) (map[string]json.RawMessage, error) {
+	var f map[string]json.RawMessage
+	if json.Unmarshal(raw, &f) != nil {
+		return nil, fmt.Errorf("it must be an object with the keys %s", strings.Join(known, ", "))
+	}
+	for _, key := range slices.Sorted(maps.Keys(f)) {
+		if !slices.Contains(known, key) {
+			return nil, fmt.Errorf("unknown key %q: the keys are %s", key, strings.Join(known, ", "))
+		}
+		if jsonv.Type(f[key]) == "null" {
+			delete(f, key)
+		}
+	}
+	return f, nil
+}

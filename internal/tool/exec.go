@@ -1,0 +1,73 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+)
+
+// Exec runs a program, with no shell. It gets the arguments as one line of JSON on
+// stdin, and its stdout is the result. A non-zero exit is a failed Result that holds
+// stdout or stderr, or {stdout, stderr} if it wrote to both.
+func Exec(ctx context.Context, argv []string, env map[string]string, c Call) (Result, error) {
+	if len(argv) == 0 {
+		return Result{}, notSent(errors.New("exec names no program"))
+	}
+	stdout, stderr := &output{limit: MaxResult}, &output{limit: maxStderr}
+	killed := false // Wait orders the write before the read
+	cmd, err := c.command(ctx, argv, env)
+	if err == nil {
+		kill := cmd.Cancel
+		cmd.Cancel = func() error { killed = true; return kill() }
+		cmd.Stdout, cmd.Stderr = stdout, stderr
+		err = start(cmd)
+	}
+	if err != nil {
+		return Result{}, notSent(fmt.Errorf("cannot run %s: %w", argv[0], err))
+	}
+	err = cmd.Wait()
+	state := cmd.ProcessState
+	switch {
+	case killed:
+		return Result{}, fmt.Errorf("%s was stopped before it finished: %w", argv[0], ctx.Err())
+	case state == nil || !state.Exited():
+		return Result{}, fmt.Errorf("%s did not finish: %w", argv[0], err)
+	case stdout.cut:
+		return tooLarge(state.String()), nil
+	}
+	out, complaint := stdout.String(), stderr.String()
+	result := Result{Value: valueOf(out), Failed: !state.Success(), Status: state.String()}
+	if result.Failed && complaint != "" {
+		if out == "" {
+			result.Value = valueOf(complaint)
+		} else {
+			result.Value = fmt.Appendf(nil, `{"stderr":%s,"stdout":%s}`, valueOf(complaint), result.Value)
+		}
+	}
+	return result, nil
+}
+
+func (c Call) command(ctx context.Context, templates []string, envTemplates map[string]string) (*exec.Cmd, error) {
+	argv, err := c.argv(templates)
+	if err != nil {
+		return nil, err
+	}
+	env, err := environment(envTemplates, c.text)
+	if err != nil {
+		return nil, err
+	}
+	if c.Key != "" {
+		env = append(env, "PARAPH_IDEMPOTENCY_KEY="+c.Key)
+	}
+	cmd, err := command(ctx, argv, env, c.Dir)
+	if err != nil {
+		return nil, err
+	}
+	// Text undoes the stored form's escapes of <, > and &, which a script would not expect.
+	cmd.Stdin = strings.NewReader(jsonv.Text(c.args()) + "\n")
+	return cmd, nil
+}
