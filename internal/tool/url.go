@@ -12,7 +12,6 @@ import (
 
 var (
 	authority = regexp.MustCompile(`^[A-Za-z]+://[^/?#]*`)
-	hostLabel = regexp.MustCompile(`^[A-Za-z0-9-]+$`)
 	// unescaped matches what a URL may not hold as it is. Given any of it in a
 	// path, net/url escapes the whole path afresh and turns %2F back into a slash.
 	unescaped = regexp.MustCompile(`[^-A-Za-z0-9._~!$&'()*+,;=:@/?#%\[\]]+`)
@@ -26,17 +25,13 @@ func (c Call) url(template string) (*url.URL, error) {
 	}
 	var s string
 	inPath := map[int]piece{} // by the number of the segment
-	for i, p := range pieces {
+	for _, p := range pieces {
 		host := authority.FindString(s)
 		switch {
 		case p.value == nil:
 			s += p.text
 		case host == "" || host == s:
-			if host == "" || !hostLabel.MatchString(p.text) || i+1 == len(pieces) ||
-				pieces[i+1].value != nil || !strings.HasPrefix(pieces[i+1].text, ".") {
-				return nil, fmt.Errorf("{{ %s }} would choose the host: an argument can be a subdomain, or come after the first /", p.src)
-			}
-			s += p.text
+			return nil, fmt.Errorf("{{ %s }} would choose the host: put a / before it", p.src)
 		case strings.ContainsAny(s, "?#"):
 			s += url.QueryEscape(p.text)
 		default:
