@@ -1,0 +1,116 @@
+package boundary
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/vault"
+)
+
+// Reveal names the classes of value to restore. LARGE values always open.
+type Reveal struct{ NoLog, Hidden, Personal, Secrets, Literal bool }
+
+var everything = Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true}
+
+func (r Reveal) opens(item vault.Item) bool {
+	switch item.Kind {
+	case placeholder.Large:
+		return true
+	case placeholder.Provider:
+		return false
+	case placeholder.NoLog:
+		return r.NoLog
+	case placeholder.Hidden:
+		return r.Hidden
+	case placeholder.Literal:
+		return r.Literal
+	}
+	if item.Secret {
+		return r.Secrets
+	}
+	return r.Personal
+}
+
+// Restore puts back the values that r names. A string that is exactly one
+// placeholder becomes the stored value, of any type; in a key or inside text it
+// reads as jsonv.Text. Placeholders that the vault does not know stay as they are.
+// From then on this Boundary masks the restored values wherever they turn up.
+func (b *Boundary) Restore(ctx context.Context, masked json.RawMessage, r Reveal) (json.RawMessage, error) {
+	o, err := b.opener(ctx, string(masked), r)
+	if err != nil {
+		return nil, err
+	}
+	if len(o.items) == 0 {
+		return masked, nil
+	}
+	v, err := decode(masked)
+	if err != nil {
+		return nil, err
+	}
+	if v, err = o.value(v, 0); err != nil {
+		return nil, err
+	}
+	return jsonv.Encode(v), nil
+}
+
+// RestoreText is Restore for text.
+func (b *Boundary) RestoreText(ctx context.Context, masked string, r Reveal) (string, error) {
+	o, err := b.opener(ctx, masked, r)
+	if err != nil {
+		return "", err
+	}
+	return o.text(masked, 0)
+}
+
+// opener reads what restoring masked needs, and notes what is about to leave.
+func (b *Boundary) opener(ctx context.Context, masked string, r Reveal) (*opener, error) {
+	items, err := b.reach(ctx, placeholder.All(masked), r.opens)
+	if err != nil {
+		return nil, err
+	}
+	for name, item := range items {
+		switch {
+		case !r.opens(item):
+		case item.Kind == placeholder.NoLog || item.Kind == placeholder.Hidden:
+			b.noLog.queue = append(b.noLog.queue, name)
+		case !placeholder.Reserved(item.Kind):
+			b.known.addItem(item)
+		}
+	}
+	return &opener{items: items, opens: r.opens}, nil
+}
+
+// Holds says which classes of value a masked value names.
+type Holds struct {
+	NoLog, Hidden, Personal bool
+	Secrets                 []string // kinds, sorted
+}
+
+// Inspect reports what masked holds, looking through containers.
+func (b *Boundary) Inspect(ctx context.Context, masked json.RawMessage) (Holds, error) {
+	items, err := b.reach(ctx, placeholder.All(string(masked)), everything.opens)
+	return holds(items), err
+}
+
+func holds(items map[string]vault.Item) Holds {
+	var h Holds
+	for _, item := range items {
+		switch {
+		case item.Kind == placeholder.NoLog:
+			h.NoLog = true
+		case item.Kind == placeholder.Hidden:
+			h.Hidden = true
+		case placeholder.Reserved(item.Kind):
+		case item.Secret:
+			h.Secrets = append(h.Secrets, item.Kind)
+		default:
+			h.Personal = true
+		}
+	}
+	slices.Sort(h.Secrets)
+	h.Secrets = slices.Compact(h.Secrets)
+	return h
+}
