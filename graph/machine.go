@@ -27,7 +27,7 @@ type Record struct {
 type Machine struct {
 	s state
 
-	// These last for one call of Apply or Continue.
+	// These last for one call of Apply.
 	now time.Time
 	out []Record
 }
@@ -84,9 +84,12 @@ func (m *Machine) Apply(now time.Time, event Record) ([]Record, error) {
 		return nil, errors.New("the run has finished")
 	}
 	if err := m.take(event); err != nil {
-		return nil, fmt.Errorf("%s: %w", event.Kind, err)
+		return nil, err
 	}
-	m.drain()
+	// A checkpoint commits to the state as it is, so nothing may move after it.
+	if event.Kind != step.KindCheckpoint {
+		m.drain()
+	}
 	return m.out, nil
 }
 
@@ -114,6 +117,8 @@ func (m *Machine) take(event Record) error {
 		return handle(event, m.timerFired)
 	case step.KindStopped:
 		return handle(event, m.stopped)
+	case step.KindContinued:
+		return handle(event, m.continued)
 	case step.KindCheckpoint:
 		return handle(event, func(e step.Checkpoint) error {
 			m.emit(step.KindCheckpoint, nil, e)
@@ -131,14 +136,16 @@ func handle[E any](event Record, take func(E) error) error {
 	return take(e)
 }
 
-// Busy reports whether the Machine can go on without an event.
+// Busy reports whether the Machine stopped only to let its driver catch up. The
+// event "run.continued" sets it going again.
 func (m *Machine) Busy() bool { return len(m.s.Ready) > 0 }
 
-// Continue lets a busy Machine take its next stride.
-func (m *Machine) Continue(now time.Time) []Record {
-	m.now, m.out = now, nil
-	m.drain()
-	return m.out
+func (m *Machine) continued(e struct{}) error {
+	if !m.Busy() {
+		return errors.New("the run has nothing to go on with")
+	}
+	m.emit(step.KindContinued, nil, e)
+	return nil
 }
 
 func (m *Machine) drain() {

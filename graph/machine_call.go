@@ -32,6 +32,8 @@ type call struct {
 	Repeat   bool              `json:"repeat,omitempty"`
 	EditedBy string            `json:"editedBy,omitempty"`
 	Request  *approval.Request `json:"request,omitempty"`
+	// Interrupted is the number of the call whose outcome is being asked.
+	Interrupted int `json:"interrupted,omitempty"`
 	// Role is the role that the call's last grant needed.
 	Role string `json:"role,omitempty"`
 
@@ -265,6 +267,7 @@ func (m *Machine) returned(kind string, e step.Returned) error {
 		return err
 	}
 	if e.Unknown != "" {
+		c.Interrupted = e.Call
 		m.askOutcome(t, c, e.Unknown)
 		return nil
 	}

@@ -43,6 +43,9 @@ func (m *Machine) ask(t *thread, c *call, r approval.Request, rules ...approval.
 
 func (m *Machine) opened(t *thread, c *call, r *approval.Request) step.Opened {
 	o := step.Opened{Request: *r, FromModel: c.ID != "", Hide: c.Hide, Text: c.Text, Func: c.Func}
+	if r.Kind == approval.KindOutcome {
+		o.Interrupted = c.Interrupted
+	}
 	switch {
 	case c.Func:
 		o.NoLog = m.noLogChannels(t)

@@ -20,6 +20,7 @@ const (
 	KindRefusal      = "refusal"
 	KindTimerFired   = "timer.fired"
 	KindStopped      = "run.stopped"
+	KindContinued    = "run.continued"
 	KindCheckpoint   = "checkpoint"
 )
 
@@ -47,7 +48,7 @@ const (
 func IsEvent(kind string) bool {
 	switch kind {
 	case KindStarted, KindModelReplied, KindToolChecked, KindToolReturned, KindFuncReturned, KindEvaluated,
-		KindPolicyRead, KindDecision, KindRefusal, KindTimerFired, KindStopped, KindCheckpoint:
+		KindPolicyRead, KindDecision, KindRefusal, KindTimerFired, KindStopped, KindContinued, KindCheckpoint:
 		return true
 	}
 	return false

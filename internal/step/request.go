@@ -13,6 +13,8 @@ type Opened struct {
 	Hide      bool   `json:"hide,omitempty"`
 	Text      bool   `json:"text,omitempty"`
 	When      string `json:"when,omitempty"`
+	// Interrupted is the number of the call whose outcome is unknown.
+	Interrupted int `json:"interrupted,omitempty"`
 	// Func is set when the unknown outcome is that of a Go function, whose result is its writes.
 	Func  bool     `json:"func,omitempty"`
 	NoLog []string `json:"noLog,omitempty"`

@@ -1,0 +1,70 @@
+// Package howto words what a request needs and how to answer it, the same way
+// for the terminal, the Temporal web UI and notifications. It does not escape:
+// the caller does that for its own medium.
+package howto
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/jsonv"
+)
+
+// Name stands for the approver in ready commands.
+const Name = "you@example.com"
+
+// Needs says who can decide a request, and by when.
+func Needs(r approval.Request) string {
+	s := "Needs one person"
+	if r.Quorum > 1 {
+		s = fmt.Sprintf("Needs %d people", r.Quorum)
+	}
+	if r.Role != "" {
+		s += " with the role " + r.Role
+	}
+	if r.StartedBy != "" {
+		s += ", not " + r.StartedBy + ", who started the run"
+	}
+	s += "."
+	if len(r.Approvals) > 0 {
+		names := make([]string, len(r.Approvals))
+		for i, v := range r.Approvals {
+			names[i] = v.By
+		}
+		s += " Approved so far by " + strings.Join(names, ", ") + "."
+	}
+	if r.ExpiresAt != nil {
+		s += " Expires " + r.ExpiresAt.UTC().Format(time.RFC3339) + "."
+	}
+	return s
+}
+
+// Starter returns the two commands that answer a request, yes first. program is
+// how the reader's shell runs starter. A request's ID needs no quoting.
+func Starter(program string, r approval.Request, signed bool) []string {
+	who := " " + r.ID + " --as " + Name
+	if signed {
+		who += " --key ~/.ssh/id_ed25519"
+	}
+	if r.Kind == approval.KindOutcome {
+		return []string{program + " resolve" + who + " --happened", program + " resolve" + who + " --not-happened"}
+	}
+	return []string{program + " approve" + who, program + " reject" + who + " --reason 'why not'"}
+}
+
+// Signal returns the data of an unsigned signal that says yes.
+func Signal(r approval.Request) string {
+	d := approval.Decision{Request: r.ID, Answer: approval.Approve, By: Name}
+	if r.Kind == approval.KindOutcome {
+		d.Answer = approval.Happened
+	}
+	return string(jsonv.Encode(d))
+}
+
+// Refusal says whose signal was refused, and why.
+func Refusal(r approval.Refusal) string {
+	return "from " + cmp.Or(r.By, "an unnamed sender") + ": " + r.Message
+}

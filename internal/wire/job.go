@@ -1,0 +1,111 @@
+package wire
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// Scope is what every activity needs to know of its run. Admission fixes it.
+type Scope struct {
+	Source string       `json:"source"`
+	Redact graph.Redact `json:"redact,omitzero"`
+	// NoLog is set if the graph has noLog channels.
+	NoLog    bool   `json:"noLog,omitempty"`
+	Roster   bool   `json:"roster,omitempty"`
+	StartKey string `json:"startKey,omitempty"`
+}
+
+// Admitted answers a Start. With Failure, the run exists and must be sealed as failed.
+type Admitted struct {
+	// Execution is the Temporal execution that now owns the run.
+	Execution string        `json:"execution"`
+	Scope     Scope         `json:"scope"`
+	Started   step.Started  `json:"started,omitzero"`
+	Failure   *step.Failure `json:"failure,omitempty"`
+}
+
+// Head is the end of the chain as the ledger has acknowledged it.
+type Head struct {
+	Next int64  `json:"next"`
+	Hash string `json:"hash,omitempty"`
+}
+
+// Entry is a record that the workflow has timed. Its number is its place in its batch.
+type Entry struct {
+	graph.Record
+	Time time.Time `json:"time"`
+}
+
+// Batch is the records that follow a head, and what they change in the ledger's indexes.
+type Batch struct {
+	After   Head               `json:"after"`
+	Records []Entry            `json:"records,omitempty"`
+	Status  string             `json:"status,omitempty"`
+	Open    []approval.Request `json:"open,omitempty"`
+	Closed  []string           `json:"closed,omitempty"`
+}
+
+// Job is the input of an activity.
+type Job struct {
+	// Command is absent when it is the last record of Batch.
+	Command json.RawMessage `json:"command,omitempty"`
+	// Abandon asks only for what became of a call, which must not be made any more.
+	Abandon bool  `json:"abandon,omitempty"`
+	Scope   Scope `json:"scope,omitzero"`
+	Batch   Batch `json:"batch,omitzero"`
+}
+
+// Done is the result of an activity.
+type Done struct {
+	Event json.RawMessage `json:"event,omitempty"`
+	Head  Head            `json:"head,omitzero"`
+	// Notify is set if the worker announces new requests.
+	Notify bool `json:"notify,omitempty"`
+}
+
+// Sealing is the input of the last activity of a run.
+type Sealing struct {
+	Status string    `json:"status"`
+	Error  string    `json:"error,omitempty"`
+	Time   time.Time `json:"time"`
+	Batch  Batch     `json:"batch"`
+}
+
+// Deciding asks a worker who sent a signal, and what today's policy says of its request.
+type Deciding struct {
+	Scope  Scope       `json:"scope"`
+	Signal []byte      `json:"signal"`
+	Opened step.Opened `json:"opened"`
+}
+
+// Judged answers a Deciding with a refusal, or with a decision for the Machine to admit.
+type Judged struct {
+	Policy  *step.PolicyRead  `json:"policy,omitempty"`
+	Decided *step.Decided     `json:"decided,omitempty"`
+	Refusal *approval.Refusal `json:"refusal,omitempty"`
+}
+
+// Receipt tells the sender of a signal what became of it.
+type Receipt struct {
+	Nonce   string            `json:"nonce"`
+	Refusal *approval.Refusal `json:"refusal,omitempty"`
+	// Next is the length of the chain once the signal's effects are on it.
+	Next int64 `json:"next"`
+}
+
+// Resuming asks the ledger to hand a run on, if State is what its last record commits to.
+type Resuming struct {
+	From  string `json:"from"`
+	State string `json:"state"`
+	Head  Head   `json:"head"`
+}
+
+// Resumed answers a Resuming.
+type Resumed struct {
+	Execution string `json:"execution"`
+	Notify    bool   `json:"notify,omitempty"`
+}

@@ -1,0 +1,52 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+// alarm is the one timer of an execution, set for the earliest deadline.
+type alarm struct {
+	at     time.Time
+	timer  workflow.Future
+	cancel workflow.CancelFunc
+}
+
+func (a *alarm) rang() bool { return a.timer != nil && a.timer.IsReady() }
+
+func (a *alarm) set(d *driver) {
+	var at time.Time
+	var node string
+	for _, r := range d.Machine.Pending() {
+		if r.ExpiresAt != nil && (at.IsZero() || r.ExpiresAt.Before(at)) {
+			at, node = *r.ExpiresAt, r.Node
+		}
+	}
+	if at.Equal(a.at) && !a.rang() {
+		return
+	}
+	if a.timer != nil && !a.rang() {
+		a.cancel()
+	}
+	*a = alarm{at: at}
+	if !at.IsZero() {
+		ctx, cancel := workflow.WithCancel(d.ctx)
+		options := workflow.TimerOptions{Summary: term.Markdown(node) + ": request expires"}
+		a.timer, a.cancel = workflow.NewTimerWithOptions(ctx, max(at.Sub(d.tick()), time.Millisecond), options), cancel
+	}
+}
+
+// expire closes the first request whose deadline has passed, whether or not its timer has fired.
+func (d *driver) expire() (bool, error) {
+	for _, r := range d.Machine.Pending() {
+		if r.ExpiresAt != nil && !d.tick().Before(*r.ExpiresAt) {
+			return true, d.apply(step.KindTimerFired, jsonv.Encode(step.TimerFired{Request: r.ID}))
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,169 @@
+package workflows
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/wire"
+)
+
+const (
+	// Activities time their own calls. Heartbeats are what notices a dead worker.
+	activityTimeout  = 30 * 24 * time.Hour
+	heartbeatTimeout = 5 * time.Second
+	localTimeout     = 10 * time.Minute
+	// Activities fail only when the worker or the ledger does, and are retried until
+	// those are back. A call's own failure is a result.
+	firstRetry = 500 * time.Millisecond
+	lastRetry  = 10 * time.Second
+	// maxFlights is far inside Temporal's limit on pending activities.
+	maxFlights = 200
+)
+
+// commandHeader is what the driver reads of a command.
+type commandHeader struct {
+	Call  int    `json:"call"`
+	Node  string `json:"node"`
+	Model string `json:"model"`
+	Tool  string `json:"tool"`
+	Func  string `json:"func"`
+	Pure  bool   `json:"pure"`
+}
+
+// routes gives each kind of command its activity and the kind of event that answers it.
+var routes = map[string]struct{ activity, local, event, verb string }{
+	step.KindModelCall: {activity: wire.ModelActivity, event: step.KindModelReplied, verb: "model"},
+	step.KindToolCall:  {activity: wire.ToolActivity, event: step.KindToolReturned, verb: "tool"},
+	step.KindFuncCall:  {activity: wire.FuncActivity, local: wire.PureActivity, event: step.KindFuncReturned, verb: "func"},
+	step.KindToolCheck: {local: wire.CheckActivity, event: step.KindToolChecked, verb: "check"},
+	step.KindEvaluate:  {local: wire.EvaluateActivity, event: step.KindEvaluated, verb: "evaluate"},
+}
+
+func summary(r graph.Record, h commandHeader) string {
+	return term.Markdown(fmt.Sprintf("%s: %s %s", h.Node, routes[r.Kind].verb, h.Model+h.Tool+h.Func))
+}
+
+func withOptions(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: activityTimeout,
+		HeartbeatTimeout:    heartbeatTimeout,
+		WaitForCancellation: true,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: firstRetry, MaximumInterval: lastRetry},
+		Summary:             summary,
+	})
+}
+
+// final strips Temporal's wrapping from an error that ends the execution.
+func final(err error) error {
+	if f := wire.Final(err); f != nil {
+		return f
+	}
+	return err
+}
+
+// locally runs a local activity until it succeeds or finds that the execution must end.
+func (d *driver) locally(name, summary string, input, result any) error {
+	ctx := workflow.WithLocalActivityOptions(d.ctx, workflow.LocalActivityOptions{
+		StartToCloseTimeout: localTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
+		Summary:             summary,
+	})
+	for pause := firstRetry; ; pause = min(2*pause, time.Minute) {
+		err := workflow.ExecuteLocalActivity(ctx, name, input).Get(ctx, result)
+		if f := wire.Final(err); err == nil || f != nil {
+			return f
+		}
+		if err := workflow.Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *driver) answerLocally() error {
+	r := d.Local[0]
+	d.Local = d.Local[1:]
+	var done wire.Done
+	job := wire.Job{Scope: d.Scope, Command: r.Data}
+	if err := d.locally(routes[r.Kind].local, summary(r, read[commandHeader](r)), job, &done); err != nil {
+		return err
+	}
+	return d.apply(routes[r.Kind].event, done.Event)
+}
+
+// flight is a command whose activity has been scheduled.
+type flight struct {
+	command graph.Record
+	call    int
+	future  workflow.Future
+	cancel  workflow.CancelFunc
+}
+
+// launchable reports whether a queued command can be given an activity now.
+func (d *driver) launchable() bool {
+	return len(d.Queue) > 0 && len(d.flying) < maxFlights && !d.tired()
+}
+
+// launch schedules the next command. A lone one takes the unsent records along,
+// which saves a round trip. Otherwise they are written first.
+func (d *driver) launch() error {
+	j := &d.journal
+	if len(j.unsent) > 0 && (len(d.Queue) > 1 || len(d.Unannounced) > 0 || j.riding > j.head.Next) {
+		return d.flush()
+	}
+	r := d.Queue[0]
+	d.Queue = d.Queue[1:]
+	h := read[commandHeader](r)
+	job := wire.Job{Scope: d.Scope, Command: r.Data, Batch: d.batch(len(j.unsent))}
+	job.Abandon = d.Stopped || slices.Contains(d.Abandoned, h.Call)
+	d.Abandoned = slices.DeleteFunc(d.Abandoned, func(call int) bool { return call == h.Call })
+	if n := len(j.unsent); n > 0 {
+		j.riding = j.next()
+		if bytes.Equal(j.unsent[n-1].Data, r.Data) {
+			job.Command = nil
+		}
+	}
+	f := &flight{command: r, call: h.Call}
+	ctx := withOptions(d.ctx, summary(r, h))
+	ctx, f.cancel = workflow.WithCancel(ctx)
+	f.future = workflow.ExecuteActivity(ctx, routes[r.Kind].activity, job)
+	d.flying = append(d.flying, f)
+	return nil
+}
+
+// abandon gives up a model call, whether it is queued or in flight.
+func (d *driver) abandon(call int) {
+	if i := slices.IndexFunc(d.flying, func(f *flight) bool { return f.call == call }); i >= 0 {
+		d.flying[i].cancel()
+		return
+	}
+	d.Abandoned = append(d.Abandoned, call)
+}
+
+// land feeds an activity's result to the Machine.
+func (d *driver) land(f *flight) error {
+	d.flying = slices.DeleteFunc(d.flying, func(other *flight) bool { return other == f })
+	var done wire.Done
+	err := f.future.Get(d.ctx, &done)
+	if err := wire.Final(err); err != nil {
+		return err
+	}
+	if err == nil {
+		d.acknowledge(done)
+		if d.apply(routes[f.command.Kind].event, done.Event) == nil {
+			return nil
+		}
+	}
+	// The activity was cancelled, or someone ended it by hand. Only the ledger
+	// knows whether the call was made, so ask again without making it.
+	d.journal.riding = 0
+	d.Queue, d.Abandoned = append(d.Queue, f.command), append(d.Abandoned, f.call)
+	return nil
+}

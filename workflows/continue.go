@@ -1,0 +1,90 @@
+package workflows
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/wire"
+)
+
+const (
+	// An execution hands on well before Temporal's limits, while its history is quick to replay.
+	maxHistoryEvents = 4000
+	maxHistoryBytes  = 8 << 20
+	// What it hands on must fit one payload of 2 MiB.
+	maxState          = 1400 << 10
+	maxCarriedSignals = 256 << 10
+)
+
+// tired reports whether the execution should start no more activities, and hand on
+// once those in flight have landed. A stopped run is about to end anyway.
+func (d *driver) tired() bool {
+	info := workflow.GetInfo(d.ctx)
+	return !d.Stopped && (info.GetCurrentHistoryLength() > maxHistoryEvents || info.GetCurrentHistorySize() > maxHistoryBytes)
+}
+
+// continueAsNew records a checkpoint and ends the execution. It returns nil if
+// the run is to end here instead.
+func (d *driver) continueAsNew() error {
+	d.recallNotices()
+	d.tick()
+	state := jsonv.Encode(d.carried)
+	if len(state) > maxState {
+		why := fmt.Sprintf("the run's state takes %d KiB, and the limit is %d KiB", len(state)>>10, maxState>>10)
+		return d.stop(step.Stopped{Status: step.Failed, Error: why})
+	}
+	if err := d.apply(step.KindCheckpoint, jsonv.Encode(step.Checkpoint{State: wire.Digest(state)})); err != nil {
+		return err
+	}
+	for len(d.journal.unsent) > 0 {
+		if err := d.flush(); err != nil {
+			return err
+		}
+	}
+	if d.outer.Err() != nil {
+		return nil
+	}
+	next := wire.Start{Carried: &wire.Carried{State: state, Head: d.journal.head, Signals: d.leftoverSignals()}}
+	return workflow.NewContinueAsNewError(d.ctx, wire.RunWorkflow, next)
+}
+
+// leftoverSignals drains the signals that came since the checkpoint. If a flood
+// has left more than fit, those that name an open request go first.
+func (d *driver) leftoverSignals() [][]byte {
+	var plausible, junk, kept [][]byte
+	for payload, ok := d.nextSignal(); ok; payload, ok = d.nextSignal() {
+		if _, _, err := d.address(payload); err == nil {
+			plausible = append(plausible, payload)
+		} else {
+			junk = append(junk, payload)
+		}
+	}
+	room := maxCarriedSignals
+	for _, payload := range append(plausible, junk...) {
+		if cost := len(payload) + 8; cost <= room {
+			kept, room = append(kept, payload), room-cost
+		}
+	}
+	return kept
+}
+
+// resume takes over from the execution before, once the ledger has confirmed the state.
+func (d *driver) resume(start wire.Start) error {
+	c := start.Carried
+	// Queries are answered while the ledger is asked, so the state is read first.
+	if err := json.Unmarshal(c.State, &d.carried); err != nil || d.Machine == nil {
+		return wire.Final(fmt.Errorf("%w: its state is unreadable", wire.ErrForeign))
+	}
+	resuming := wire.Resuming{From: workflow.GetInfo(d.ctx).ContinuedExecutionRunID, State: wire.Digest(c.State), Head: c.Head}
+	var resumed wire.Resumed
+	if err := d.locally(wire.ResumeActivity, "take over from the checkpoint", resuming, &resumed); err != nil {
+		return err
+	}
+	d.owner, d.announces = resumed.Execution, resumed.Notify
+	d.journal.head, d.backlog, d.stale = c.Head, c.Signals, true
+	return nil
+}
