@@ -1,0 +1,121 @@
+package inspect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/boundary"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/vault"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+// What each audience sees.
+var (
+	// Person is an approver, or the reader of the CLI's result.
+	Person = boundary.Reveal{Personal: true, Literal: true}
+	// Revealing is a Person who passed --reveal.
+	Revealing = boundary.Reveal{Personal: true, Literal: true, NoLog: true, Hidden: true}
+	// Program is the Go client's caller.
+	Program = boundary.Reveal{Personal: true, Literal: true, NoLog: true, Hidden: true, Secrets: true}
+)
+
+// ErrNoDataKey means that real values were asked for where the data key is not at hand.
+var ErrNoDataKey = errors.New("real values need the ledger and the data key (PARAPH_LEDGER, PARAPH_DATA_KEY)")
+
+func (l Ledger) vault(row ledger.Run) (*vault.Vault, error) {
+	if l.Home.Keys == nil {
+		return nil, ErrNoDataKey
+	}
+	return l.Home.Keys.Vault(l.Home.Store, row)
+}
+
+// Restorer puts one run's real values back for one audience. It keeps its first
+// error for Err, and from then on leaves text masked.
+type Restorer struct {
+	ctx    context.Context
+	ledger Ledger
+	run    string
+	reveal boundary.Reveal
+	b      *boundary.Boundary
+	err    error
+}
+
+// Restorer reads nothing until it meets a placeholder. With no home or no data
+// key it leaves everything masked.
+func (l Ledger) Restorer(ctx context.Context, run string, reveal boundary.Reveal) *Restorer {
+	return &Restorer{ctx: ctx, ledger: l, run: run, reveal: reveal}
+}
+
+// Err returns the first error that the Restorer met.
+func (r *Restorer) Err() error { return r.err }
+
+func (r *Restorer) ready() bool {
+	if r.err != nil || r.ledger.Home == nil || r.ledger.Home.Keys == nil {
+		return false
+	}
+	if r.b == nil {
+		var row ledger.Run
+		var v *vault.Vault
+		if row, r.err = r.ledger.row(r.ctx, r.run); r.err != nil {
+			return false
+		}
+		if v, r.err = r.ledger.vault(row); r.err != nil {
+			return false
+		}
+		r.b = boundary.New(v, boundary.Config{})
+	}
+	return true
+}
+
+// Value restores a JSON value.
+func (r *Restorer) Value(masked json.RawMessage) json.RawMessage {
+	return restore(r, masked, (*boundary.Boundary).Restore)
+}
+
+// Text restores text.
+func (r *Restorer) Text(masked string) string {
+	return restore(r, masked, (*boundary.Boundary).RestoreText)
+}
+
+func restore[T ~string | ~[]byte](r *Restorer, masked T, open func(*boundary.Boundary, context.Context, T, boundary.Reveal) (T, error)) T {
+	if !placeholder.In(masked) || !r.ready() {
+		return masked
+	}
+	value, err := open(r.b, r.ctx, masked, r.reveal)
+	if r.err = err; err != nil {
+		return masked
+	}
+	return value
+}
+
+// Request restores what a request asks and what people have said of it.
+func (r *Restorer) Request(q approval.Request) approval.Request {
+	q.Subject, q.Args, q.Approvals = r.Text(q.Subject), r.Value(q.Args), r.votes(q.Approvals)
+	return q
+}
+
+func (r *Restorer) votes(votes []approval.Vote) []approval.Vote {
+	votes = slices.Clone(votes)
+	for i, v := range votes {
+		votes[i].Reason, votes[i].Args, votes[i].Result = r.Text(v.Reason), r.Value(v.Args), r.Value(v.Result)
+	}
+	return votes
+}
+
+// View restores a run's channels, requests, decisions and error.
+func (r *Restorer) View(v View) View {
+	v.Channels, v.Pending = maps.Clone(v.Channels), slices.Clone(v.Pending)
+	for name, value := range v.Channels {
+		v.Channels[name] = r.Value(value)
+	}
+	for i, q := range v.Pending {
+		v.Pending[i] = r.Request(q)
+	}
+	v.Decisions, v.Error = r.votes(v.Decisions), r.Text(v.Error)
+	return v
+}
