@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"reflect"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 	"go.temporal.io/server/common/config"
@@ -52,4 +54,16 @@ func openDatabase(path string, attributes map[string]string) (*database, error) 
 		return nil, errors.New("this version of go.temporal.io/server is not supported: use the one in Paraph's go.mod")
 	}
 	return &database{DB: (*sqlx.DB)(field.UnsafePointer()), config: cfg}, nil
+}
+
+// Close waits for the only connection before closing it, since sql.DB would
+// leave it to a transaction that is still rolling back.
+func (d *database) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	conn, err := d.Conn(ctx)
+	if err != nil {
+		return errors.Join(err, d.DB.Close())
+	}
+	return errors.Join(d.DB.Close(), conn.Close())
 }

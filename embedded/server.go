@@ -6,6 +6,9 @@
 // left out, so schedules, batch operations and deleting a namespace are not
 // available. Temporal supports SQLite for development only and cannot migrate
 // such a file, so work that must outlive an upgrade belongs on a cluster.
+//
+// The server contacts nothing outside the machine, unless OTEL_TRACES_EXPORTER
+// is set: Temporal reads that itself, and accepts only "none" or "otlp" over gRPC.
 package embedded
 
 import (
@@ -97,6 +100,8 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		HostPort:  s.address,
 		Namespace: namespace,
 		Logger:    sdklog.NewStructuredLogger(o.Logger),
+		// On loopback, compression only costs time.
+		ConnectionOptions: client.ConnectionOptions{GrpcCompression: &client.GrpcCompressionNone{}},
 	})
 	if err != nil {
 		return err

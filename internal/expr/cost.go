@@ -15,13 +15,13 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// Work is counted in units of about one operation, one element or 16 bytes of
+// Work is counted in units of about one operation, one element or 32 bytes of
 // text. CEL's own tracker needs static types to see sizes, and charges after
 // the work is done. Recorded runs depend on these figures: lowering the budget
 // or raising a cost can make one fail in replay.
 const (
-	budget       = 2_000_000
-	bytesPerUnit = 16
+	budget       = 1_000_000
+	bytesPerUnit = 32
 	exactCost    = 40 // one operation on big.Rat
 	maxPattern   = 4096
 
@@ -101,7 +101,9 @@ func (m *meter) chargeCall(function string, args []ref.Val) {
 	}
 	switch function {
 	case "indexOf", "lastIndexOf":
-		m.chargeProduct(weight[0], 1+len(text[1])/4)
+		m.chargeProduct(weight[0], 2+len(text[1])/4)
+	case "lowerAscii", "upperAscii", "reverse", "substring", "charAt", "strings.quote":
+		m.charge(weight[0]) // these copy the text as runes
 	case "replace":
 		m.chargeProduct(strings.Count(text[0], text[1]), 1+len(text[2])/bytesPerUnit)
 	case "split":
@@ -109,7 +111,7 @@ func (m *meter) chargeCall(function string, args []ref.Val) {
 	case "join":
 		m.chargeProduct(sizeOf(args[0]), weight[1])
 	case "format":
-		m.chargeProduct(weight[1], 8)
+		m.chargeProduct(weight[0]+weight[1], 4)
 	case "distinct":
 		m.chargeProduct(weight[0], sizeOf(args[0])/2)
 	case "hasAll", "hasAny", "hasOnly", "hasExactly":
@@ -158,7 +160,7 @@ func meterLoops(tree *ast.AST) {
 		loop, steps := e.AsComprehension(), 1
 		ast.PostOrderVisit(loop.LoopStep(), ast.NewExprVisitor(func(part ast.Expr) {
 			if steps++; part.Kind() == ast.MapKind {
-				steps += 4
+				steps += 16
 			}
 		}))
 		id += 2
@@ -206,7 +208,7 @@ func matches(m *meter, args []ref.Val) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	m.chargeProduct(1+len(text)/bytesPerUnit, p.size)
+	m.chargeProduct(1+2*len(text)/bytesPerUnit, p.size)
 	return types.Bool(p.MatchString(string(text)))
 }
 

@@ -136,11 +136,11 @@ func (e *Expr) run(vars map[string]json.RawMessage) (json.RawMessage, error) {
 			scope[name] = types.WrapErr(unset(name))
 			continue
 		}
-		decoded, err := jsonv.Decode(vars[name])
-		if err != nil {
+		value, ok := decode(vars[name])
+		if !ok {
 			return nil, fmt.Errorf("the variable %s is not valid JSON", name)
 		}
-		scope[name] = toCEL(decoded)
+		scope[name] = value
 	}
 	out, _, err := e.program.Eval(scope)
 	if m.spent() {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -8,7 +9,21 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
 )
+
+// decode reads a variable. Numbers and strings, the usual ones, need no Decoder.
+func decode(raw json.RawMessage) (ref.Val, bool) {
+	if text, ok := jsonv.AsString(raw); ok {
+		return types.String(text), true
+	}
+	if raw[0] >= '0' && raw[0] <= '9' && json.Valid(raw) {
+		return parseNumber(string(bytes.TrimSpace(raw))), true
+	}
+	decoded, err := jsonv.Decode(raw)
+	return toCEL(decoded), err == nil
+}
 
 // toCEL converts what jsonv.Decode returns.
 func toCEL(v any) ref.Val {

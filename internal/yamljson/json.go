@@ -14,13 +14,29 @@ var quotedCharacter = regexp.MustCompile(`^invalid character '.+?' `)
 func parseJSON(text string) (*Node, []Fault) {
 	var syntax *json.SyntaxError
 	if errors.As(json.Unmarshal([]byte(text), new(json.RawMessage)), &syntax) {
-		message := "not valid JSON: " + quotedCharacter.ReplaceAllString(syntax.Error(), "unexpected character ")
-		return nil, []Fault{{newCursor(text).at(int(syntax.Offset) - 1), message}}
+		offset := max(int(syntax.Offset)-1, 0)
+		return nil, []Fault{{newCursor(text).at(offset), "not valid JSON: " + jsonCause(text[:offset], text[offset:], syntax)}}
 	}
 	r := jsonReader{decoder: json.NewDecoder(strings.NewReader(text)), cursor: newCursor(text)}
 	r.decoder.UseNumber()
 	root := r.read(0)
 	return root, r.faults
+}
+
+// jsonCause names the usual slips, given the text on each side of a syntax error.
+func jsonCause(before, from string, err error) string {
+	switch {
+	case !quotedCharacter.MatchString(err.Error()):
+	case strings.HasPrefix(from, "```"):
+		return removeFence
+	case from[0] == '/' || from[0] == '#':
+		return "JSON has no comments; remove this one, or use YAML"
+	case (from[0] == '}' || from[0] == ']') && strings.HasSuffix(strings.TrimSpace(before), ","):
+		return "remove the comma before this bracket"
+	case strings.HasPrefix(from, "NaN") || strings.HasPrefix(from, "Infinity"):
+		return "JSON has no NaN or Infinity; use null or a number"
+	}
+	return quotedCharacter.ReplaceAllString(err.Error(), "unexpected character ")
 }
 
 // jsonReader walks text that is known to be valid JSON.

@@ -7,14 +7,18 @@ import (
 	"strings"
 )
 
+const removeFence = "remove the ``` lines around the document"
+
 var (
-	yamlPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	strayNoBreak = regexp.MustCompile(`^ *([\w-]+:|-)?\x{a0}`)
+	yamlPrefix   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 	// hints name the usual causes of a syntax error, by the look of its line.
 	hints = []struct {
 		line *regexp.Regexp
 		text string
 	}{
+		{regexp.MustCompile("^```"), removeFence},
 		{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
 		{regexp.MustCompile(`(^\s*-|:|[\[,])\s*\{\{`), quoteTemplate},
 		{regexp.MustCompile(`(:\s+|^\s*-\s+)[\[{].*(\$\{|\{\{)`), "inside [ ] or { }, a value that holds ${ or {{ needs quotes"},
@@ -41,6 +45,12 @@ func syntaxFault(text string, err error) Fault {
 	} else if m := yamlPrefix.FindStringSubmatch(err.Error()); m != nil {
 		number, _ := strconv.Atoi(m[1]) // no number means the first line
 		index = min(max(number, 1), len(lines)) - 1
+	}
+	// A no-break space is not a separator, and the error it causes may come a line late.
+	for i := max(index-1, 0); i <= index; i++ {
+		if strayNoBreak.MatchString(lines[i]) {
+			return Fault{Position{i + 1, 1}, "not valid YAML: this line has a no-break space; retype it as a plain one"}
+		}
 	}
 	line := lines[index]
 	for _, hint := range hints {

@@ -70,7 +70,10 @@ func benchmarkDatabase(b *testing.B, location string) {
 		names[i] = fmt.Sprintf("[EMAIL_%08x]", uint32(i)*2654435761)
 		values[i] = ledger.Value{Name: names[i], Kind: "EMAIL", Digest: content[:64], Box: []byte(content[:64])}
 	}
-	var filled string
+	// The planner's statistics date from when there was one value.
+	filled := fresh().Run
+	check(b, errOf(s.PutValues(ctx, filled, values[:1])))
+	execute(b, s, `ANALYZE paraph_values`)
 	for _, c := range []struct {
 		name string
 		op   func() error

@@ -129,12 +129,15 @@ func (s *selection) arg(v any) string {
 
 func (s *selection) where(condition string) { s.conditions = append(s.conditions, condition) }
 
-func (s *selection) build(head, order string, limit int) (sql string, args []any) {
-	sql = head
-	if len(s.conditions) > 0 {
-		sql += " WHERE " + strings.Join(s.conditions, " AND ")
+func (s *selection) filtered(head string) string {
+	if len(s.conditions) == 0 {
+		return head
 	}
-	sql += " ORDER BY " + order
+	return head + " WHERE " + strings.Join(s.conditions, " AND ")
+}
+
+func (s *selection) build(head, order string, limit int) (sql string, args []any) {
+	sql = s.filtered(head) + " ORDER BY " + order
 	if limit > 0 {
 		sql += " LIMIT " + s.arg(limit)
 	}

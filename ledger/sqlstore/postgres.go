@@ -16,9 +16,13 @@ import (
 // connectTimeout applies unless the URL sets connect_timeout.
 const connectTimeout = 4 * time.Second
 
-// sessionSetup overrides two server settings that would break the ledger's promises: a claim
-// must be on disk before its call is made, and a vanished worker must not keep its locks.
+// sessionSetup overrides server settings that would break the ledger's promises: a claim must be
+// on disk before its call is made, and a vanished worker must not keep its locks. Also, a plan
+// made while a table was small must not go on scanning it once it is large; discouraging
+// scans inflates their estimated cost, which would set off the JIT compiler.
 const sessionSetup = `
+SET enable_seqscan = off;
+SET jit = off;
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 SELECT set_config('idle_in_transaction_session_timeout', '30s', false) WHERE current_setting('idle_in_transaction_session_timeout') = '0'`
 

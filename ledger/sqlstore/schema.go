@@ -74,7 +74,7 @@ CREATE TABLE paraph_values (
 	box    BLOB,
 	PRIMARY KEY (run, name)
 );
-CREATE INDEX paraph_values_kind ON paraph_values (kind, run, name);
+CREATE INDEX paraph_values_kind ON paraph_values (run, kind) WHERE kind <> '';
 
 CREATE TABLE paraph_log (size BIGINT NOT NULL);
 INSERT INTO paraph_log VALUES (0);

@@ -144,7 +144,7 @@ func TestWaitingWriteCanBeCancelled(t *testing.T) {
 	}
 }
 
-func TestOnlySettleSkipsTheSync(t *testing.T) {
+func TestSyncIsSkippedOnlyOnRequest(t *testing.T) {
 	const normal, full = 1, 2
 	s := open(t, tempFile(t))
 	for _, d := range []durability{synced, unsynced, synced, unsynced, unsynced, synced} {

@@ -16,9 +16,9 @@ func nameList(names []string) (string, error) {
 }
 
 func (s *store) PutValues(ctx context.Context, run string, vs []ledger.Value) ([]string, error) {
-	// Inserting in the order of the indexes touches each of their pages once.
+	// Inserting in the order of the index touches each of its pages once.
 	vs = slices.Clone(vs)
-	slices.SortStableFunc(vs, func(a, b ledger.Value) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(vs, byName)
 	names := make([]string, len(vs))
 	for i, v := range vs {
 		names[i] = v.Name
@@ -75,12 +75,21 @@ func (s *store) Values(ctx context.Context, run string, f ledger.ValueFilter) ([
 	}
 	if f.Kind != "" {
 		sel.where("v.kind = " + sel.arg(f.Kind))
+		// The index by kind is partial only so that no planner can pick it for a lookup by name.
+		if len(f.Names) == 0 {
+			sel.where("v.kind <> ''")
+		}
 	}
-	query, args := sel.build(`SELECT v.name, v.kind, v.digest, v.box FROM `+from, "v.name", 0)
-	return fetch(ctx, s.db, func(q querier) ([]ledger.Value, error) {
+	query, args := sel.filtered(`SELECT v.name, v.kind, v.digest, v.box FROM `+from), sel.args
+	values, err := fetch(ctx, s.db, func(q querier) ([]ledger.Value, error) {
 		return all(q, query, args, func(scan scanner) (v ledger.Value, err error) {
 			err = scan(&v.Name, &v.Kind, &v.Digest, &v.Box)
 			return v, err
 		})
 	})
+	// ORDER BY would send the boxes through a temporary file.
+	slices.SortFunc(values, byName)
+	return values, err
 }
+
+func byName(a, b ledger.Value) int { return strings.Compare(a.Name, b.Name) }

@@ -83,5 +83,5 @@ CREATE INDEX paraph_runs_open ON paraph_runs (started, id) WHERE log_index IS NU
 CREATE INDEX paraph_entries_conversation ON paraph_entries (run, conversation, seq) WHERE conversation IS NOT NULL;
 CREATE INDEX paraph_requests_open ON paraph_requests (opened, id) WHERE closed = 0;
 CREATE INDEX paraph_requests_run ON paraph_requests (run, opened, id) WHERE closed = 0;
-CREATE INDEX paraph_values_kind ON paraph_values (kind, run, name);
+CREATE INDEX paraph_values_kind ON paraph_values (run, kind) WHERE kind <> '';
 COMMIT;

@@ -1,0 +1,127 @@
+package openai
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/paraph-go/paraph/activities/internal/hosted"
+	"github.com/paraph-go/paraph/activities/model"
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/modeltest"
+)
+
+const schema = `{"properties":{"id":{"const":9007199254740993}},"type":"object"}`
+
+var hello = []model.Message{{Role: model.User, Text: "hi"}}
+
+func at(t *testing.T, url string) *provider {
+	p, err := New(graph.Model{Provider: "openai", Model: "m", BaseURL: url, APIKey: "k", MaxTokens: 99, Temperature: new(0.0)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p.(*provider)
+}
+
+func TestConversation(t *testing.T) {
+	// Frozen: runs in flight hold this form.
+	const state = `{"format":"openai/1","message":{"reasoning_content":"hmm"},"calls":{"1":{"extra_content":{"n":9007199254740993}}}}`
+	s := modeltest.New(t, modeltest.Reply{
+		Extra: map[string]any{"reasoning_content": "hmm", "reasoning": nil, "other": 1},
+		Calls: []modeltest.Call{
+			{ID: "x", Name: "fs__read", Args: `{"id": 9007199254740993}`},
+			{ID: "x", Name: "ping", Extra: map[string]any{"extra_content": json.RawMessage(`{"n":9007199254740993}`)}},
+		},
+	}, modeltest.Reply{Text: "done"})
+	req := model.Request{System: "sys", Messages: hello, Tools: []model.Tool{{Name: "fs.read", Description: "Reads", Input: []byte(schema)}, {Name: "ping"}}}
+	got, err := at(t, s.URL).Complete(t.Context(), req)
+	want := model.Reply{
+		Calls: []model.Call{{ID: "x", Name: "fs.read", Args: `{"id": 9007199254740993}`}, {ID: "x", Name: "ping", Args: "{}"}},
+		State: []byte(state), Model: "m", Usage: model.Usage{Input: modeltest.InputTokens, Output: modeltest.OutputTokens},
+	}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Fatal(err, diff)
+	}
+	got.Calls[0].ID, got.Calls[1].ID = "c1", "c2"
+	req.Messages = []model.Message{hello[0], {Role: model.Assistant, Calls: got.Calls, State: got.State},
+		{Role: model.ToolResult, CallID: "c1"}, {Role: model.ToolResult, CallID: "c2", Text: "down", Failed: true}}
+	if got, err = at(t, s.URL).Complete(t.Context(), req); err != nil || got.Text != "done" || got.State != nil {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+	sent, _ := jsonv.Decode(s.Requests()[1].Body)
+	body, _ := jsonv.Decode([]byte(`{"model":"m","max_tokens":99,"temperature":0,"messages":[
+		{"role":"system","content":"sys"},{"role":"user","content":"hi"},
+		{"role":"assistant","reasoning_content":"hmm","tool_calls":[
+			{"id":"c1","type":"function","function":{"name":"fs__read","arguments":"{\"id\": 9007199254740993}"}},
+			{"id":"c2","type":"function","function":{"name":"ping","arguments":"{}"},"extra_content":{"n":9007199254740993}}]},
+		{"role":"tool","tool_call_id":"c1","content":""},{"role":"tool","tool_call_id":"c2","content":"Error: down"}],
+		"tools":[{"type":"function","function":{"name":"fs__read","description":"Reads","parameters":` + schema + `}},
+			{"type":"function","function":{"name":"ping","parameters":{"type":"object","properties":{}}}}]}`))
+	if diff := cmp.Diff(body, sent); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// Only the parameters are built: nothing is sent.
+func TestSchemaAndLimitSuitTheServer(t *testing.T) {
+	const vendor, local = "https://api.openai.com/v1", "http://localhost/v1"
+	tools := []model.Tool{{Name: "t"}}
+	repair := []model.Message{hello[0], {Role: model.Assistant, Text: "x"}, hello[0]}
+	for i, c := range []struct {
+		url              string
+		req              model.Request
+		format, prompted bool
+	}{
+		{vendor, model.Request{Schema: []byte(schema), Tools: tools}, true, false},
+		{vendor, model.Request{Schema: []byte(`{"type":"array"}`)}, false, true},
+		{local, model.Request{Schema: []byte(schema)}, true, true},
+		{local, model.Request{Schema: []byte(schema), Tools: tools}, false, true},
+		{local, model.Request{Schema: []byte(schema), Tools: tools, Messages: repair}, true, true},
+	} {
+		body := string(jsonv.Encode(at(t, c.url).params(c.req, hosted.NewNames(tools))))
+		if strings.Contains(body, `"schema":`+schema) != c.format || strings.Contains(body, "fits this JSON Schema") != c.prompted ||
+			strings.Contains(body, `"max_completion_tokens":99`) != (c.url == vendor) {
+			t.Errorf("case %d: got %s", i, body)
+		}
+	}
+}
+
+func TestUnusableReplies(t *testing.T) {
+	for want, reply := range map[string]modeltest.Reply{
+		"refused: No.":   {Refusal: "No."},
+		"content filter": {Text: "So", Finish: "content_filter"},
+		"cut off":        {Calls: []modeltest.Call{{Name: "t", Args: "{}"}}, Finish: "length"},
+		"empty":          {Text: " \n"},
+	} {
+		_, err := at(t, modeltest.New(t, reply).URL).Complete(t.Context(), model.Request{Messages: hello})
+		if e, ok := errors.AsType[*model.Error](err); !ok || e.Temporary || !strings.Contains(e.Message, want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestCompatibleServers(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"choices":[{"message":{"tool_calls":[{"function":{"name":"t","arguments":{"id":9007199254740993}}}]}}]}`: `{"id":9007199254740993}`,
+		`null`:           "openai: the reply is empty: it has no choices",
+		`{"choices":[]}`: "openai: the reply is empty: it has no choices",
+		`{"error":{"code":502,"message":"upstream"}}`: "openai: HTTP 502: upstream",
+	} {
+		s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, body)
+		}))
+		got, err := at(t, s.URL).Complete(t.Context(), model.Request{Messages: hello})
+		s.Close()
+		if (err != nil && err.Error() != want) || (err == nil && got.Calls[0].Args != want) {
+			t.Errorf("%s: got %+v, %v", body, got, err)
+		}
+	}
+}

@@ -1,0 +1,116 @@
+//go:build unix
+
+package tool_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/tool"
+)
+
+func shell(script string) []string { return []string{"sh", "-c", script} }
+
+func TestExecArguments(t *testing.T) {
+	const args = `{"list":["a b",9007199254740993,-5],"none":[],"opt":"-rf","opts":["a","--x"],"s":"$(id) ${HOME} {{ 1 }}","empty":""}`
+	for _, c := range []struct {
+		words []string
+		want  string // empty: refused
+	}{
+		{[]string{"{{ args.list }}", "{{ args.none }}", "{{ args.empty }}", "{{ args.s }}"}, "<a b><9007199254740993><-5><><$(id) ${HOME} {{ 1 }}>"},
+		{[]string{"--name={{ args.opt }}", "--", "{{ args.opt }}"}, "<--name=-rf><--><-rf>"},
+		{[]string{`{{ size(args.list) > 0 ? ["--all"] : [] }}`}, "<--all>"},
+		{[]string{"{{ args.opt }}"}, ""},
+		{[]string{"{{ args.opts }}"}, ""},
+		{[]string{"{{ args.empty }}{{ args.opt }}.txt"}, ""},
+	} {
+		argv := append([]string{"sh", "-c", `printf '<%s>' "$@"`, "sh"}, c.words...)
+		got, err := tool.Exec(t.Context(), argv, nil, with(args))
+		if c.want == "" {
+			wantNotSent(t, err, "take it for an option")
+		} else {
+			wantResult(t, got, err, c.want, false)
+		}
+	}
+}
+
+func TestExecResults(t *testing.T) {
+	for _, c := range []struct{ script, want, status string }{
+		{`cat`, `{"id":9007199254740993}`, "exit status 0"},
+		{`printf 'a\377\n\n'; echo noise >&2`, "a\uFFFD\n", "exit status 0"},
+		{`echo no such order >&2; exit 3`, "no such order", "exit status 3"},
+		{`echo out; echo err >&2; exit 1`, `{"stderr":"err","stdout":"out"}`, "exit status 1"},
+		{`yes abcdef | head -n 20000 >&2; exit 1`, strings.Repeat("abcdef\n", 65536/7) + "(cut off)", "exit status 1"},
+		{`head -c 17000000 /dev/zero`, overLimit, "exit status 0"},
+	} {
+		got, err := tool.Exec(t.Context(), shell(c.script), nil, with(`{"id":9007199254740993}`))
+		wantResult(t, got, err, c.want, c.status != "exit status 0" || c.want == overLimit)
+		if got.Status != c.status {
+			t.Errorf("%s: got %q", c.script, got.Status)
+		}
+	}
+}
+
+func TestExecEnvironment(t *testing.T) {
+	t.Setenv("HOME", "/home/worker")
+	t.Setenv("PRIVATE", "p")
+	got, err := tool.Exec(t.Context(), []string{"env"}, map[string]string{"A": "${PRIVATE}-{{ args.a }}"}, with(`{"a":1}`))
+	wantResult(t, got, err, "PATH="+os.Getenv("PATH")+"\nHOME=/home/worker\nA=p-1\nPARAPH_IDEMPOTENCY_KEY=key-1", false)
+}
+
+func TestExecStartsFromARelativeDir(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := errors.Join(os.Mkdir("g", 0o700), os.WriteFile("g/run.sh", []byte("#!/bin/sh\nls\n"), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	got, err := tool.Exec(t.Context(), []string{"./run.sh"}, nil, tool.Call{Dir: "g"})
+	wantResult(t, got, err, "run.sh", false)
+	_, err = tool.Exec(t.Context(), []string{"./gone.sh"}, nil, tool.Call{Dir: "g"})
+	wantNotSent(t, err, "cannot run ./gone.sh")
+}
+
+func TestExecKilledIsUnknown(t *testing.T) {
+	_, err := tool.Exec(t.Context(), shell(`kill -9 $$`), nil, tool.Call{})
+	wantUnknown(t, err)
+}
+
+func TestExecCancelKillsItsOwnGroup(t *testing.T) {
+	dir := t.TempDir()
+	if err := syscall.Mkfifo(filepath.Join(dir, "fifo"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	done := make(chan error)
+	go func() {
+		_, err := tool.Exec(ctx, shell(`(printf '%10d' $$; exec sleep 3600) >fifo & wait`), nil, tool.Call{Dir: dir})
+		done <- err
+	}()
+	fifo, err := os.Open(filepath.Join(dir, "fifo"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = fifo.Close() }()
+	digits := make([]byte, 10)
+	if _, err := io.ReadFull(fifo, digits); err != nil {
+		t.Fatal(err)
+	}
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(digits)))
+	if group, err := syscall.Getpgid(pid); err != nil || group != pid {
+		t.Errorf("process %d is in group %d, %v", pid, group, err)
+	}
+	cancel()
+	wantUnknown(t, <-done)
+	// The pipe ends only when the child, its one writer, is dead.
+	if rest, err := io.ReadAll(fifo); err != nil || len(rest) > 0 {
+		t.Errorf("got %s, %v", jsonv.Encode(rest), err)
+	}
+}
