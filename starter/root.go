@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paraph-go/paraph/internal/exit"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+// The groups of the help page, in order.
+const (
+	groupRun      = "Run"
+	groupDecide   = "Decide"
+	groupLook     = "Look"
+	groupEvidence = "Evidence"
+	groupAuthor   = "Write graphs"
+)
+
+var groups = []string{groupRun, groupDecide, groupLook, groupEvidence, groupAuthor}
+
+type registration struct {
+	group string
+	build func(*app) *cobra.Command
+}
+
+var registered []registration
+
+// register adds a command. Each command's file calls it from init.
+func register(group string, build func(*app) *cobra.Command) {
+	registered = append(registered, registration{group, build})
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "starter",
+		Short: "Run agent graphs with approvals, redaction and signed evidence",
+		Long: `Run agent graphs with approvals, redaction and signed evidence.
+
+With no TEMPORAL_ADDRESS, a Temporal server runs inside the command and keeps its
+state in PARAPH_HOME (default .paraph). To begin, try: starter init
+
+Exit codes: 0 done; 1 failed or refused; 2 bad usage or input; 3 waiting for a person.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "write the result as JSON")
+	for _, group := range groups {
+		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
+	}
+	for _, r := range registered {
+		cmd := r.build(a)
+		cmd.GroupID = r.group
+		root.AddCommand(cmd)
+	}
+	return root
+}
+
+// execute runs a command line and returns its exit code.
+func (a *app) execute(args []string) int {
+	root, began := a.root(), false
+	onBegin(root, func() { began = true })
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(a.ctx)
+	switch {
+	case exit.IsSilent(err):
+	case !began:
+		a.complain(err)
+		a.sayf("See: %s --help\n", strings.Replace(cmd.CommandPath(), root.Name(), term.Shell(a.program), 1))
+		return exit.BadUsage
+	case a.ctx.Err() != nil && errors.Is(err, context.Canceled):
+		a.sayf("\nInterrupted.\n")
+		return exit.Interrupted
+	default:
+		err = classify(err)
+		a.complain(err)
+	}
+	return exit.Code(err)
+}
+
+// onBegin calls f when a command's own code begins. Any error before that is cobra's, about usage.
+func onBegin(cmd *cobra.Command, f func()) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			f()
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		onBegin(sub, f)
+	}
+}
+
+// complain leaves a list of errors bare, so that editors can follow its positions.
+func (a *app) complain(err error) {
+	message := term.Block(strings.TrimSpace(err.Error()))
+	if !strings.Contains(message, "\n") {
+		message = term.Line(filepath.Base(a.program)) + ": " + message
+	}
+	a.sayf("%s\n", message)
+}
+
+// operands accepts the arguments that a command's Use line names, such as
+// "export RUN" or "pending [RUN]", and says which one is missing.
+func operands(cmd *cobra.Command, args []string) error {
+	names := strings.Fields(cmd.Use)[1:]
+	required := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.HasPrefix(name, "[") })
+	switch {
+	case len(args) < len(required):
+		return fmt.Errorf("%s needs %s", cmd.Name(), strings.Join(required[len(args):], " and "))
+	case len(args) > 0 && len(names) == 0:
+		return fmt.Errorf("%s takes no arguments", cmd.Name())
+	case len(args) > len(names):
+		return fmt.Errorf("%s takes only %s, and got %d arguments; quote any value that has spaces", cmd.Name(), strings.Join(names, " "), len(args))
+	}
+	return nil
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
