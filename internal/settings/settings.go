@@ -24,6 +24,12 @@ type Settings struct {
 	NotifyURL            string
 	// InboxURL is where people reach the approvers' page, for links.
 	InboxURL string
+	// InboxListen is the page's host:port, or empty for a free loopback port.
+	InboxListen string
+	// OIDCIssuer turns on sign-in. The secret is empty for a public client.
+	OIDCIssuer, OIDCClientID, OIDCClientSecret string
+	// TemporalUI is an outside cluster's web UI, for links.
+	TemporalUI string
 
 	BlockSecrets               bool
 	RedactorURL, RedactorToken string
@@ -43,7 +49,12 @@ func FromEnv() (Settings, error) {
 		Approvers:          e.text("PARAPH_APPROVERS"),
 		RequireSignedStart: e.choice("PARAPH_REQUIRE_SIGNED_START", switches, false),
 		NotifyURL:          e.url("PARAPH_NOTIFY_URL"),
-		InboxURL:           strings.TrimSuffix(e.url("PARAPH_INBOX_URL"), "/"),
+		InboxURL:           strings.TrimRight(e.base("PARAPH_INBOX_URL"), "/"),
+		InboxListen:        e.address("PARAPH_INBOX_LISTEN"),
+		OIDCIssuer:         e.base("PARAPH_OIDC_ISSUER"),
+		OIDCClientID:       e.text("PARAPH_OIDC_CLIENT_ID"),
+		OIDCClientSecret:   e.text("PARAPH_OIDC_CLIENT_SECRET"),
+		TemporalUI:         strings.TrimRight(e.base("PARAPH_TEMPORAL_UI_URL"), "/"),
 		BlockSecrets:       e.choice("PARAPH_SECRETS_POLICY", policies, false),
 		RedactorURL:        e.url("PARAPH_PII_REDACTOR_URL"),
 		RedactorToken:      e.text("PARAPH_PII_REDACTOR_TOKEN"),
@@ -52,6 +63,9 @@ func FromEnv() (Settings, error) {
 	}
 	if s.Ledger != "" && !strings.HasPrefix(s.Ledger, "postgres://") && !strings.HasPrefix(s.Ledger, "postgresql://") {
 		e.errs = append(e.errs, errors.New("PARAPH_LEDGER must be a postgres:// URL; leave it unset for SQLite in the home"))
+	}
+	if len(e.errs) == 0 {
+		return s, s.CheckInbox()
 	}
 	return s, errors.Join(e.errs...)
 }
