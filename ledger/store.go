@@ -80,9 +80,6 @@ type Store interface {
 	// Settle stores the result of a claimed call; the first result stays. Without a claim it
 	// gives ErrNotFound. A power cut may lose the latest results, which leaves their outcome unknown.
 	Settle(ctx context.Context, run string, call int, result []byte) error
-	// Release gives up a claim whose call was certainly not sent, so that it can be claimed again.
-	// It does nothing if the claim is settled or absent.
-	Release(ctx context.Context, run string, call int) error
 
 	// PutValues adds each value whose name is free in the run. It returns the names that are held
 	// by a value with another Digest; those keep their holder. It gives ErrSealed on a sealed run.

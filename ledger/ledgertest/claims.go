@@ -29,7 +29,6 @@ func checkClaims(s *suite) {
 	b := c.batch(c.step(`"call"`))
 	s.equal("before the claim", s.claimed("r", 0), "free")
 	s.refused("Settle with no claim", s.store.Settle(s.ctx, "r", 0, []byte("x")), ledger.ErrNotFound)
-	s.ok(s.store.Release(s.ctx, "r", 0))
 
 	s.equal("the first claim", s.claim(b, 0).First, true)
 	s.equal("its batch", s.entries("r", ledger.EntryFilter{}), b.Entries)
@@ -39,12 +38,9 @@ func checkClaims(s *suite) {
 	s.equal("the same number in another run", s.claim(other.batch(), 0).First, true)
 	s.equal("another number", s.claim(b, 1).First, true)
 
-	s.ok(s.store.Release(s.ctx, "r", 0))
-	s.equal("the claim after Release", s.claim(b, 0).First, true)
 	s.ok(s.store.Settle(s.ctx, "r", 0, []byte("\x00\xffpaid")))
 	s.ok(s.store.Settle(s.ctx, "r", 0, []byte("later")))
-	s.ok(s.store.Release(s.ctx, "r", 0))
-	s.equal("after a second Settle and a Release", s.claimed("r", 0), "settled: \x00\xffpaid")
+	s.equal("after a second Settle", s.claimed("r", 0), "settled: \x00\xffpaid")
 	s.equal("a claim on a settled call", s.claim(c.batch(c.step(`2`)), 0), ledger.Claim{Result: []byte("\x00\xffpaid")})
 	s.equal("records, with those of a repeated claim", s.run("r").Next, int64(2))
 	s.equal("the other run's claim", s.claimed("other", 0), "unsettled")

@@ -36,7 +36,6 @@ func checkUnknownRun(s *suite) {
 		"Append":    s.store.Append(s.ctx, c.batch(c.step(`1`))),
 		"Claim":     errOf(s.store.Claim(s.ctx, c.batch(), 0)),
 		"Settle":    s.store.Settle(s.ctx, "r", 0, []byte("result")),
-		"Release":   s.store.Release(s.ctx, "r", 0),
 		"PutValues": errOf(s.store.PutValues(s.ctx, "r", []ledger.Value{value("a", "A", "1")})),
 		"Erase":     s.store.Erase(s.ctx, c.tombstone("sam")),
 		"Rewrap":    s.store.Rewrap(s.ctx, "r", []byte{1}, []byte{2}),

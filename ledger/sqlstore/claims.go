@@ -62,13 +62,3 @@ func (s *store) Settle(ctx context.Context, run string, call int, result []byte)
 		return err
 	})
 }
-
-func (s *store) Release(ctx context.Context, run string, call int) error {
-	return s.db.write(ctx, synced, func(tx transaction) error {
-		if _, err := s.lockHead(tx, run); err != nil {
-			return err
-		}
-		tx.exec(`DELETE FROM paraph_claims WHERE run = $1 AND number = $2 AND settled = 0`, run, call)
-		return nil
-	})
-}
