@@ -123,7 +123,7 @@ func TestAnalysesAreConcurrentAndBounded(t *testing.T) {
 
 func TestPreview(t *testing.T) {
 	text := "é " + token + " Ann [A_00000000] " + address + " Ann"
-	masked, spans := both(Preview(nil, claiming("PERSON", "Ann"), ctx, text))
+	masked, spans := both(Preview(ctx, nil, claiming("PERSON", "Ann"), text))
 	equal(t, "masked", kinds(masked), "é «GITHUB_TOKEN» «PERSON» «TEXT» «EMAIL» «PERSON»")
 	var got []string
 	for _, s := range spans {
@@ -132,12 +132,12 @@ func TestPreview(t *testing.T) {
 	equal(t, "spans", got, []string{"GITHUB_TOKEN", token, "PERSON", "Ann", "TEXT", "[A_00000000]", "EMAIL", address, "PERSON", "Ann"})
 	names := placeholder.All(masked)
 	equal(t, "one value twice", names[1], names[4])
-	lacks(t, "another preview", first(Preview(nil, nil, ctx, text)), names...)
+	lacks(t, "another preview", first(Preview(ctx, nil, nil, text)), names...)
 
-	if _, _, err := Preview(nil, &analyzer{err: redact.ErrBlocked}, ctx, text); !errors.Is(err, redact.ErrBlocked) {
+	if _, _, err := Preview(ctx, nil, &analyzer{err: redact.ErrBlocked}, text); !errors.Is(err, redact.ErrBlocked) {
 		t.Errorf("a failing analyzer: got %v", err)
 	}
-	if _, _, err := Preview(nil, nil, ctx, "\xff"); !errors.Is(err, ErrValue) {
+	if _, _, err := Preview(ctx, nil, nil, "\xff"); !errors.Is(err, ErrValue) {
 		t.Errorf("not UTF-8: got %v", err)
 	}
 }

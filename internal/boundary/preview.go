@@ -18,9 +18,7 @@ import (
 // Preview masks text as a run would, under a throwaway key, and stores nothing.
 // spans holds one byte range of text for each placeholder in masked, in order.
 // A nil scanner means the default detectors, and analyzer may be nil.
-//
-//nolint:revive // the detectors come first, where a Boundary would be the receiver
-func Preview(scanner *redact.Scanner, analyzer redact.Analyzer, ctx context.Context, text string) (masked string, spans []redact.Span, err error) {
+func Preview(ctx context.Context, scanner *redact.Scanner, analyzer redact.Analyzer, text string) (masked string, spans []redact.Span, err error) {
 	if !utf8.ValidString(text) {
 		return "", nil, fmt.Errorf("%w: it is not UTF-8 text; convert it first", ErrValue)
 	}

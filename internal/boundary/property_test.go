@@ -88,7 +88,7 @@ func TestProperties(t *testing.T) {
 		w.checkMaskTwice(t, value)
 
 		text := w.text(r)
-		masked, spans := both(Preview(nil, analyzed.Analyzer, ctx, text))
+		masked, spans := both(Preview(ctx, nil, analyzed.Analyzer, text))
 		for i, name := range placeholder.All(masked) {
 			before := spans[i].Start
 			masked = masked[:before] + strings.Replace(masked[before:], name, text[before:spans[i].End], 1)
