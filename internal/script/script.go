@@ -84,14 +84,16 @@ func parseReply(raw json.RawMessage) (Reply, error) {
 	case f["calls"] != nil && json.Unmarshal(f["calls"], &entries) != nil:
 		return Reply{}, errors.New("calls must be a list of {tool, args}")
 	}
-	reply := Reply{Text: jsonv.Text(f["text"]), Calls: make([]Call, len(entries))}
+	reply := Reply{Text: jsonv.Text(f["text"])}
 	for i, entry := range entries {
+		var call Call
 		if f, err = fields(entry, "tool", "args"); err == nil {
-			reply.Calls[i], err = parseCall(f)
+			call, err = parseCall(f)
 		}
 		if err != nil {
 			return Reply{}, fmt.Errorf("call %d: %w", i+1, err)
 		}
+		reply.Calls = append(reply.Calls, call)
 	}
 	if reply.Text == "" && len(reply.Calls) == 0 {
 		return Reply{}, errors.New("it is empty: give it text, tool or calls")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/paraph-go/paraph/graph"
@@ -20,6 +21,8 @@ const (
 	// metaKey carries Call.Key, since stdio has no headers.
 	metaKey  = "paraph/idempotencyKey"
 	maxPages = 1000
+	// codeRejected marks the error that the SDK adds to any HTTP failure. It is not the server's.
+	codeRejected = -32005
 	// maxFrame leaves room for a result of MaxResult that is escaped, and sent both as text and as structure.
 	maxFrame = 4 * MaxResult
 )
@@ -132,7 +135,11 @@ func (s *session) call(ctx context.Context, name string, c Call) (Result, error)
 	}
 	if status := ex.status.Load(); status >= 300 && status < 500 {
 		s.retire()
-		return Result{Value: valueOf(fmt.Sprint(err)), Failed: true, Status: fmt.Sprintf("HTTP %d", status)}, nil
+		said := fmt.Sprint(err)
+		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code != codeRejected {
+			said = refusal.Message
+		}
+		return Result{Value: valueOf(said), Failed: true, Status: fmt.Sprintf("HTTP %d", status)}, nil
 	}
 	if err = binding.WithoutAddress(err); !ex.sent.Load() {
 		return Result{}, notSent(err)

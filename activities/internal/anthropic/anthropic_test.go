@@ -43,7 +43,7 @@ func reply(stop string, blocks ...[]string) []string {
 func complete(t *testing.T, req model.Request, events []string) (model.Reply, []byte, error) {
 	bodies := make(chan []byte, 1)
 	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/v1/messages" || r.Header.Get("X-Api-Key") != "k" || r.Header.Get("Anthropic-Version") == "" {
+		if r.URL.Path != "/v1/messages" || r.Header.Get("Authorization") != "Bearer k" || r.Header.Get("Anthropic-Version") == "" {
 			t.Errorf("got %s with %v", r.URL, r.Header)
 		}
 		body, _ := io.ReadAll(r.Body)
