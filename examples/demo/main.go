@@ -1,0 +1,129 @@
+// Command demo plays one governed run from start to end with the commands in
+// bin/, and shows each command as it goes. `make demo` builds those and runs it.
+//
+//	make demo
+//	make demo ARGS='--model openai:gpt-5-mini'
+//	make demo ARGS='my-graph.yaml --input my-input.json'
+//
+// Its arguments are those of `starter run`, and the graph may be left out.
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+const (
+	starter     = "bin/starter"
+	verify      = "bin/verify"
+	sampleGraph = "examples/refund.yaml"
+	sampleInput = "examples/refund/input.json"
+)
+
+const usage = `Usage: make demo ARGS='[GRAPH] [flags of starter run]'
+
+With no GRAPH it runs ` + sampleGraph + `, on a sample ticket unless you give --input or --set.
+With no terminal the demo approves every request itself, whatever the graph.
+
+  make demo ARGS='--model openai:gpt-5-mini'
+  make demo ARGS='--set ticket=@ticket.txt'
+  make demo ARGS='examples/docqa.yaml --input examples/docqa/input.json'
+`
+
+// A demo is one run and the way it is told.
+type demo struct {
+	stage
+	graph, run string
+	flags      []string // of starter run
+}
+
+func main() {
+	// Ctrl-C reaches the command that is playing too. It gets to stop in good order.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	err := play(os.Args[1:])
+	if failed, ok := errors.AsType[*exitError](err); ok {
+		fmt.Fprintln(os.Stderr, "demo:", failed)
+		os.Exit(max(failed.code, 1))
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", term.Line(err.Error()))
+		os.Exit(1)
+	}
+}
+
+func play(args []string) error {
+	if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+		fmt.Print(usage)
+		return nil
+	}
+	for _, program := range []string{starter, verify} {
+		if _, err := os.Stat(program); err != nil {
+			return fmt.Errorf("%s is missing: run make demo in the top folder of the checkout", program)
+		}
+	}
+	d := newDemo(args)
+	v, err := d.runGraph()
+	if err != nil {
+		return err
+	}
+	if err := d.showEvidence(); err != nil {
+		return err
+	}
+	d.heading("What next")
+	d.suggest("every step of this run", starter, "events", d.run)
+	d.suggest("stay up, to browse it in Temporal's web UI", "bin/worker", d.graph)
+	d.suggest("a graph of your own to start from", starter, "init")
+	if v.Scripted {
+		d.suggest("a real model, with OPENAI_API_KEY set", "make", "demo", "ARGS=--model openai:gpt-5-mini")
+	}
+	if v.Status == "failed" {
+		return errors.New("the run failed, as its evidence records: " + v.Error)
+	}
+	return nil
+}
+
+// newDemo fills in what the arguments leave out.
+func newDemo(args []string) *demo {
+	d := &demo{stage: newStage(), graph: sampleGraph}
+	for i, arg := range args {
+		isValue := i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !slices.Contains(switches, args[i-1])
+		if isValue || strings.HasPrefix(arg, "-") {
+			d.flags = append(d.flags, arg)
+		} else {
+			d.graph = arg
+		}
+	}
+	if d.graph == sampleGraph && d.flag("--input") == "" && d.flag("--set") == "" {
+		d.flags = append(d.flags, "--input", sampleInput)
+	}
+	// Whoever starts a run cannot approve it, and the approver is to be you.
+	if d.flag("--as") == "" {
+		d.flags = append(d.flags, "--as", "support-bot")
+	}
+	if d.run = d.flag("--id"); d.run == "" {
+		d.run = "demo-" + strings.ToLower(rand.Text()[:6])
+		d.flags = append(d.flags, "--id", d.run)
+	}
+	return d
+}
+
+// switches are the flags of starter run that take no value.
+var switches = []string{"--json", "--no-wait", "--reveal"}
+
+func (d *demo) flag(name string) string {
+	for i, arg := range d.flags {
+		if value, ok := strings.CutPrefix(arg, name+"="); ok {
+			return value
+		}
+		if arg == name && i+1 < len(d.flags) {
+			return d.flags[i+1]
+		}
+	}
+	return ""
+}
