@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -11,6 +12,9 @@ import (
 
 // portWait allows for a dying process that loses its locks before its sockets.
 const portWait = time.Second
+
+// ErrPort means that a port which had to be used is taken.
+var ErrPort = errors.New("cannot use port")
 
 type ports struct{ server, ui int }
 
@@ -30,15 +34,20 @@ func (s *Session) firstPorts(ctx context.Context) (ports, error) {
 		}
 	}
 	p := ports{s.options.Port, s.options.UIPort}
-	for _, port := range []*int{&p.server, &p.ui} {
-		if err := probe(*port); err != nil {
-			if s.options.Exact {
-				return ports{}, fmt.Errorf("%w; choose another, or 0 for a free one", err)
-			}
-			*port = 0
-		}
+	if p.server, err = prefer(p.server, s.options.Exact); err == nil {
+		p.ui, err = prefer(p.ui, s.options.ExactUI)
 	}
-	return p, nil
+	return p, err
+}
+
+func prefer(port int, exact bool) (int, error) {
+	switch err := probe(port); {
+	case err == nil:
+		return port, nil
+	case exact:
+		return 0, fmt.Errorf("%w; choose another, or 0 for a free one", err)
+	}
+	return 0, nil
 }
 
 // inherit waits for the last host's ports. Clients depend on the server's, but
@@ -63,7 +72,7 @@ func probe(port int) error {
 	}
 	l, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
-		return fmt.Errorf("cannot use port %d: %w", port, err)
+		return fmt.Errorf("%w %d: %w", ErrPort, port, err)
 	}
 	return l.Close()
 }

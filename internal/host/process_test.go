@@ -160,7 +160,7 @@ func TestGuestTakesOverFromAnExitingHost(t *testing.T) {
 	dir := t.TempDir()
 	first := spawn(t, "member", dir)
 	address := first.joined(t)
-	s := join(t, Options{Dir: dir, Settings: map[string]string{"model": "mine"}})
+	s := join(t, Options{Dir: dir, Serve: serveWith("model", "mine")})
 	if s.Hosting() || s.Info().PID != first.Process.Pid {
 		t.Fatalf("did not join the host: %+v", s.Info())
 	}

@@ -33,7 +33,7 @@ func (s *Session) serve(ctx context.Context, choose func(context.Context) (ports
 	if err != nil {
 		return err
 	}
-	info.PID, info.Settings = os.Getpid(), s.options.Settings
+	info.PID = os.Getpid()
 	if err = publish(s.options.Dir, info); err == nil {
 		// Others hold this lock only for the instant it takes to test it.
 		err = s.ready.Lock()

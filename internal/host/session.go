@@ -30,6 +30,8 @@ const (
 	watchEvery = 25 * time.Millisecond
 	// linger is how long a host that is closing waits for its guests.
 	linger = 2 * time.Second
+	// headStart is how long a reluctant guest leaves the job to others.
+	headStart = 10 * watchEvery
 )
 
 // Options says where to meet, and how to host if it comes to that.
@@ -39,14 +41,17 @@ type Options struct {
 	// Port and UIPort are preferred: a taken or zero one gives a free one.
 	// They do not apply where other processes already rely on an address.
 	Port, UIPort int
-	// Exact makes a taken port an error.
-	Exact bool
-	// Settings are published with this process's details whenever it hosts.
-	Settings map[string]string
+	// Exact and ExactUI make it an error for that port to be taken.
+	Exact, ExactUI bool
+	// Accept, if set, can refuse a host: the first one, or any that takes over.
+	Accept func(Info) error
+	// Reluctant, if set, says whether to give the other guests a head start
+	// when that host leaves.
+	Reluctant func(Info) bool
 	// Serve starts the server on loopback, where port zero means any free one,
 	// and returns once it answers. It may be called much later, from another
 	// goroutine. Its context ends if the start is abandoned, or else after stop
-	// has returned. PID and Settings are filled in for it.
+	// has returned. PID is filled in for it.
 	Serve func(ctx context.Context, port, uiPort int) (info Info, stop func(), err error)
 }
 
@@ -80,6 +85,9 @@ func Join(ctx context.Context, o Options) (*Session, error) {
 		failed:  make(chan error, 1),
 		unwatch: func() {},
 	}
+	if o.Accept == nil {
+		s.options.Accept = func(Info) error { return nil }
+	}
 	err := poll(ctx, retryEvery, func() (bool, error) {
 		if joined, err := s.tryGuest(ctx); joined || err != nil {
 			return joined, err
@@ -109,8 +117,8 @@ func (s *Session) Hosting() bool {
 	return s.stop != nil
 }
 
-// Failed delivers one error if the host left and its address could not be kept.
-// The session is then of no further use, and should be closed.
+// Failed delivers one error if the host left and its address could not be kept,
+// or Accept refused the next host. The session is then of no further use, and should be closed.
 func (s *Session) Failed() <-chan error { return s.failed }
 
 // Close leaves. A host first turns newcomers away and gives its guests two

@@ -82,14 +82,53 @@ func absentGuest(t *testing.T, dir string) {
 
 func TestGuestSeesTheHostsDetails(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new")
-	host := join(t, Options{Dir: dir, Settings: map[string]string{"policy": "block"}})
-	guest := join(t, Options{Dir: dir, Settings: map[string]string{"policy": "mask"}})
+	host := join(t, Options{Dir: dir, Serve: serveWith("policy", "block")})
+	guest := join(t, Options{Dir: dir, Serve: serveWith("policy", "mask")})
 	if !host.Hosting() || guest.Hosting() || guest.Info().Settings["policy"] != "block" {
 		t.Fatalf("host %v, guest %v with %+v", host.Hosting(), guest.Hosting(), guest.Info())
 	}
 	if diff := cmp.Diff(host.Info(), guest.Info()); diff != "" {
 		t.Fatal(diff)
 	}
+}
+
+func serveWith(name, value string) func(context.Context, int, int) (Info, func(), error) {
+	return func(ctx context.Context, port, uiPort int) (Info, func(), error) {
+		info, stop, err := servePID(ctx, port, uiPort)
+		info.Settings = map[string]string{name: value}
+		return info, stop, err
+	}
+}
+
+func TestGuestRefusesAHost(t *testing.T) {
+	dir, lax := t.TempDir(), errors.New("too lax")
+	strict := Options{Dir: dir, Serve: serveWith("policy", "block"), Accept: func(i Info) error {
+		if i.Settings["policy"] != "block" {
+			return lax
+		}
+		return nil
+	}}
+	host := join(t, Options{Dir: dir, Serve: serveWith("policy", "mask")})
+	if _, err := Join(t.Context(), strict); !errors.Is(err, lax) {
+		t.Fatalf("Join gives %v", err)
+	}
+	if alone, err := host.alone(); !alone {
+		t.Fatalf("the refused process still counts as a guest: %v", err)
+	}
+}
+
+func TestReluctantGuestHostsOnlyIfNobodyElseWill(t *testing.T) {
+	dir := t.TempDir()
+	first := join(t, Options{Dir: dir})
+	reluctant := join(t, Options{Dir: dir, Reluctant: func(Info) bool { return true }})
+	willing := join(t, Options{Dir: dir})
+	first.Close()
+	eventually(t, "a guest hosts", func() bool { return willing.Hosting() || reluctant.Hosting() })
+	if reluctant.Hosting() {
+		t.Fatal("the reluctant guest went first")
+	}
+	willing.Close()
+	eventually(t, "the reluctant guest hosts", reluctant.Hosting)
 }
 
 func TestPeekWritesNothing(t *testing.T) {
@@ -106,8 +145,8 @@ func TestPreferredPorts(t *testing.T) {
 	if portOf("//"+info.Address) == taken || portOf(info.UI) != free {
 		t.Errorf("with %d taken and %d free: %+v", taken, free, info)
 	}
-	for _, o := range []Options{{Port: taken}, {UIPort: taken}} {
-		o.Dir, o.Exact, o.Serve = t.TempDir(), true, servePID
+	for _, o := range []Options{{Port: taken, Exact: true}, {UIPort: taken, ExactUI: true}} {
+		o.Dir, o.Serve = t.TempDir(), servePID
 		if _, err := Join(t.Context(), o); err == nil || !strings.Contains(err.Error(), "choose another") {
 			t.Errorf("exact ports %d and %d: %v", o.Port, o.UIPort, err)
 		}
