@@ -76,18 +76,21 @@ const (
 // to be recorded, then all that follows from it. An error means that the event
 // does not fit the run, and that nothing changed.
 func (m *Machine) Apply(now time.Time, event Record) ([]Record, error) {
-	m.now, m.out = now, nil
+	// A chain keeps milliseconds in UTC, and that is the time that a replay will give.
+	m.now, m.out = now.UTC().Truncate(time.Millisecond), nil
 	if (m.s.Graph == nil) != (event.Kind == step.KindStarted) {
 		return nil, errors.New("a run starts once, with its first record")
 	}
-	if m.s.Result != nil && event.Kind != step.KindRefusal {
+	// A finished run has no open request, so a decision is refused with what became of it.
+	if m.s.Result != nil && event.Kind != step.KindRefusal && event.Kind != step.KindDecision {
 		return nil, errors.New("the run has finished")
 	}
 	if err := m.take(event); err != nil {
 		return nil, err
 	}
 	// A checkpoint commits to the state as it is, so nothing may move after it.
-	if event.Kind != step.KindCheckpoint {
+	// Nor may anything follow from an event that a replay will not see.
+	if event.Kind != step.KindCheckpoint && len(m.out) > 0 {
 		m.drain()
 	}
 	return m.out, nil
@@ -212,8 +215,9 @@ func (m *Machine) started(e step.Started) error {
 		return err
 	}
 	def := new(Definition)
-	if err := json.Unmarshal(e.Graph, def); err != nil {
-		return err
+	// A key from a later release may be a safeguard, so it is never dropped.
+	if err := jsonv.Strict(e.Graph, def); err != nil {
+		return fmt.Errorf("the run's graph is not one that this build can read: %w", err)
 	}
 	for name := range e.Input {
 		if _, ok := def.Channels[name]; !ok {

@@ -37,7 +37,8 @@ func (v *conversation) reject(c *call) {
 	if v.Rejected == nil {
 		v.Rejected = map[string]*approval.Vote{}
 	}
-	v.Rejected[c.Asked] = c.Vote
+	// After an edit, the model learns of both sets of arguments.
+	v.Rejected[c.Asked], v.Rejected[step.Fold(c.Tool, c.Args)] = c.Vote, c.Vote
 }
 
 func (m *Machine) openAgent(t *thread, a *Agent) error {
@@ -107,6 +108,9 @@ func (t *thread) talkLabels() map[string]string {
 
 // say sends the model what is new in its conversation.
 func (m *Machine) say(t *thread, a *Agent, said step.Said) error {
+	if limit := m.s.Graph.Limits.Tokens; limit > 0 && m.s.Tokens >= limit {
+		return m.outOfTokens()
+	}
 	talk, n, usage := t.Talk, m.node(t), m.s.Usage[t.path()]
 	cmd := step.ModelCall{Command: m.command(t), Model: cmp.Or(a.Model, "default"), After: talk.Digest, Turn: usage.Calls, Said: said}
 	cmd.Hide, cmd.Retry, cmd.Timeout = m.hides(t, a.Output), n.Retry, time.Duration(n.Timeout)
@@ -120,8 +124,12 @@ func (m *Machine) say(t *thread, a *Agent, said step.Said) error {
 	m.fold(talk)
 	usage.Calls++
 	talk.Turns++
-	m.s.Usage[t.path()], t.Awaits, t.Calls = usage, cmd.Call, nil
+	m.s.Usage[t.path()], t.Awaits, t.Calls, t.Evals = usage, cmd.Call, nil, nil
 	return nil
+}
+
+func (m *Machine) outOfTokens() error {
+	return limitf("the run used %d tokens, and limits.tokens allows %d", m.s.Tokens, m.s.Graph.Limits.Tokens)
 }
 
 // fold adds the record just emitted to a conversation's digest.
@@ -151,8 +159,9 @@ func (m *Machine) hear(t *thread, a *Agent, e step.ModelReplied) error {
 	if e.Failure != nil {
 		return e.Failure
 	}
-	if limit := m.s.Graph.Limits.Tokens; limit > 0 && m.s.Tokens > limit {
-		return limitf("the run used %d tokens, and limits.tokens allows %d", m.s.Tokens, limit)
+	// Tools need another turn, so with no token left they are not called.
+	if limit := m.s.Graph.Limits.Tokens; limit > 0 && (m.s.Tokens > limit || m.s.Tokens == limit && len(e.Calls) > 0) {
+		return m.outOfTokens()
 	}
 	structured := len(a.Schema) > 0
 	if len(e.Calls) == 0 && !structured {
@@ -174,13 +183,18 @@ func (m *Machine) hear(t *thread, a *Agent, e step.ModelReplied) error {
 		again := fmt.Sprintf("That answer does not fit the schema: %s\nAnswer again, with only the JSON value.", e.Misfit)
 		return m.say(t, a, step.Said{Messages: []step.Message{{Text: again}}})
 	}
-	for _, r := range e.Calls {
+	return m.callTools(t, e.Calls)
+}
+
+func (m *Machine) callTools(t *thread, calls []step.Requested) error {
+	if slices.ContainsFunc(calls, func(r step.Requested) bool { return r.ID == "" || len(r.Args) == 0 }) {
+		return errors.New("the reply holds a call with no ID or no arguments")
+	}
+	for _, r := range calls {
 		c := &call{Stage: settled, ID: r.ID, Tool: t.Talk.Offered[r.Name], Args: r.Args}
 		c.Asked = step.Fold(c.Tool, c.Args)
 		t.Calls = append(t.Calls, c)
 		switch {
-		case r.ID == "" || len(r.Args) == 0:
-			return errors.New("the reply holds a call with no ID or no arguments")
 		case c.Tool == "":
 			c.Failure = &step.Failure{Message: t.Talk.unknownTool()}
 		case r.Invalid != "":
@@ -208,8 +222,16 @@ func (v *conversation) unknownTool() string {
 
 // nextTurn tells the model how each of its calls went.
 func (m *Machine) nextTurn(t *thread, a *Agent) error {
-	messages := make([]step.Message, len(t.Calls))
+	messages, held := make([]step.Message, len(t.Calls)), 0
 	for i, c := range t.Calls {
+		if held += len(c.Value); held > heldOutputs && len(c.Value) > referenceSize {
+			reference, err := m.attested(t, step.Evaluate{Op: step.OpSpill, Value: c.Value})
+			if err != nil {
+				return err
+			}
+			spilt := *c
+			spilt.Value, c = reference, &spilt
+		}
 		messages[i] = c.report()
 	}
 	return m.say(t, a, step.Said{Messages: messages})

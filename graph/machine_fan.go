@@ -14,7 +14,8 @@ import (
 
 const (
 	defaultWidth = 8
-	// heldOutputs is how many bytes of outputs an each node holds before it keeps the rest by reference.
+	// heldOutputs is how many bytes of outputs an each node, or one turn of an
+	// agent, holds before it keeps the rest by reference.
 	heldOutputs = 256 << 10
 	// referenceSize is about what a reference takes, so a smaller value gains nothing from one.
 	referenceSize = 24
@@ -65,6 +66,10 @@ func (m *Machine) openEach(t *thread, e *Each) error {
 	if len(items) > step.MaxItems {
 		return limitf("each takes at most %d elements, and was given %d", step.MaxItems, len(items))
 	}
+	// Better to refuse now than to fail with half of the elements done.
+	if left := m.stepLimit() - m.s.Steps; len(items) > left {
+		return limitf("each was given %d elements, and the run has %d of its %d steps left; raise limits.steps", len(items), left, m.stepLimit())
+	}
 	t.Fan = &fan{Items: items}
 	m.enter(t, working)
 	return nil
@@ -102,9 +107,7 @@ func (m *Machine) joined(t, child *thread, h *halt) {
 	f.Running = slices.DeleteFunc(f.Running, func(id int) bool { return id == child.ID })
 	m.wake(t)
 	switch {
-	case h != nil && !h.Imposed:
-		m.stop(t, *h)
-	case h != nil:
+	case h != nil: // raise has halted t already
 	case !child.Branch:
 		f.Outputs[child.Slot] = jsonv.Encode(child.Channels)
 	case f.Writes != nil:

@@ -17,7 +17,7 @@ import (
 type halt struct {
 	Status string `json:"status"`
 	step.Failure
-	// Imposed is set when the cause lies outside the node, so its onError does not apply.
+	// Imposed is set when the halt reaches past the node, so its onError does not apply.
 	Imposed bool `json:"imposed,omitempty"`
 }
 
@@ -26,12 +26,26 @@ func (m *Machine) fail(t *thread, err error) {
 	if f := new(step.Failure); errors.As(err, &f) {
 		h.Code = f.Code
 	}
-	m.stop(t, h)
+	m.raise(t, h)
 }
 
 // end halts the whole run with a status that people chose.
 func (m *Machine) end(t *thread, status, why string) {
-	m.stop(t, halt{Status: status, Failure: step.Failure{Message: why}})
+	m.raise(t, halt{Status: status, Failure: step.Failure{Message: why}})
+}
+
+// raise halts all that a fault of t will end: up to the node whose onError
+// catches it, or the whole run. It does not wait for t's calls to land, or a
+// sibling's request could be approved after the run was lost.
+func (m *Machine) raise(t *thread, h halt) {
+	for !h.catchable() || m.node(t).OnError == "" {
+		if t.ID == rootThread {
+			h.Imposed = true
+			break
+		}
+		t = m.s.Threads[t.Parent]
+	}
+	m.stop(t, h)
 }
 
 func (h *halt) catchable() bool { return h.Status == step.Failed && h.Code == "" && !h.Imposed }
@@ -115,7 +129,8 @@ func (m *Machine) exit(t *thread, h *halt) {
 		result.Status, result.Error, result.Code = h.Status, h.Message, h.Code
 	}
 	if len(m.s.Doubts) > 0 {
-		result.Error += "; it is not known whether these calls took effect: " + strings.Join(m.s.Doubts, ", ")
+		doubts := "it is not known whether these calls took effect: " + strings.Join(m.s.Doubts, ", ")
+		result.Error = strings.TrimPrefix(result.Error+"; "+doubts, "; ")
 	}
 	m.s.Result, m.s.Ready = result, nil
 	if err := m.emitBounded(step.KindFinished, nil, result); err != nil {

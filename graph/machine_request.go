@@ -23,15 +23,13 @@ func (m *Machine) ask(t *thread, c *call, r approval.Request, rules ...approval.
 	m.s.LastCall++
 	r.Run, r.Call, r.Node, r.RequestedBy, r.StartedBy = m.s.Run, m.s.LastCall, t.path(), t.Node, m.s.StartedBy
 	r.OpenedAt, r.Quorum, r.Refused = m.now, 1, []approval.Refusal{}
-	if r.Approvals == nil {
-		r.Approvals = []approval.Vote{}
-	}
 	if r.Args == nil {
 		r.Args = []byte("null")
 	}
 	for _, rule := range rules {
 		r.Tighten(rule)
 	}
+	r.Approvals = slices.DeleteFunc(append([]approval.Vote{}, r.Approvals...), func(v approval.Vote) bool { return !holdsRole(v, r.Role) })
 	r.ID = r.Identify(m.s.Nonce)
 	if err := m.emitBounded(step.KindRequestOpened, requestLabels(&r), m.opened(t, c, &r)); err != nil {
 		return err
@@ -39,6 +37,10 @@ func (m *Machine) ask(t *thread, c *call, r approval.Request, rules ...approval.
 	c.Stage, c.Request, c.Vote = asking, &r, nil
 	m.s.Asking[r.ID] = t.ID
 	return nil
+}
+
+func holdsRole(v approval.Vote, role string) bool {
+	return role == "" || slices.Contains(v.Roles, role)
 }
 
 func (m *Machine) opened(t *thread, c *call, r *approval.Request) step.Opened {
@@ -121,7 +123,7 @@ func (m *Machine) policyRead(e step.PolicyRead) error {
 	for _, v := range c.Request.Approvals {
 		if i := slices.IndexFunc(e.Standing, func(s step.Standing) bool { return s.By == v.By }); i >= 0 {
 			v.Person, v.Roles = e.Standing[i].Person, e.Standing[i].Roles
-			if r.Role == "" || slices.Contains(v.Roles, r.Role) {
+			if holdsRole(v, r.Role) {
 				r.Approvals = append(r.Approvals, v)
 			}
 		}
@@ -168,7 +170,7 @@ func (m *Machine) decided(e step.Decided) error {
 	if err != nil {
 		return err
 	}
-	if m.s.Roster && e.Assurance == approval.Asserted {
+	if m.s.Roster && e.Assurance != approval.Signed && e.Assurance != approval.Authenticated {
 		return fmt.Errorf("%w: the run started under a roster, so a decision must be signed and checked against one", approval.ErrNotAllowed)
 	}
 	if err := c.Request.Admit(e.Vote); err != nil {
@@ -204,7 +206,8 @@ func (m *Machine) decided(e step.Decided) error {
 	return nil
 }
 
-// replace swaps a request for one with edited arguments, which the editor has approved.
+// replace swaps a request for one with edited arguments. The editor's approval
+// is its first, unless the new arguments call for a role that the editor lacks.
 func (m *Machine) replace(t *thread, c *call, e step.Decided) error {
 	old := m.closeRequest(t, c, step.Replaced)
 	c.Args, c.EditedBy = e.Args, e.By
