@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -13,7 +14,7 @@ import (
 )
 
 // dataDir holds outside data, which is not part of the repository.
-const dataDir = "../../shared/data/"
+var dataDir = cmp.Or(os.Getenv("PARAPH_TEST_DATA"), "../../shared/data") + "/"
 
 var labelKinds = map[string]string{
 	"EMAIL_ADDRESS": kindEmail, "PHONE_NUMBER": kindPhone, "CREDIT_CARD": kindCard, "IBAN_CODE": kindIBAN, "US_SSN": kindSSN,
@@ -27,7 +28,7 @@ type sentence struct {
 func labelledSentences(b *testing.B) (all []sentence) {
 	data, err := os.ReadFile(dataDir + "pii/presidio-synth-v2.jsonl")
 	if err != nil {
-		b.Skip("no labelled sentences beside the repository")
+		b.Skip("no labelled sentences: set PARAPH_TEST_DATA to the folder that holds pii/presidio-synth-v2.jsonl")
 	}
 	for line := range strings.Lines(string(data)) {
 		var row struct {
@@ -52,12 +53,12 @@ func labelledSentences(b *testing.B) (all []sentence) {
 // BenchmarkAccuracy counts a span as right only if its start, end and kind all equal a label's.
 func BenchmarkAccuracy(b *testing.B) {
 	all, s := labelledSentences(b), newScanner(b, Options{})
-	measure := func(name string, first, step int, counts func(kind string) bool) {
+	measure := func(name string, counts func(kind string) bool) {
 		b.Run(name, func(b *testing.B) {
 			var labels, found, right float64
 			for b.Loop() {
 				labels, found, right = 0, 0, 0
-				for i := first; i < len(all); i += step {
+				for i := range all {
 					for _, l := range all[i].labels {
 						if counts(l.Kind) {
 							labels++
@@ -80,12 +81,11 @@ func BenchmarkAccuracy(b *testing.B) {
 		})
 	}
 	builtIn := func(kind string) bool { return kind != "" }
-	measure("five-kinds", 0, 1, builtIn)
-	measure("five-kinds-even-lines", 1, 2, builtIn)
+	measure("five-kinds", builtIn)
 	for _, kind := range []string{kindEmail, kindPhone, kindCard, kindIBAN, kindSSN} {
-		measure(kind, 0, 1, func(k string) bool { return k == kind })
+		measure(kind, func(k string) bool { return k == kind })
 	}
-	measure("all-types", 0, 1, func(string) bool { return true })
+	measure("all-types", func(string) bool { return true })
 }
 
 type file struct{ path, text string }

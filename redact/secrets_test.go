@@ -84,7 +84,7 @@ func TestEveryFormatIsMaskedWhole(t *testing.T) {
 func TestSurveyedFormats(t *testing.T) {
 	data, err := os.ReadFile(dataDir + "token-formats.tsv")
 	if err != nil {
-		t.Skip("no survey of token formats beside the repository")
+		t.Skip("no survey of token formats: set PARAPH_TEST_DATA to the folder that holds token-formats.tsv")
 	}
 	s := newScanner(t, Options{})
 	for _, line := range strings.Split(strings.TrimSpace(string(data)), "\n")[1:] {

@@ -32,8 +32,7 @@ func (d *demo) standIn(cmd *exec.Cmd) error {
 			return errors.Join(err, printErr)
 		case <-tick.C:
 		}
-		v, _ := look(d.run)
-		for _, r := range v.Pending {
+		for _, r := range look(d.run).Pending {
 			if slices.Contains(answered, r.ID) || !progress.hasShown(r.ID) {
 				continue
 			}

@@ -31,7 +31,7 @@ func (d *demo) runGraph() (view, error) {
 		err = d.standIn(cmd)
 	}
 	// A run that was rejected or failed exits 1, and has evidence like any other.
-	v, _ := look(d.run)
+	v := look(d.run)
 	if code := exitCode(err); !v.Sealed || code != 0 && code != 1 {
 		return v, cmp.Or(err, errors.New("the run has not ended: join it with "+commandLine([]string{starter, "wait", d.run})))
 	}

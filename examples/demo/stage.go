@@ -114,8 +114,9 @@ type view struct {
 	Pending          []struct{ ID, Kind string }
 }
 
-// look reads a run off stage. It reports false if there is no such run yet.
-func look(run string) (v view, found bool) {
+// look reads a run off stage. The view is empty if there is no such run yet.
+func look(run string) (v view) {
 	out, _ := exec.Command(starter, "show", run, "--json").Output() // the exit code only repeats the status
-	return v, json.Unmarshal(out, &v) == nil && v.Status != ""
+	_ = json.Unmarshal(out, &v)
+	return v
 }

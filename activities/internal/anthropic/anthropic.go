@@ -67,7 +67,7 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 	u := msg.Usage
 	reply := model.Reply{
 		State: stateOf(msg.Content),
-		Model: cmp.Or(string(msg.Model), p.server.Model),
+		Model: cmp.Or(msg.Model, p.server.Model),
 		Usage: model.Usage{Input: int(u.InputTokens + u.CacheCreationInputTokens + u.CacheReadInputTokens), Output: int(u.OutputTokens)},
 	}
 	for _, block := range msg.Content {

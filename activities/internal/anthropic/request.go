@@ -17,7 +17,7 @@ const answerTokens = 16000
 
 func (p *provider) params(req model.Request, names hosted.Names) sdk.MessageNewParams {
 	params := sdk.MessageNewParams{
-		Model:     sdk.Model(p.server.Model),
+		Model:     p.server.Model,
 		MaxTokens: int64(cmp.Or(p.settings.MaxTokens, answerTokens+p.settings.Thinking)),
 		Messages:  conversation(req.Messages, names),
 	}
