@@ -74,9 +74,10 @@ func (m *Machine) stop(t *thread, h halt) {
 		m.closeRequest(t, c, step.Withdrawn)
 	}
 	if t.Fan != nil {
-		h.Imposed = true
+		imposed := h
+		imposed.Imposed = true
 		for _, id := range t.Fan.Running {
-			m.stop(m.s.Threads[id], h)
+			m.stop(m.s.Threads[id], imposed)
 		}
 	}
 	m.wake(t)

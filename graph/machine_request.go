@@ -10,6 +10,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/step"
 )
 
@@ -172,6 +173,10 @@ func (m *Machine) decided(e step.Decided) error {
 	}
 	if m.s.Roster && e.Assurance != approval.Signed && e.Assurance != approval.Authenticated {
 		return fmt.Errorf("%w: the run started under a roster, so a decision must be signed and checked against one", approval.ErrNotAllowed)
+	}
+	// A name is not masked, and goes on to channels and models, where a placeholder would be restored.
+	if placeholder.In(e.By) {
+		return fmt.Errorf("%w: a name cannot look like a placeholder", approval.ErrMalformed)
 	}
 	if err := c.Request.Admit(e.Vote); err != nil {
 		return err
