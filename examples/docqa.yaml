@@ -15,6 +15,7 @@ channels:
   documents: {type: any, required: true, description: "A text, or a list of texts or of objects such as {title, text}."}
   keywords:  {type: array, description: The stems of the question's telling words.}
   passages:  {type: array, description: Up to three sentences that hold the most keywords.}
+  otherwise: {type: string, default: No passage in the documents matches the question., description: The answer with nothing to quote.}
   answer:    {type: string}
 
 models:
@@ -43,6 +44,11 @@ nodes:
              .map(s, {"text": s.trim(), "score": size(keywords.filter(k, s.lowerAscii().contains(k)))})
              .filter(p, p.score > 0).sortBy(p, -p.score) }}
     next: shortlist
+    onError: too_long # an expression may do only so much work: here, about 200 kB of text
+
+  too_long:
+    set: {otherwise: "The documents are too long to search for a quotation. Pass fewer, or add --model."}
+    next: respond
 
   shortlist:
     set:
@@ -68,4 +74,4 @@ nodes:
         The closest the documents come: {{ passages.map(p, "“" + p + "”").join(" ") }}
 
   give_up:
-    set: {answer: "No passage in the documents matches the question."}
+    set: {answer: "{{ otherwise }}"}
