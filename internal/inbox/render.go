@@ -1,0 +1,79 @@
+package inbox
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+	"mime"
+	"net/http"
+	"path"
+	"sync"
+
+	"github.com/paraph-go/paraph/internal/report"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+//go:embed pages static
+var files embed.FS
+
+// page is what the layout needs, around one template's Body.
+type page struct {
+	Title, Section string
+	Visitor        *visitor
+	Body           any
+	// Live makes the script keep the page's marked regions up to date. It offers
+	// Version back, so that a page which is costly to make can answer "no change".
+	Live    bool
+	Version string
+	Base    string
+}
+
+const versionHeader = "Paraph-Version"
+
+// unchanged answers a poll whose page is still up to date.
+func unchanged(w http.ResponseWriter, r *http.Request, version string) bool {
+	if r.Header.Get(versionHeader) != version {
+		return false
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return true
+}
+
+// templates are parsed on first use, since most hosts never show a page.
+var templates = sync.OnceValue(func() map[string]*template.Template {
+	funcs := template.FuncMap{
+		"line": term.Line, "text": visible, "ago": ago, "left": left, "urgent": urgent, "stamp": stamp, "iso": iso,
+		"assurance": report.Assurance,
+	}
+	all := map[string]*template.Template{}
+	for _, name := range []string{"notice", "waiting", "request", "edit", "runs", "run"} {
+		all[name] = template.Must(template.New("layout.html").Funcs(funcs).ParseFS(files, "pages/layout.html", "pages/parts.html", "pages/"+name+".html"))
+	}
+	return all
+})
+
+// render sends a whole page or nothing.
+func (s *Server) render(w http.ResponseWriter, status int, name string, p page) error {
+	p.Base = s.base.Path
+	var b bytes.Buffer
+	if err := templates()[name].Execute(&b, p); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(b.Bytes()) // a reader who has left needs no answer
+	return nil
+}
+
+func static(w http.ResponseWriter, r *http.Request) error {
+	name, data := r.PathValue("name"), []byte(report.CSS)
+	if name != "report.css" {
+		var err error
+		if data, err = files.ReadFile("static/" + name); err != nil {
+			return errNoPage
+		}
+	}
+	w.Header().Set("Content-Type", mime.TypeByExtension(path.Ext(name)))
+	_, _ = w.Write(data)
+	return nil
+}

@@ -1,0 +1,137 @@
+package inbox
+
+import (
+	"bytes"
+	"fmt"
+	"html/template"
+	"mime"
+	"net/http"
+	"net/url"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/report"
+	"github.com/paraph-go/paraph/ledger"
+	"github.com/paraph-go/paraph/replay"
+)
+
+type runPage struct {
+	inspect.Summary
+	Check             check
+	Error             string
+	Waiting           []waitingRow
+	MoreWaiting       bool
+	Diagram, Timeline template.HTML
+	Capsule           bool
+	Temporal          string
+}
+
+// check is a run's verification state. Tone is good, open or bad.
+type check struct{ Tone, Title, Text string }
+
+func (s *Server) pathRun(r *http.Request) (inspect.Summary, error) {
+	if !storable(r.PathValue("id")) {
+		return inspect.Summary{}, errNoPage
+	}
+	return s.ledger.Run(r.Context(), r.PathValue("id"))
+}
+
+func (s *Server) run(w http.ResponseWriter, r *http.Request, v *visitor) error {
+	run, err := s.pathRun(r)
+	if err != nil || unchanged(w, r, version(run)) {
+		return err
+	}
+	p := runPage{Summary: run, Check: check{"open", "Not started", "The run has no records yet."}}
+	if o := s.options; o.TemporalUI != "" {
+		p.Temporal = o.TemporalUI + "/namespaces/" + url.PathEscape(o.Namespace) + "/workflows/" + url.PathEscape(run.ID)
+	}
+	if run.Records > 0 {
+		if err := s.account(r, &p); err != nil {
+			return err
+		}
+	}
+	return s.render(w, http.StatusOK, "run", page{Title: "Run " + run.ID, Section: "runs", Visitor: v, Body: p, Live: !run.Sealed, Version: version(run)})
+}
+
+// account fills in what the run's chain says. A chain that does not verify says nothing.
+func (s *Server) account(r *http.Request, p *runPage) error {
+	ctx := r.Context()
+	e, err := s.ledger.Evidence(ctx, p.ID)
+	if damaged(err) {
+		p.Check = check{"bad", "Not verified", sentence(err.Error())}
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	p.Check, p.Capsule = verify(e), true
+	if e.Erased {
+		return nil
+	}
+	restorer := s.ledger.Restorer(ctx, p.ID, inspect.Person)
+	account, err := report.Build(e, report.Options{Text: restorer.Text, Value: restorer.Value})
+	if err != nil {
+		return err
+	}
+	p.Diagram, p.Timeline, p.Error = account.Diagram(), account.Timeline(), restorer.Text(e.Seal.Error)
+	if err := restorer.Err(); err != nil {
+		return err
+	}
+	var open []approval.Request
+	if open, err = s.ledger.Requests(ctx, ledger.RequestFilter{Run: p.ID, Limit: pageSize + 1}); err != nil {
+		return err
+	}
+	p.MoreWaiting = len(open) > pageSize
+	for _, q := range open[:min(len(open), pageSize)] {
+		if overdue(q) {
+			continue
+		}
+		row, err := s.waitingRow(ctx, q)
+		if err != nil {
+			return err
+		}
+		p.Waiting = append(p.Waiting, row)
+	}
+	return nil
+}
+
+// verify replays a chain whose hashes and signatures have been checked.
+func verify(e *attest.Evidence) check {
+	if e.Erased {
+		return check{"open", "Erased", "The chain and its seal still verify. The contents are gone for good, so the run cannot be shown or replayed."}
+	}
+	replayed, err := replay.Run(e)
+	switch {
+	case err != nil:
+		return check{"bad", "Not verified", sentence(err.Error())}
+	case !replayed.OK():
+		return check{"bad", "Not verified", "The replay differs at " + replayed.Mismatches[0].String() + "."}
+	case !e.Sealed:
+		return check{"open", "Not sealed yet", fmt.Sprintf("Its %d records so far link up and replay. The run is sealed when it ends.", len(e.Records))}
+	}
+	return check{"good", "Sealed and verified", fmt.Sprintf("All %d records are signed by this ledger's attestor, and replay to the same result.", len(e.Records))}
+}
+
+// capsule never discloses the run's values: that is for starter export --reveal.
+func (s *Server) capsule(w http.ResponseWriter, r *http.Request, _ *visitor) error {
+	run, err := s.pathRun(r)
+	if err != nil {
+		return err
+	}
+	c, err := s.ledger.Export(r.Context(), run.ID, false)
+	if run.Records == 0 || damaged(err) {
+		return &notice{Status: http.StatusConflict, Title: "There is no capsule", Text: "The run has no records that verify.", Link: s.path("/runs/" + run.ID), Action: "See the run"}
+	}
+	if err != nil {
+		return err
+	}
+	var b bytes.Buffer
+	if _, err := c.WriteTo(&b); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": run.ID + ".capsule.json"}))
+	_, _ = w.Write(b.Bytes())
+	return nil
+}
