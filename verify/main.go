@@ -1,0 +1,86 @@
+// Verify checks a capsule offline: that a trusted key vouches for it, that nothing
+// was changed or removed, and that its graph, fed the recorded outputs, takes the
+// same path to the same result. It links no Temporal or SQL code.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/audit"
+	"github.com/paraph-go/paraph/internal/exit"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	o, err := parseArgs(args)
+	if errors.Is(err, flag.ErrHelp) {
+		_, _ = io.WriteString(stdout, usage)
+		return exit.OK
+	}
+	if err != nil {
+		_, _ = fmt.Fprintf(stderr, "verify: %s\nSee: verify --help\n", term.Line(err.Error()))
+		return exit.BadUsage
+	}
+	f, err := o.check(stdin)
+	if err == nil {
+		err = o.write(f, stdout)
+	}
+	if err != nil {
+		_, _ = fmt.Fprintf(stderr, "verify: %s\n", term.Block(err.Error()))
+	}
+	switch {
+	case f != nil && !f.OK:
+		return exit.Failed
+	case err != nil:
+		return exit.BadUsage
+	case f.Verdict != audit.Verified:
+		return exit.Waiting
+	}
+	return exit.OK
+}
+
+func (o *options) check(capsule io.Reader) (*audit.Finding, error) {
+	trust := audit.Trust{RequireSigned: o.requireSigned}
+	var err error
+	if trust.Keys, err = audit.Keys(o.keys); err != nil {
+		return nil, err
+	}
+	if o.approvers != "" {
+		if trust.Roster, err = approval.LoadRoster(o.approvers); err != nil {
+			return nil, err
+		}
+	}
+	if o.capsule != "-" {
+		file, err := os.Open(o.capsule)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the capsule: %w", err)
+		}
+		defer func() { _ = file.Close() }() // only read
+		capsule = file
+	}
+	f, err := audit.Capsule(capsule, trust)
+	if err != nil {
+		return nil, fmt.Errorf("no verdict on %s: %w", o.capsule, err)
+	}
+	return f, nil
+}
+
+func (o *options) write(f *audit.Finding, stdout io.Writer) error {
+	s := summarise(f, o)
+	text := s.text()
+	if o.json {
+		text = term.JSON(jsonv.Encode(f)) + "\n"
+	}
+	if _, err := io.WriteString(stdout, text); err != nil || o.html == "" {
+		return err
+	}
+	return writePage(o.html, s, f)
+}

@@ -1,0 +1,176 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/audit"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/report"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+// summary is a finding in plain words, for the terminal and the page alike.
+// Nothing in it can move a cursor or reorder text.
+type summary struct {
+	Run, Verdict, Headline, Meaning string
+	Faults                          []fault
+	Warnings                        []string
+	Facts                           []fact
+	Decisions                       []decision
+}
+
+type (
+	fault    struct{ Where, Diff string }
+	fact     struct{ Name, Value string }
+	decision struct{ Verdict, Subject, When, Assurance, Reason, Args string }
+)
+
+const shownFaults = 20
+
+var verdicts = map[string][2]string{
+	audit.Verified: {"Verified", "A trusted key vouches for this run, nothing was changed or removed, and its graph takes the same path to the same result."},
+	audit.Open:     {"Intact, but not sealed", "A trusted key vouches for these records, and they replay. The run had not ended when it was exported."},
+	audit.Erased:   {"Intact, but erased", "A trusted key vouches for the whole chain. Its contents were erased, so neither decisions nor replay can be checked."},
+	audit.Failed:   {"Not verified", "Nothing in this capsule can be relied on."},
+}
+
+func summarise(f *audit.Finding, o *options) *summary {
+	s := &summary{Run: term.Line(f.Run), Verdict: f.Verdict, Headline: verdicts[f.Verdict][0], Meaning: verdicts[f.Verdict][1]}
+	for _, m := range f.Mismatches[:min(len(f.Mismatches), shownFaults)] {
+		s.Faults = append(s.Faults, fault{audit.Explain(m), audit.Diff(m)})
+	}
+	if rest := len(f.Mismatches) - shownFaults; rest > 0 {
+		s.Faults = append(s.Faults, fault{Where: fmt.Sprintf("and %d more, which --json lists", rest)})
+	}
+	if f.Evidence == nil {
+		if strings.Contains(f.Mismatches[0].Reason, "trusted key") {
+			s.Warnings = []string{`If the attestor's key was rotated, give every key that it has had: "starter key --all" prints them.`}
+		}
+		return s
+	}
+	if !f.OK {
+		s.Meaning = "A trusted key signed these records, but they fail the checks below."
+	}
+	s.facts(f)
+	s.warnings(f, o)
+	for _, d := range f.Decisions {
+		s.Decisions = append(s.Decisions, decision{
+			Verdict: term.Line(report.Verdict(approval.Decision{Answer: d.Answer, By: d.By, Args: d.Args})),
+			Subject: term.Line(d.Subject), When: when(d.At), Assurance: term.Line(assurance(d.Act)),
+			Reason: term.Line(d.Reason), Args: term.Line(jsonv.Text(d.Args)),
+		})
+	}
+	return s
+}
+
+func (s *summary) facts(f *audit.Finding) {
+	add := func(name, format string, args ...any) {
+		s.Facts = append(s.Facts, fact{name, term.Line(fmt.Sprintf(format, args...))})
+	}
+	add("Run", "%s", f.Run)
+	add("Graph", "%s", cmp.Or(f.Graph, "none: the run never started"))
+	add("Status", "%s", strings.TrimSuffix(f.Status+": "+f.Error, ": "))
+	if f.Started != nil {
+		add("Started", "%s by %s (%s)", when(f.Started.At), f.Started.By, assurance(*f.Started))
+	}
+	if f.Erased != nil {
+		add("Erased", "%s by %s", when(f.Erased.At), f.Erased.By)
+	} else {
+		add("Steps", "%d re-derived, %d only attested", f.Steps.Rederived, f.Steps.Attested)
+	}
+	if len(f.Signers) == 0 {
+		add("Records", "%d, under a signed head", f.Records)
+	} else {
+		add("Records", "%d, signed by %s", f.Records, strings.Join(f.Signers, " and "))
+	}
+	if c := f.Evidence.Checkpoint; f.Evidence.Sealed {
+		add("Log", "the seal is in %s, of size %d", c.Origin, c.Size)
+	}
+	switch {
+	case len(f.Disclosed) > 0:
+		add("Values", "%d of %d masked values are disclosed, and match the seal", len(f.Disclosed), f.Masked)
+	case f.Masked > 0:
+		add("Values", "%d masked, none disclosed", f.Masked)
+	}
+}
+
+func (s *summary) warnings(f *audit.Finding, o *options) {
+	warn := func(holds bool, format string, args ...any) {
+		if holds {
+			s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	asserted, unchecked := 0, 0
+	for _, d := range f.Decisions {
+		if d.Assurance == approval.Asserted && !d.RosterChecked {
+			asserted++
+		} else if o.approvers == "" {
+			unchecked++
+		}
+	}
+	warn(f.Scripted, "The model was scripted: its replies came from a file, not from a model.")
+	if len(f.FailedOpen) > 0 {
+		warn(true, "Redaction failed open in %d of the records, first in record %d: that text had built-in masking only.", len(f.FailedOpen), f.FailedOpen[0])
+	}
+	warn(f.CutShort, "The run was ended from outside, before its graph came to a result.")
+	warn(f.Steps.Attested > 0, "An attested step evaluated something on masked values, so replay took that result as recorded.")
+	warn(asserted > 0 && !o.requireSigned, "Nothing proves who made an asserted decision. --require-signed fails such a capsule.")
+	warn(unchecked > 0, "Who holds each approver's key is the attestor's word. --approvers checks that against your own roster.")
+}
+
+func assurance(a audit.Act) string {
+	text := report.Assurance(a.Assurance)
+	switch {
+	case a.Assurance == approval.Authenticated:
+		text += " at " + a.Issuer
+	case a.Assurance == approval.Signed || a.RosterChecked:
+		text = "signed with " + a.Key
+	}
+	if a.RosterChecked {
+		text += ", checked against the roster"
+	}
+	return text
+}
+
+func when(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
+
+func (s *summary) text() string {
+	var b strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
+	line("%s. %s", s.Headline, s.Meaning)
+	for _, f := range s.Faults {
+		line("\n  %s", f.Where)
+		for l := range strings.Lines(f.Diff) {
+			b.WriteString("    " + l)
+		}
+	}
+	if len(s.Facts) > 0 {
+		line("")
+	}
+	for _, f := range s.Facts {
+		line("%-9s %s", f.Name, f.Value)
+	}
+	if len(s.Facts) > 0 && len(s.Decisions) == 0 && s.Verdict != audit.Erased {
+		line("Decisions none")
+	}
+	for _, d := range s.Decisions {
+		line("\n%s at %s (%s)\n  %s", d.Verdict, d.When, d.Assurance, d.Subject)
+		if d.Args != "" {
+			line("  New arguments: %s", d.Args)
+		}
+		if d.Reason != "" {
+			line("  Reason: %s", d.Reason)
+		}
+	}
+	if len(s.Warnings) > 0 {
+		line("")
+	}
+	for _, w := range s.Warnings {
+		line("Note: %s", w)
+	}
+	return b.String()
+}
