@@ -76,13 +76,18 @@ func (d *driver) locally(name, summary string, input, result any) error {
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 		Summary:             summary,
 	})
-	for pause := firstRetry; ; pause = min(2*pause, time.Minute) {
+	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
 		err := workflow.ExecuteLocalActivity(ctx, name, input).Get(ctx, result)
 		if f := wire.Final(err); err == nil || f != nil {
 			return f
 		}
 		if err := workflow.Sleep(ctx, pause); err != nil {
 			return err
+		}
+		// A job that cannot be done, say for want of its graph, must not outlast a cancellation.
+		if job, ok := input.(wire.Job); ok && d.outer.Err() != nil {
+			job.Abandon = true
+			input = job
 		}
 	}
 }
@@ -91,7 +96,7 @@ func (d *driver) answerLocally() error {
 	r := d.Local[0]
 	d.Local = d.Local[1:]
 	var done wire.Done
-	job := wire.Job{Scope: d.Scope, Command: r.Data}
+	job := wire.Job{Scope: d.Scope, Command: r.Data, Abandon: d.Stopped}
 	if err := d.locally(routes[r.Kind].local, summary(r, read[commandHeader](r)), job, &done); err != nil {
 		return err
 	}

@@ -187,7 +187,9 @@ func (d *driver) wait() error {
 				return true
 			}
 		}
-		return d.signals.Len() > 0 || d.alarm.rang() || d.noticeRoom() || d.outer.Err() != nil && !d.Stopped || d.checkReset() != nil
+		// Signals under other names are never read, but they fill the history.
+		return d.signals.Len() > 0 || d.alarm.rang() || d.noticeRoom() || d.outer.Err() != nil && !d.Stopped ||
+			d.tired() && len(d.flying) == 0 || d.checkReset() != nil
 	}
 	if err := workflow.Await(d.ctx, ready); err != nil || landed == nil {
 		return err

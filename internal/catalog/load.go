@@ -77,7 +77,7 @@ func (c *Catalog) Load(o Origin) (*Graph, error) {
 // prepare completes a copy of def from the catalog, and reports all that it lacks.
 func (c *Catalog) prepare(def *graph.Definition, override string) (*Graph, error) {
 	def = clone(def)
-	roster, err := c.rosterFile()
+	roster, err := c.RosterFile()
 	if err != nil {
 		return nil, err
 	}

@@ -12,9 +12,9 @@ type rosterCache struct {
 	roster *approval.Roster
 }
 
-// rosterFile is the roster's file: the one that is set, else the one remembered,
+// RosterFile is the roster's file: the one that is set, else the one remembered,
 // so that a shell which lacks the setting does not lift the roster.
-func (c *Catalog) rosterFile() (string, error) {
+func (c *Catalog) RosterFile() (string, error) {
 	if c.Approvers != "" || c.Memory == nil {
 		return c.Approvers, nil
 	}
@@ -23,7 +23,7 @@ func (c *Catalog) rosterFile() (string, error) {
 
 // Roster returns the roster as it is now, or nil if there is none.
 func (c *Catalog) Roster() (*approval.Roster, error) {
-	path, err := c.rosterFile()
+	path, err := c.RosterFile()
 	if path == "" || err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ package howto
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -67,4 +68,14 @@ func Signal(r approval.Request) string {
 // Refusal says whose signal was refused, and why.
 func Refusal(r approval.Refusal) string {
 	return "from " + cmp.Or(r.By, "an unnamed sender") + ": " + r.Message
+}
+
+// InboxLink returns the address of a request's page. It keeps the query of base,
+// which may hold the token of a local inbox.
+func InboxLink(base, request string) string {
+	u, err := url.Parse(base)
+	if err != nil {
+		return base
+	}
+	return u.JoinPath("requests", request).String()
 }

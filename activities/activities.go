@@ -1,0 +1,147 @@
+// Package activities is all of a run's contact with the world: models, tools, Go
+// code, the ledger and the keys. Whatever comes in passes the boundary here, so
+// what an activity returns to the workflow is already masked. Programs use it
+// through paraph.Register.
+//
+// An activity returns an error only when the worker or the ledger is at fault, and
+// Temporal then retries it. A call's own failure is a result, and goes on the chain.
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/catalog"
+	"github.com/paraph-go/paraph/internal/home"
+	"github.com/paraph-go/paraph/internal/schema"
+	"github.com/paraph-go/paraph/internal/tool"
+	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/redact"
+)
+
+// Config is what the activities of one worker share. Only Home, Catalog and Logger are required.
+type Config struct {
+	Home     *home.Home
+	Catalog  *catalog.Catalog
+	Analyzer redact.Analyzer
+	Rewriter redact.Rewriter
+	Logger   *slog.Logger
+	// Observe hears of each record that is written. A retry may repeat one.
+	Observe func(r attest.Record, content json.RawMessage)
+	// Masked hears of values that are put in a vault.
+	Masked func(kind string, n int)
+	// Inbox gives the address of the approvers' page, or "".
+	Inbox func() string
+}
+
+// Activities serves the runs of one ledger in one Temporal namespace.
+type Activities struct {
+	config Config
+	// namespace is the namespace's ID, which unlike its name differs between servers.
+	namespace string
+
+	mcp           *tool.MCPPool
+	hooks         *http.Client
+	scanners      *lru.Cache[string, *redact.Scanner]
+	schemas       *lru.Cache[string, *schema.Schema]
+	conversations *lru.Cache[string, conversation]
+	// calls holds a channel for each call that this process has in hand, closed when it is done.
+	calls sync.Map
+}
+
+// New returns the activities of a worker in the Temporal namespace with this ID.
+func New(c Config, namespaceID string) *Activities {
+	if c.Inbox == nil {
+		c.Inbox = func() string { return "" }
+	}
+	return &Activities{
+		config: c, namespace: namespaceID, mcp: tool.NewMCPPool(),
+		hooks:         &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		scanners:      cache[*redact.Scanner](64),
+		schemas:       cache[*schema.Schema](512),
+		conversations: cache[conversation](128),
+	}
+}
+
+func cache[V any](size int) *lru.Cache[string, V] {
+	c, _ := lru.New[string, V](size) // fails only on a size below 1
+	return c
+}
+
+// cached returns what build made for key, building it if need be.
+func cached[V any](c *lru.Cache[string, V], key []byte, build func() (V, error)) (V, error) {
+	if v, ok := c.Get(string(key)); ok {
+		return v, nil
+	}
+	v, err := build()
+	if err == nil {
+		c.Add(string(key), v)
+	}
+	return v, err
+}
+
+// Register adds the activities to a worker.
+func (a *Activities) Register(w worker.ActivityRegistry) {
+	normal(w, wire.RecordActivity, a.record)
+	normal(w, wire.ModelActivity, a.model)
+	normal(w, wire.ToolActivity, a.tool)
+	normal(w, wire.FuncActivity, a.function)
+	normal(w, wire.NotifyActivity, a.notify)
+	normal(w, wire.SealActivity, a.seal)
+
+	local(w, wire.AdmitActivity, a.admit)
+	local(w, wire.ResumeActivity, a.resume)
+	local(w, wire.CheckActivity, a.check)
+	local(w, wire.EvaluateActivity, a.evaluate)
+	local(w, wire.PureActivity, a.pure)
+	local(w, wire.DecideActivity, a.decide)
+}
+
+// Close ends the MCP servers that the activities started.
+func (a *Activities) Close() {
+	a.mcp.Close()
+	a.hooks.CloseIdleConnections()
+}
+
+const heartbeatEvery = time.Second
+
+// normal registers an activity that heartbeats for as long as it runs.
+func normal[In, Out any](w worker.ActivityRegistry, name string, do func(context.Context, In) (Out, error)) {
+	w.RegisterActivityWithOptions(func(ctx context.Context, in In) (Out, error) {
+		done := make(chan struct{})
+		defer close(done)
+		go func() {
+			// A tool call outlives cancellation, so the beat must too.
+			for beat := time.Tick(heartbeatEvery); ; activity.RecordHeartbeat(context.WithoutCancel(ctx)) {
+				select {
+				case <-done:
+					return
+				case <-beat:
+				}
+			}
+		}()
+		out, err := do(ctx, in)
+		return out, outgoing(err)
+	}, activity.RegisterOptions{Name: name})
+}
+
+// local registers an activity that only workflow code in this process can run.
+func local[In, Out any](w worker.ActivityRegistry, name string, do func(context.Context, In) (Out, error)) {
+	w.RegisterActivityWithOptions(func(ctx context.Context, in In) (out Out, err error) {
+		if !activity.GetInfo(ctx).IsLocalActivity {
+			return out, outgoing(errors.Join(wire.ErrForeign, errors.New(name+" runs only as a local activity")))
+		}
+		out, err = do(ctx, in)
+		return out, outgoing(err)
+	}, activity.RegisterOptions{Name: name})
+}

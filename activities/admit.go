@@ -1,0 +1,185 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/catalog"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/signal"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+// admit checks a start, gives the run its place in the ledger, and returns its first event.
+// All that can refuse the start comes before that place is taken, so a refused ID stays free.
+func (a *Activities) admit(ctx context.Context, start wire.Start) (wire.Admitted, error) {
+	execution := activity.GetInfo(ctx).WorkflowExecution
+	if err := wire.CheckRunID(execution.ID); err != nil {
+		return wire.Admitted{}, err
+	}
+	g, err := a.config.Catalog.Graph(start.Graph)
+	if err != nil {
+		return wire.Admitted{}, err
+	}
+	started, err := a.starter(execution.ID, start)
+	var input step.Values
+	if err == nil {
+		input, err = a.input(execution.ID, start)
+	}
+	if err == nil {
+		err = g.CheckInput(input)
+	}
+	if err != nil {
+		return wire.Admitted{}, fmt.Errorf("%w: %w", wire.ErrBadStart, err)
+	}
+	r, err := a.create(ctx, ledger.Run{ID: execution.ID, Graph: g.Name, StartedBy: started.StartedBy, Owner: a.owner(execution.RunID)}, input)
+	if err != nil {
+		return wire.Admitted{}, err
+	}
+	scope := wire.Scope{Source: g.Source, Redact: g.Redact, NoLog: hasNoLog(g.Definition), Roster: started.Roster}
+	if started.Signature != nil {
+		scope.StartKey = started.Signature.Key
+	}
+	if err := r.enter(scope); err != nil {
+		return wire.Admitted{}, err
+	}
+	admitted := wire.Admitted{Execution: execution.RunID, Scope: scope}
+	if admitted.Failure, err = r.failure(ctx, r.describe(ctx, &started, g, input)); admitted.Failure == nil {
+		admitted.Started = started
+	}
+	return admitted, err
+}
+
+// starter establishes who starts a run.
+func (a *Activities) starter(id string, start wire.Start) (step.Started, error) {
+	s := step.Started{Machine: step.Version, Run: id, StartedBy: strings.TrimSpace(start.StartedBy), Assurance: approval.Asserted}
+	if err := signal.CheckName(s.StartedBy); err != nil {
+		return s, fmt.Errorf("startedBy: %w", err)
+	}
+	roster, err := a.config.Catalog.Roster()
+	if err != nil {
+		return s, err
+	}
+	s.Roster = roster != nil
+	if start.Signed != "" {
+		if len(start.Sealed) == 0 {
+			return s, errors.New("a signed start needs a sealed input")
+		}
+		claim := signal.Start{Run: id, Graph: start.Graph, By: start.StartedBy, Input: wire.Digest(start.Sealed)}
+		key, err := signal.VerifyStart(start.Signed, claim, roster)
+		if err != nil {
+			return s, err
+		}
+		if s.Signature = (&step.StartSignature{Key: key, Input: claim.Input, Proof: start.Signed}); s.Roster {
+			s.Assurance = approval.Signed
+		}
+	}
+	if a.config.Home.RequireSignedStart && s.Assurance != approval.Signed {
+		return s, errors.New("this worker takes only signed starts (PARAPH_REQUIRE_SIGNED_START): pass --key with a key that the roster lists for you")
+	}
+	return s, nil
+}
+
+// input opens a run's input and puts its values in stored form.
+func (a *Activities) input(id string, start wire.Start) (step.Values, error) {
+	given := start.Input
+	if len(start.Sealed) > 0 {
+		envelope, err := a.unseal(start.Sealed)
+		switch {
+		case err != nil:
+			return nil, err
+		case envelope.Run != id || envelope.Graph != start.Graph || len(given) > 0:
+			return nil, errors.New("the sealed input was made for another run or graph")
+		}
+		given = envelope.Input
+	}
+	input := step.Values{}
+	for name, value := range given {
+		var err error
+		if input[name], err = jsonv.Canonical(value); err != nil {
+			return nil, errors.New("a value of the input is not JSON")
+		}
+	}
+	return input, nil
+}
+
+func (a *Activities) unseal(sealed []byte) (e wire.Envelope, err error) {
+	plain, err := a.config.Home.Keys.Unseal(sealed)
+	if err != nil || json.Unmarshal(plain, &e) != nil {
+		return e, errors.New("the sealed input is damaged, or meant for another worker's key")
+	}
+	return e, nil
+}
+
+// create takes a run's ID for good. The same execution may come again, since a local activity can run twice.
+func (a *Activities) create(ctx context.Context, row ledger.Run, input step.Values) (_ *run, err error) {
+	row.Status, row.Started = step.Running, time.Now()
+	if row.Key, err = a.config.Home.Keys.NewRunKey(row.ID); err != nil {
+		return nil, err
+	}
+	r, err := a.hold(row)
+	if err != nil {
+		return nil, err
+	}
+	row.Input = r.fingerprint(wire.InputDigest(row.Graph, input))
+	stored, err := a.store().Create(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	if stored.Owner != row.Owner {
+		return nil, fmt.Errorf("%w: %s was used by an earlier run, and an ID is used once", wire.ErrRunExists, row.ID)
+	}
+	return a.hold(stored)
+}
+
+// fingerprint keys an input's digest, so that the ledger confirms no guess at the input.
+func (r *run) fingerprint(digest string) string { return r.vault.Derive("input", []byte(digest)) }
+
+func hasNoLog(def *graph.Definition) (found bool) {
+	_ = catalog.Walk(def, func(_ string, def *graph.Definition) error {
+		for _, c := range def.Channels {
+			found = found || c.NoLog
+		}
+		return nil
+	})
+	return found
+}
+
+// describe completes a run's first event with the graph and the input, masked.
+func (r *run) describe(ctx context.Context, s *step.Started, g *catalog.Graph, input step.Values) (err error) {
+	s.Source, s.Nonce = g.Source, r.nonce()
+	if err := r.pin(ctx, s, g.Definition); err != nil {
+		return err
+	}
+	var noLog []string
+	for name := range input {
+		if g.Channels[name].NoLog {
+			noLog = append(noLog, name)
+		}
+	}
+	if s.Input, err = r.maskChannels(ctx, input, noLog); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.config.Catalog.Funcs)) {
+		if r.config.Catalog.Funcs[name].Pure {
+			s.Pure = append(s.Pure, name)
+		}
+	}
+	s.FailedOpen = s.FailedOpen || r.failedOpen()
+	if size := len(jsonv.Encode(s)); size > step.MaxRecord {
+		return limitf("the graph, its MCP tools and the input take %d KiB in the first record, and the limit is %d KiB", size>>10, step.MaxRecord>>10)
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+// outcome is what became of a call, unmasked. It is stored encrypted with the call's claim.
+type outcome struct {
+	Value  json.RawMessage `json:"value,omitempty"`
+	Status string          `json:"status,omitempty"`
+	// Failure says why the call certainly had no effect, or is safe to abandon.
+	Failure  string        `json:"failure,omitempty"`
+	Withheld *step.Verdict `json:"withheld,omitempty"`
+	// Unknown says why nobody knows. Such an outcome is not stored.
+	Unknown string `json:"-"`
+}
+
+// effect is a call that must happen at most once.
+type effect struct {
+	call int
+	// held is the outcome of a call that is not to be made. Otherwise make makes
+	// it, and is told whether an earlier attempt may have.
+	held *outcome
+	make func(ctx context.Context, resumed bool) outcome
+	// idempotent lets a call whose earlier attempt left no result be made again.
+	idempotent bool
+}
+
+const interrupted = "The worker was interrupted while making it."
+
+// once writes a batch, claims a call, and makes it if the claim is new. A call that
+// is held back is claimed too, so that no stray attempt can make it afterwards.
+func (r *run) once(ctx context.Context, b wire.Batch, e effect) (outcome, wire.Done, error) {
+	batch, done, err := r.chain(b)
+	if err != nil {
+		return outcome{}, done, err
+	}
+	leave, err := r.alone(ctx, e.call)
+	if err != nil {
+		return outcome{}, done, err
+	}
+	defer leave()
+	// From the claim on, cancellation waits: cutting a call short would only lose its result.
+	ctx = context.WithoutCancel(ctx)
+	claim, err := r.store().Claim(ctx, batch, e.call)
+	if err != nil {
+		return outcome{}, done, err
+	}
+	r.observe(batch)
+	var o outcome
+	switch {
+	case claim.Result != nil:
+		o, err = r.stored(e.call, claim.Result)
+		return o, done, err
+	case claim.First && e.held != nil:
+		o = *e.held
+	case claim.First || e.held == nil && e.idempotent:
+		o = e.make(ctx, !claim.First)
+	default:
+		o.Unknown = interrupted
+	}
+	if o.Unknown == "" {
+		err = r.settle(ctx, e.call, o)
+	}
+	return o, done, err
+}
+
+// alone waits until no other attempt in this process has the call in hand, as one
+// does when a heartbeat was late. Its result is then there to read.
+func (r *run) alone(ctx context.Context, call int) (leave func(), err error) {
+	key, mine := r.row.ID+"/"+strconv.Itoa(call), make(chan struct{})
+	for {
+		other, busy := r.calls.LoadOrStore(key, mine)
+		if !busy {
+			return func() { r.calls.Delete(key); close(mine) }, nil
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func outcomePurpose(call int) string { return "outcome/" + strconv.Itoa(call) }
+
+// settle stores an outcome. Only this process has it, so it outlasts a ledger that is down.
+func (r *run) settle(ctx context.Context, call int, o outcome) error {
+	box := r.vault.Encrypt(outcomePurpose(call), jsonv.Encode(o))
+	for try := 1; ; try++ {
+		err := r.store().Settle(ctx, r.row.ID, call, box)
+		if err == nil || errors.Is(err, ledger.ErrNotFound) || errors.Is(err, ledger.ErrErased) || errors.Is(err, ledger.ErrSealed) {
+			return err
+		}
+		r.config.Logger.Warn("cannot store a call's result yet", "run", r.row.ID, "call", call, "error", scrub(err.Error()))
+		if !pause(ctx, try) {
+			return err
+		}
+	}
+}
+
+func (r *run) stored(call int, box []byte) (o outcome, err error) {
+	plain, err := r.vault.Decrypt(outcomePurpose(call), box)
+	if err == nil {
+		err = json.Unmarshal(plain, &o)
+	}
+	if err != nil {
+		return o, fmt.Errorf("the stored result of call %d is damaged", call)
+	}
+	return o, nil
+}
+
+// pause backs off after a failed try. It returns false if the worker is stopping.
+func pause(ctx context.Context, try int) bool {
+	select {
+	case <-time.After(min(125*time.Millisecond<<min(try, 7), 10*time.Second)):
+		return true
+	case <-activity.GetWorkerStopChannel(ctx):
+		return false
+	}
+}
+
+// report turns an outcome into the event that answers its command. mask masks its value.
+func (r *run) report(ctx context.Context, call int, o outcome, mask func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
+	ctx = context.WithoutCancel(ctx)
+	e := step.Returned{Withheld: o.Withheld}
+	var err error
+	switch {
+	case o.Unknown != "":
+		e.Unknown, err = r.message(ctx, o.Unknown)
+	case o.Failure != "":
+		err = failf("%s", o.Failure)
+	case o.Withheld == nil:
+		if e.Value, err = mask(ctx); err == nil && o.Status != "" {
+			e.Status, err = r.message(ctx, o.Status)
+		} else if err != nil {
+			e.Value, err = nil, fmt.Errorf("the call was made, but its result cannot be taken in: %w", err)
+		}
+	}
+	e.Answer, err = r.answer(ctx, call, err)
+	return jsonv.Encode(e), err
+}

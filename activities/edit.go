@@ -1,0 +1,94 @@
+package activities
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/boundary"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// edit masks the arguments that an approver gave, and checks them as a new call.
+func (r *run) edit(ctx context.Context, q step.Opened, d *step.Decided) (err error) {
+	if d.Args, err = r.maskEdit(ctx, q.Args, d.Args); err != nil {
+		return err
+	}
+	p, err := r.plan(ctx, step.ToolCall{Command: step.Command{Node: q.Node}, Tool: q.Tool, Args: d.Args, FromModel: q.FromModel, When: q.When})
+	if err == nil && p.Refused != "" {
+		return fmt.Errorf("%w: %s", approval.ErrMalformed, p.Refused)
+	}
+	d.Edit = &p.Verdict
+	return err
+}
+
+// maskEdit lets an editor keep the placeholders of the request, and name no others:
+// an edit must not send a value that the call never had.
+func (r *run) maskEdit(ctx context.Context, asked, edited json.RawMessage) (json.RawMessage, error) {
+	var fields step.Values
+	edited, err := jsonv.Canonical(edited)
+	if err != nil || jsonv.Type(edited) != "object" || json.Unmarshal(edited, &fields) != nil {
+		return nil, failf("the edited arguments must be a JSON object")
+	}
+	inner, opaque, err := r.unwrap(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
+	var before step.Values
+	if opaque != "" || json.Unmarshal(inner, &before) != nil {
+		return r.hide(ctx, edited)
+	}
+	kept := step.Values{}
+	for key, value := range fields {
+		if before[key] == nil {
+			continue
+		}
+		if kept[key], err = r.keep(ctx, before[key], value); err != nil {
+			return nil, err
+		} else if kept[key] == nil {
+			delete(kept, key)
+			continue
+		}
+		delete(fields, key)
+	}
+	changed := jsonv.Encode(fields)
+	shown, err := r.boundary.Restore(ctx, asked, boundary.Reveal{})
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range placeholder.All(string(changed)) {
+		if placeholder.Kind(name) == placeholder.NoLog || !slices.Contains(placeholder.All(string(shown)), name) {
+			return nil, failf("the edit uses a placeholder that it cannot: leave that argument as it is, or replace it whole")
+		}
+	}
+	if changed, _, err = r.boundary.MaskModel(ctx, changed); err == nil {
+		fields, err = members(ctx, r.boundary, changed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for key, value := range kept {
+		fields[key] = value
+	}
+	return r.boundary.Spill(ctx, jsonv.Encode(fields))
+}
+
+// keep returns the masked form of an argument that the editor left as it was shown,
+// or that takes the place of a noLog one. For any other it returns nil.
+func (r *run) keep(ctx context.Context, before, after json.RawMessage) (json.RawMessage, error) {
+	for _, audience := range []boundary.Reveal{{}, inspect.Person, inspect.Revealing} {
+		if shown, err := r.boundary.Restore(ctx, before, audience); err != nil || bytes.Equal(shown, after) {
+			return before, err
+		}
+	}
+	if name, whole := placeholder.Whole(before); whole && placeholder.Kind(name) == placeholder.NoLog && !placeholder.In(after) {
+		return r.hide(ctx, after)
+	}
+	return nil, nil
+}

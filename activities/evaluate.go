@@ -1,0 +1,166 @@
+package activities
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/paraph-go/paraph/internal/boundary"
+	"github.com/paraph-go/paraph/internal/expr"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/wire"
+)
+
+// evaluate does for the Machine what needs real values.
+func (a *Activities) evaluate(ctx context.Context, job wire.Job) (wire.Done, error) {
+	r, cmd, _, err := take[step.Evaluate](ctx, a, job)
+	if err != nil {
+		return wire.Done{}, err
+	}
+	var e step.Evaluated
+	switch cmd.Op {
+	case step.OpWrite:
+		e.Value, err = r.reduce(ctx, cmd)
+	case step.OpSpill:
+		e.Value, err = r.boundary.Wrap(ctx, placeholder.Large, cmd.Value)
+	default:
+		e.Value, err = r.compute(ctx, cmd)
+	}
+	if err != nil {
+		e.Value = nil
+	}
+	e.Answer, err = r.answer(ctx, cmd.Call, err)
+	return wire.Done{Event: jsonv.Encode(e)}, err
+}
+
+// eval evaluates masked source on masked variables, both restored as far as reveal goes.
+func (r *run) eval(ctx context.Context, source string, vars step.Values, reveal boundary.Reveal) (json.RawMessage, boundary.Holds, error) {
+	text, err := r.boundary.RestoreText(ctx, source, reveal)
+	if err != nil {
+		return nil, boundary.Holds{}, err
+	}
+	e, err := expr.Compile(text)
+	if err != nil {
+		return nil, boundary.Holds{}, failf("%v", err)
+	}
+	read, restored := []json.RawMessage{jsonv.Encode(source)}, step.Values{}
+	for _, name := range e.Vars() {
+		if masked, ok := vars[name]; ok {
+			if restored[name], err = r.boundary.Restore(ctx, masked, reveal); err != nil {
+				return nil, boundary.Holds{}, err
+			}
+			read = append(read, masked)
+		}
+	}
+	holds, err := r.boundary.Inspect(ctx, jsonv.Encode(read))
+	if err != nil {
+		return nil, holds, err
+	}
+	value, err := e.Eval(restored)
+	if err != nil {
+		return nil, holds, failf("%v", err)
+	}
+	return value, holds, nil
+}
+
+func (r *run) compute(ctx context.Context, cmd step.Evaluate) (json.RawMessage, error) {
+	value, holds, err := r.eval(ctx, cmd.Source, cmd.Vars, everything)
+	if err != nil {
+		return nil, err
+	}
+	if cmd.Op == step.OpCondition {
+		if jsonv.Type(value) != "boolean" {
+			return nil, failf("the condition is of type %s, not boolean", jsonv.Type(value))
+		}
+		return value, nil
+	}
+	if len(holds.Secrets) > 0 {
+		if changed, err := r.changesSecret(ctx, cmd, value); err != nil {
+			return nil, err
+		} else if changed {
+			return r.asSecret(ctx, cmd, holds, value)
+		}
+	}
+	mask := r.boundary.Mask
+	if kind := opaqueKind(cmd.Hide || holds.NoLog, holds.Hidden); kind != "" {
+		mask = func(ctx context.Context, value json.RawMessage) (json.RawMessage, error) {
+			masked, _, err := r.boundary.Hide(ctx, kind, value, boundary.Outside)
+			return masked, err
+		}
+	}
+	return r.maskComputed(ctx, cmd, value, mask)
+}
+
+func opaqueKind(noLog, hidden bool) string {
+	switch {
+	case noLog:
+		return placeholder.NoLog
+	case hidden:
+		return placeholder.Hidden
+	}
+	return ""
+}
+
+// changesSecret reports whether an expression's text depends on what is inside a
+// secret, as when it cuts one or changes its case. No detector would know the result.
+func (r *run) changesSecret(ctx context.Context, cmd step.Evaluate, value json.RawMessage) (bool, error) {
+	if t := jsonv.Type(value); t == "boolean" || t == "number" || t == "null" {
+		return false, nil
+	}
+	shut := everything
+	shut.Secrets = false
+	blind, _, err := r.eval(ctx, cmd.Source, cmd.Vars, shut)
+	if _, failed := errors.AsType[*step.Failure](err); failed {
+		return true, nil
+	}
+	if err == nil {
+		blind, err = r.boundary.Restore(ctx, blind, boundary.Reveal{Secrets: true})
+	}
+	return !bytes.Equal(blind, value), err
+}
+
+// asSecret keeps a value that was made from a secret as a secret itself.
+func (r *run) asSecret(ctx context.Context, cmd step.Evaluate, holds boundary.Holds, value json.RawMessage) (json.RawMessage, error) {
+	return r.maskComputed(ctx, cmd, value, func(ctx context.Context, value json.RawMessage) (masked json.RawMessage, err error) {
+		for again := true; again && err == nil; again, err = r.vault.Flush(ctx) {
+			masked = jsonv.Encode(r.vault.Put("SECRET", true, value))
+		}
+		if kind := opaqueKind(cmd.Hide || holds.NoLog, holds.Hidden); kind != "" && err == nil {
+			return r.boundary.Wrap(ctx, kind, masked)
+		}
+		return masked, err
+	})
+}
+
+// heldItems is how many bytes of an each node's elements travel as they are.
+const heldItems = 256 << 10
+
+// maskComputed masks a value whole, or for an each node element by element.
+func (r *run) maskComputed(ctx context.Context, cmd step.Evaluate, value json.RawMessage, mask func(context.Context, json.RawMessage) (json.RawMessage, error)) (_ json.RawMessage, err error) {
+	if cmd.Op != step.OpItems {
+		return mask(ctx, value)
+	}
+	items := []json.RawMessage{}
+	if jsonv.Type(value) != "array" || json.Unmarshal(value, &items) != nil {
+		return nil, failf("each needs an array, and was given a value of type %s", jsonv.Type(value))
+	}
+	if len(items) > step.MaxItems {
+		return nil, limitf("each takes at most %d elements, and was given %d", step.MaxItems, len(items))
+	}
+	held := 0
+	for i := range items {
+		if items[i], err = mask(ctx, items[i]); err != nil {
+			return nil, err
+		}
+		_, whole := placeholder.Whole(items[i])
+		if held += len(items[i]); held > heldItems && !whole && len(items[i]) > 24 {
+			if items[i], err = r.boundary.Wrap(ctx, placeholder.Large, items[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return jsonv.Encode(items), nil
+}

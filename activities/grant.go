@@ -1,0 +1,86 @@
+package activities
+
+import (
+	"bytes"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/signal"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// allowed is the last check before an effect. It trusts nothing that the workflow
+// concluded: the grant must be for exactly this call and binding, and its
+// approvals must still add up under today's rule and roster.
+func (r *run) allowed(ctx context.Context, cmd step.ToolCall, p plan) (bool, error) {
+	if p.Refused != "" || cmd.Grant == nil {
+		return p.Refused == "" && p.Rule == nil, nil
+	}
+	g := *cmd.Grant
+	if g.Kind != approval.KindTool || g.Run != r.row.ID || g.Call != cmd.Call || g.Node != cmd.Node || g.Tool != cmd.Tool ||
+		!bytes.Equal(g.Args, cmd.Args) || g.Binding != p.Binding || g.ID != g.Identify(r.nonce()) {
+		return false, nil
+	}
+	trust, err := r.trust(ctx)
+	if err != nil {
+		return false, err
+	}
+	if g.Approvals = r.standing(g, trust); p.Rule != nil {
+		g.Tighten(*p.Rule)
+	}
+	return g.Granted(), nil
+}
+
+// trust is what earlier decisions are judged against now. Any key that has served
+// the ledger may have vouched for one.
+func (r *run) trust(ctx context.Context) (signal.Trust, error) {
+	roster, err := r.config.Catalog.Roster()
+	if err != nil {
+		return signal.Trust{}, err
+	}
+	if roster == nil && r.scope.Roster {
+		return signal.Trust{}, errors.New("the run started under a roster, and this worker has none; set PARAPH_APPROVERS")
+	}
+	keys, err := r.config.Home.AttestorKeys(ctx)
+	if err != nil {
+		return signal.Trust{}, err
+	}
+	workers, err := sshKeys(keys...)
+	return signal.Trust{Roster: roster, Workers: workers, Open: r.config.Home.Keys.Unseal}, err
+}
+
+func sshKeys(keys ...ed25519.PublicKey) (converted []ssh.PublicKey, err error) {
+	converted = make([]ssh.PublicKey, len(keys))
+	for i, key := range keys {
+		if converted[i], err = ssh.NewPublicKey(key); err != nil {
+			return nil, err
+		}
+	}
+	return converted, nil
+}
+
+// standing returns the approvals of a request that still count.
+func (r *run) standing(q approval.Request, trust signal.Trust) []approval.Vote {
+	var votes []approval.Vote
+	for _, v := range q.Approvals {
+		// An editor's approval was given to the request that the edit replaced.
+		edit := q.Replaces != "" && v.Request == q.Replaces && bytes.Equal(v.Args, q.Args)
+		if v, err := signal.Standing(v, trust); err == nil && r.notStarter(v) == nil && (v.Request == q.ID || edit) {
+			votes = append(votes, v)
+		}
+	}
+	return votes
+}
+
+// notStarter refuses the key that signed the run's start, under whatever name.
+func (r *run) notStarter(v approval.Vote) error {
+	if v.Key != "" && v.Key == r.scope.StartKey {
+		return fmt.Errorf("%w: this key started the run; someone else must decide", approval.ErrSelfApproval)
+	}
+	return nil
+}

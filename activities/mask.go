@@ -1,0 +1,112 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/paraph-go/paraph/internal/boundary"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// everything restores a value whole.
+var everything = boundary.Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true}
+
+// maxContext is the largest value whose name tells detectors what it may be.
+const maxContext = boundary.Inline / 4
+
+// maskField masks a value with its name as context, as in {"ssn": 123456789}.
+func maskField(ctx context.Context, b *boundary.Boundary, name string, value json.RawMessage) (json.RawMessage, error) {
+	if len(value) > maxContext {
+		return b.Mask(ctx, value)
+	}
+	masked, err := b.Mask(ctx, jsonv.Encode(step.Values{name: value}))
+	if err != nil {
+		return nil, err
+	}
+	fields, err := members(ctx, b, masked)
+	if err != nil {
+		return nil, err
+	}
+	return b.Spill(ctx, slices.Collect(maps.Values(fields))[0])
+}
+
+// members splits a masked object, which may have gone by reference.
+func members(ctx context.Context, b *boundary.Boundary, masked json.RawMessage) (fields step.Values, err error) {
+	if masked, _, err = b.Unwrap(ctx, masked); err == nil {
+		err = json.Unmarshal(masked, &fields)
+	}
+	return fields, err
+}
+
+func (r *run) hide(ctx context.Context, value json.RawMessage) (json.RawMessage, error) {
+	masked, _, err := r.boundary.Hide(ctx, placeholder.NoLog, value, boundary.Outside)
+	return masked, err
+}
+
+// maskChannels masks values that are bound for channels. The noLog ones go first,
+// so that the others are searched for them.
+func (r *run) maskChannels(ctx context.Context, values step.Values, noLog []string) (_ step.Values, err error) {
+	masked := step.Values{}
+	for _, name := range noLog {
+		if value, ok := values[name]; ok {
+			if masked[name], err = r.hide(ctx, value); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if masked[name] == nil {
+			if masked[name], err = maskField(ctx, r.boundary, name, values[name]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return masked, nil
+}
+
+// maskWrites masks what a Go function returned, or what a person says that it did.
+func (r *run) maskWrites(ctx context.Context, writes json.RawMessage, hide bool, noLog []string) (json.RawMessage, error) {
+	var values step.Values
+	writes, err := jsonv.Canonical(writes)
+	if err != nil || json.Unmarshal(writes, &values) != nil {
+		return nil, failf("a function's result must be an object of channels")
+	}
+	for name := range values {
+		if scrub(name) != name {
+			return nil, failf("a function's result has a key that names no channel")
+		}
+	}
+	if hide {
+		noLog = slices.Collect(maps.Keys(values))
+	}
+	if values, err = r.maskChannels(ctx, values, noLog); err != nil {
+		return nil, err
+	}
+	masked := jsonv.Encode(values)
+	if len(masked) > step.MaxRecord/2 {
+		return nil, limitf("a function writes %d KiB to small channels at once, and the limit is %d KiB", len(masked)>>10, step.MaxRecord>>11)
+	}
+	return masked, nil
+}
+
+// maskResult masks what a tool returned. With text, it becomes a string.
+func (r *run) maskResult(ctx context.Context, value json.RawMessage, hide, text bool) (json.RawMessage, error) {
+	if text {
+		value = jsonv.Encode(jsonv.Text(value))
+	}
+	mask := r.boundary.Mask
+	if hide {
+		mask = r.hide
+	}
+	masked, err := mask(ctx, value)
+	if errors.Is(err, boundary.ErrValue) && !text {
+		// The call has been made, so a result that is too deep to keep as JSON is kept as text.
+		return r.maskResult(ctx, value, hide, true)
+	}
+	return masked, err
+}

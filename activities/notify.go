@@ -1,0 +1,76 @@
+package activities
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/howto"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/wire"
+)
+
+// notification is a body that a Slack incoming webhook takes as it is. Other receivers read Request.
+type notification struct {
+	Text string `json:"text"`
+	// Text is never read as markup, and Slack fetches no link that a model wrote.
+	Markdown    bool             `json:"mrkdwn"`
+	UnfurlLinks bool             `json:"unfurl_links"`
+	UnfurlMedia bool             `json:"unfurl_media"`
+	Link        string           `json:"link,omitempty"`
+	Request     approval.Request `json:"request"`
+}
+
+// slackText escapes the three characters with which text could mention a channel or disguise a link.
+var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+// maxSubject keeps a notification's text within what Slack shows, in characters.
+const maxSubject = 2000
+
+// notify posts a new request, masked, to PARAPH_NOTIFY_URL.
+func (a *Activities) notify(ctx context.Context, q approval.Request) (wire.Done, error) {
+	if _, err := a.own(ctx); err != nil || a.config.Home.NotifyURL == "" {
+		return wire.Done{}, err
+	}
+	n := notification{Request: q}
+	subject := []rune(term.Line(q.Subject))
+	if len(subject) > maxSubject {
+		subject = append(subject[:maxSubject], '…')
+	}
+	lines := []string{fmt.Sprintf("Run %s waits at %s: %s", q.Run, term.Line(q.Node), string(subject)), howto.Needs(q)}
+	if inbox := a.config.Inbox(); inbox != "" {
+		n.Link = howto.InboxLink(inbox, q.ID)
+		lines = append(lines, n.Link)
+	}
+	roster, _ := a.config.Catalog.Roster() // only to word the command
+	n.Text = slackText.Replace(strings.Join(append(lines, howto.Starter("starter", q, roster != nil)...), "\n"))
+	err := a.post(ctx, jsonv.Encode(n))
+	if err != nil && ctx.Err() == nil {
+		a.config.Logger.Warn("cannot notify approvers yet", "run", q.Run, "request", q.ID, "error", err)
+	}
+	return wire.Done{}, err
+}
+
+// post never repeats the URL, which for a webhook is the credential.
+func (a *Activities) post(ctx context.Context, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.config.Home.NotifyURL, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("PARAPH_NOTIFY_URL is not a URL")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := a.hooks.Do(request)
+	if err != nil {
+		return fmt.Errorf("PARAPH_NOTIFY_URL: %w", binding.WithoutAddress(err))
+	}
+	_ = response.Body.Close() // the status says all
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("PARAPH_NOTIFY_URL answered HTTP %d", response.StatusCode)
+	}
+	return nil
+}

@@ -1,0 +1,245 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/boundary"
+	"github.com/paraph-go/paraph/internal/catalog"
+	"github.com/paraph-go/paraph/internal/expr"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// pin puts a graph, and the tools that its MCP servers list, into a run's first event.
+func (r *run) pin(ctx context.Context, s *step.Started, def *graph.Definition) error {
+	// A graph's text is older than the run's noLog values, so it is not searched for them.
+	config := r.masking
+	config.NoLog = false
+	p := &pinner{ctx: ctx, prose: boundary.New(r.vault, config)}
+	config.Analyzer = nil
+	p.code = boundary.New(r.vault, config)
+
+	pinned := new(graph.Definition)
+	if err := json.Unmarshal(jsonv.Encode(def), pinned); err != nil {
+		return err
+	}
+	_ = catalog.Walk(pinned, func(_ string, def *graph.Definition) error { p.graph(def); return nil })
+	s.Graph, s.Listed = jsonv.Encode(pinned), map[string][]step.Tool{}
+
+	err := catalog.Walk(def, func(scope string, def *graph.Definition) error {
+		for _, server := range slices.Sorted(maps.Keys(def.MCP)) {
+			listed, err := r.list(ctx, def, server)
+			if err != nil {
+				return err
+			}
+			for _, t := range listed {
+				s.Listed[scope+server] = append(s.Listed[scope+server], step.Tool{Name: t.Name, Description: p.text(t.Description), Input: p.schema(t.Input)})
+			}
+		}
+		return nil
+	})
+	if s.FailedOpen = p.prose.FailedOpen(); p.err != nil {
+		return p.err
+	}
+	return err
+}
+
+// pinner masks the text of a graph in place, and leaves the names that give it its
+// shape. It keeps its first error.
+type pinner struct {
+	ctx context.Context
+	// Only prose goes to an analyzer, which would take parts of code for names.
+	prose, code *boundary.Boundary
+	err         error
+}
+
+func (p *pinner) graph(def *graph.Definition) {
+	def.Description = p.text(def.Description)
+	update(def.Channels, p.channel)
+	update(def.Models, func(_ string, m graph.Model) graph.Model {
+		m.BaseURL, m.APIKey = p.field("", m.BaseURL), p.field("apiKey", m.APIKey)
+		return m
+	})
+	update(def.Tools, p.tool)
+	update(def.MCP, func(_ string, s graph.MCP) graph.MCP {
+		s.URL = p.field("", s.URL)
+		p.words(s.Command)
+		update(s.Env, p.field)
+		update(s.Headers, p.field)
+		update(s.Tools, p.policy)
+		return s
+	})
+	update(def.Nodes, p.node)
+}
+
+func update[V any](m map[string]V, change func(string, V) V) {
+	for key, v := range m {
+		m[key] = change(key, v)
+	}
+}
+
+func (p *pinner) channel(name string, c graph.Channel) graph.Channel {
+	c.Description = p.text(c.Description)
+	if len(c.Default) == 0 || p.err != nil {
+		return c
+	}
+	if c.NoLog {
+		c.Default, _, p.err = p.code.Hide(p.ctx, placeholder.NoLog, c.Default, boundary.Outside)
+	} else {
+		c.Default, p.err = maskField(p.ctx, p.prose, name, c.Default)
+	}
+	return c
+}
+
+func (p *pinner) tool(name string, t graph.Tool) graph.Tool {
+	t.Description, t.Input, t.Policy = p.text(t.Description), p.schema(t.Input), p.policy(name, t.Policy)
+	if h := t.HTTP; h != nil {
+		h.URL, h.Body = p.template("", h.URL), p.templates("", h.Body)
+		update(h.Headers, p.template)
+	}
+	p.words(t.Exec)
+	update(t.Env, p.template)
+	return t
+}
+
+// words masks a command line, where each word says what the next may be.
+func (p *pinner) words(argv []string) {
+	before := ""
+	for i, word := range argv {
+		argv[i], before = p.template(strings.TrimLeft(before, "-"), word), word
+	}
+}
+
+func (p *pinner) policy(_ string, policy graph.Policy) graph.Policy {
+	policy.Approval.When = p.field("", policy.Approval.When)
+	return policy
+}
+
+func (p *pinner) node(_ string, n graph.Node) graph.Node {
+	if a := n.Agent; a != nil {
+		a.System, a.Prompt, a.Schema = p.parts(a.System, p.text), p.parts(a.Prompt, p.text), p.schema(a.Schema)
+	}
+	if n.Tool != nil {
+		n.Tool.Args = p.templates("", n.Tool.Args)
+	}
+	if n.Gate != nil {
+		n.Gate.Subject = p.parts(n.Gate.Subject, p.text)
+	}
+	if n.Each != nil {
+		n.Each.In = p.field("", n.Each.In)
+	}
+	if n.Graph != nil {
+		update(n.Graph.Input, p.templates)
+	}
+	update(n.Set, p.templates)
+	n.Reject = p.parts(n.Reject, p.text)
+	for i, route := range n.Next {
+		n.Next[i].When = p.field("", route.When)
+	}
+	return n
+}
+
+func (p *pinner) text(text string) string {
+	if p.err == nil && text != "" {
+		text, p.err = p.prose.MaskText(p.ctx, text)
+	}
+	return text
+}
+
+// field masks text that stands under a key.
+func (p *pinner) field(key, text string) string {
+	if p.err != nil || text == "" {
+		return text
+	}
+	if key == "" || len(text) > maxContext {
+		text, p.err = p.code.MaskLocal(p.ctx, text)
+		return text
+	}
+	var masked json.RawMessage
+	masked, p.err = maskField(p.ctx, p.code, key, jsonv.Encode(text))
+	return jsonv.Text(masked)
+}
+
+func (p *pinner) template(key, template string) string {
+	return p.parts(template, func(text string) string { return p.field(key, text) })
+}
+
+// parts masks a template piece by piece, so that no placeholder swallows a brace.
+func (p *pinner) parts(template string, mask func(string) string) string {
+	parts, err := expr.Split(template)
+	if err != nil {
+		return mask(template)
+	}
+	var b strings.Builder
+	changed := false
+	for _, part := range parts {
+		var masked string
+		if part.Expr {
+			masked = p.field("", part.Text)
+			b.WriteString("{{ " + masked + " }}")
+		} else {
+			masked = mask(part.Text)
+			b.WriteString(masked)
+		}
+		changed = changed || masked != part.Text
+	}
+	if changed {
+		return b.String()
+	}
+	return template
+}
+
+// templates masks a JSON value whose strings are templates.
+func (p *pinner) templates(key string, value json.RawMessage) json.RawMessage {
+	return mapLeaves(key, value, func(key string) string { return p.field("", key) }, func(key string, leaf json.RawMessage) json.RawMessage {
+		if text, ok := jsonv.AsString(leaf); ok {
+			return jsonv.Encode(p.template(key, text))
+		}
+		if p.err == nil {
+			leaf, p.err = maskField(p.ctx, p.code, key, leaf)
+		}
+		return leaf
+	})
+}
+
+// schema masks the strings of a JSON Schema. Its keys and numbers must stay what they are.
+func (p *pinner) schema(value json.RawMessage) json.RawMessage {
+	return mapLeaves("", value, func(key string) string { return key }, func(key string, leaf json.RawMessage) json.RawMessage {
+		text, ok := jsonv.AsString(leaf)
+		switch {
+		case !ok:
+			return leaf
+		case key == "description":
+			return jsonv.Encode(p.text(text))
+		}
+		return jsonv.Encode(p.field("", text))
+	})
+}
+
+// mapLeaves rebuilds a value with its keys and scalars replaced. leaf also gets the nearest key above.
+func mapLeaves(key string, value json.RawMessage, rename func(string) string, leaf func(string, json.RawMessage) json.RawMessage) json.RawMessage {
+	var list []json.RawMessage
+	var object step.Values
+	switch {
+	case len(value) == 0:
+		return value
+	case jsonv.Type(value) == "array" && json.Unmarshal(value, &list) == nil:
+		for i, element := range list {
+			list[i] = mapLeaves(key, element, rename, leaf)
+		}
+		return jsonv.Encode(list)
+	case jsonv.Type(value) == "object" && json.Unmarshal(value, &object) == nil:
+		out := step.Values{}
+		for key, member := range object {
+			out[rename(key)] = mapLeaves(key, member, rename, leaf)
+		}
+		return jsonv.Encode(out)
+	}
+	return leaf(key, value)
+}

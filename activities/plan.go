@@ -1,0 +1,183 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/expr"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/schema"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/tool"
+	"github.com/paraph-go/paraph/internal/wire"
+)
+
+// target is where a tool's calls go: its binding with no variable expanded. A
+// request's digest covers it, so an approval does not survive a change to it.
+type target struct {
+	HTTP   *graph.HTTP       `json:"http,omitempty"`
+	Exec   []string          `json:"exec,omitempty"`
+	Env    map[string]string `json:"env,omitempty"`
+	Func   string            `json:"func,omitempty"`
+	MCP    *graph.MCP        `json:"mcp,omitempty"`
+	Remote string            `json:"remote,omitempty"`
+	Reveal []string          `json:"reveal,omitzero"`
+}
+
+// plan is a call as today's graph would have it made.
+type plan struct {
+	step.Verdict
+	target target
+	policy graph.Policy
+	dir    string
+	// args are the values that the tool gets.
+	args json.RawMessage
+}
+
+// check tells the Machine whether a call can be made, and who must allow it.
+func (a *Activities) check(ctx context.Context, job wire.Job) (wire.Done, error) {
+	r, cmd, _, err := take[step.ToolCall](ctx, a, job)
+	if err != nil {
+		return wire.Done{}, err
+	}
+	p, err := plan{}, errAbandoned
+	if !job.Abandon {
+		p, err = r.plan(ctx, cmd)
+	}
+	checked := step.ToolChecked{Verdict: p.Verdict}
+	checked.Answer, err = r.answer(ctx, cmd.Call, err)
+	return wire.Done{Event: jsonv.Encode(checked)}, err
+}
+
+// plan holds a call against today's graph. A call that can never be made has Refused set.
+func (r *run) plan(ctx context.Context, cmd step.ToolCall) (p plan, err error) {
+	def, err := r.today(cmd.Node)
+	if err != nil {
+		return p, err
+	}
+	input, err := r.locate(ctx, def, cmd.Tool, &p)
+	if err != nil {
+		return p, err
+	}
+	if refused, err := r.failure(ctx, r.prepare(ctx, cmd, input, &p)); refused != nil {
+		return plan{Verdict: step.Verdict{Refused: refused.Message}}, err
+	} else if err != nil {
+		return p, err
+	}
+	p.Binding = r.vault.Derive("binding", jsonv.Encode(p.target))
+	if cmd.When != "" {
+		if p.When, err = r.holds(ctx, cmd.When, cmd.Args); err != nil {
+			return p, err
+		}
+	}
+	p.Rule, err = r.rule(ctx, p.policy.Approval, cmd.Args)
+	return p, err
+}
+
+// locate finds a tool's binding, and returns the schema of its arguments.
+func (r *run) locate(ctx context.Context, def *graph.Definition, name string, p *plan) (json.RawMessage, error) {
+	p.dir, p.policy = def.Dir, def.PolicyOf(name)
+	if t, ok := def.Tools[name]; ok {
+		p.target = target{HTTP: t.HTTP, Exec: t.Exec, Env: t.Env, Func: t.Func, Reveal: t.Reveal}
+		return t.Input, nil
+	}
+	serverName, remote, _ := strings.Cut(name, ".")
+	server, ok := def.MCP[serverName]
+	if !ok {
+		return nil, failf("the graph no longer has the tool %s", name)
+	}
+	server.Tools = nil
+	p.target = target{MCP: &server, Remote: remote, Reveal: p.policy.Reveal}
+	listed, err := r.list(ctx, def, serverName)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(listed, func(t tool.Listed) bool { return t.Name == remote }); i >= 0 {
+		return listed[i].Input, nil
+	}
+	return nil, failf("MCP server %s lists no tool %q", serverName, remote)
+}
+
+const listTimeout = time.Minute
+
+func (r *run) list(ctx context.Context, def *graph.Definition, name string) ([]tool.Listed, error) {
+	server := def.MCP[name]
+	server.Tools = nil
+	bounded, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	listed, err := r.mcp.List(bounded, server, def.Dir)
+	if err != nil && ctx.Err() == nil {
+		err = failf("MCP server %s did not list its tools: %v", name, err)
+	}
+	return listed, err
+}
+
+// prepare checks a call's real arguments, and restores as much of them as the tool may see.
+func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMessage, p *plan) error {
+	holds, err := r.boundary.Inspect(ctx, cmd.Args)
+	if err != nil {
+		return err
+	}
+	reveal, listed := everything, p.policy.Reveal
+	reveal.Personal = listed == nil || slices.Contains(listed, "personal")
+	reveal.Secrets = slices.Contains(listed, "secrets") || !cmd.FromModel && (listed == nil || len(listed) > 0)
+	if len(holds.Secrets) > 0 && cmd.FromModel && !reveal.Secrets {
+		return failf("the arguments hold a masked value of kind %s, and only a tool with reveal: [secrets] takes one from a model", strings.Join(holds.Secrets, ", "))
+	}
+	args, err := r.boundary.Restore(ctx, cmd.Args, everything)
+	if err != nil {
+		return err
+	}
+	if jsonv.Type(args) != "object" {
+		return failf("the arguments must be an object")
+	}
+	misfit := r.validate(input, args)
+	if _, opaque, err := r.unwrap(ctx, cmd.Args); err != nil {
+		return err
+	} else if misfit != nil && opaque != "" {
+		// The message would name keys, and here those are noLog too.
+		return failf("the arguments do not fit the tool's schema")
+	} else if misfit != nil {
+		return failf("the arguments do not fit the tool's schema: %v", misfit)
+	}
+	if p.args = args; reveal != everything {
+		p.args, err = r.boundary.Restore(ctx, cmd.Args, reveal)
+	}
+	return err
+}
+
+func (a *Activities) validate(source, value json.RawMessage) error {
+	s, err := cached(a.schemas, source, func() (*schema.Schema, error) { return schema.Compile(source) })
+	if err != nil {
+		return err
+	}
+	return s.Validate(value)
+}
+
+// rule returns the rule that a call with these arguments needs, or nil if it is free.
+func (r *run) rule(ctx context.Context, a graph.Approval, args json.RawMessage) (*approval.Rule, error) {
+	if a.Never {
+		return nil, nil
+	}
+	if a.When != "" {
+		if holds, err := r.holds(ctx, expr.Bare(a.When), args); err != nil || !holds {
+			return nil, err
+		}
+	}
+	return new(a.Rule()), nil
+}
+
+// holds evaluates an approval condition. One that cannot be evaluated asks.
+func (r *run) holds(ctx context.Context, when string, args json.RawMessage) (bool, error) {
+	value, _, err := r.eval(ctx, when, step.Values{"args": args}, everything)
+	if _, failed := errors.AsType[*step.Failure](err); failed {
+		return true, nil
+	}
+	return string(value) != "false", err
+}

@@ -1,0 +1,65 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// reduce writes to a channel where the value, or the channel, is opaque to the
+// Machine. The real value decides only whether the type fits: the rest is done on
+// masked values, so whatever was masked stays so.
+func (r *run) reduce(ctx context.Context, cmd step.Evaluate) (json.RawMessage, error) {
+	c := graph.Channel{Type: graph.Type(cmd.Channel.Type), Reducer: graph.Reducer(cmd.Channel.Reducer)}
+	written, err := r.boundary.Restore(ctx, cmd.Value, everything)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := c.Reduce(c.Zero(), written); err != nil {
+		return nil, failf("channel %s: %v", cmd.Channel.Name, err)
+	}
+	value, kind, err := r.unwrap(ctx, cmd.Value)
+	if err != nil {
+		return nil, err
+	}
+	if len(cmd.Channel.Current) > 0 {
+		spread := c.Reducer == graph.Merge || jsonv.Type(written) == "array"
+		if spread && jsonv.Type(value) != jsonv.Type(written) {
+			return nil, failf("channel %s: a value that was made from a secret can only replace a channel's value", cmd.Channel.Name)
+		}
+		if !spread && !cmd.Hide {
+			value, kind = cmd.Value, "" // one element, which can stay as it is
+		}
+		current, currentKind, err := r.unwrap(ctx, cmd.Channel.Current)
+		if err != nil {
+			return nil, err
+		}
+		if value, err = c.Reduce(current, value); err != nil {
+			return nil, failf("channel %s: %v", cmd.Channel.Name, err)
+		}
+		kind = stricter(kind, currentKind)
+	}
+	if kind = opaqueKind(cmd.Hide || kind == placeholder.NoLog, kind != ""); kind != "" {
+		return r.boundary.Wrap(ctx, kind, value)
+	}
+	return r.boundary.Spill(ctx, value)
+}
+
+// unwrap opens every container around a value, and says how opaque they made it.
+func (r *run) unwrap(ctx context.Context, masked json.RawMessage) (inner json.RawMessage, opaque string, err error) {
+	for {
+		inner, kind, err := r.boundary.Unwrap(ctx, masked)
+		if err != nil || kind == "" {
+			return inner, opaque, err
+		}
+		masked, opaque = inner, stricter(opaque, kind)
+	}
+}
+
+func stricter(a, b string) string {
+	return opaqueKind(a == placeholder.NoLog || b == placeholder.NoLog, a != "" || b != "")
+}

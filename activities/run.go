@@ -1,0 +1,155 @@
+package activities
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/boundary"
+	"github.com/paraph-go/paraph/internal/catalog"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/vault"
+	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/ledger"
+	"github.com/paraph-go/paraph/redact"
+)
+
+// run is one activity's hold on the run that it serves.
+type run struct {
+	*Activities
+	row   ledger.Run
+	scope wire.Scope
+	vault *vault.Vault
+
+	// served is the graph as it is today, unless unserved says why not.
+	served   *catalog.Graph
+	unserved error
+
+	masking  boundary.Config
+	boundary *boundary.Boundary
+	// unfiltered is set when text went on without a service's answer, other than through boundary.
+	unfiltered bool
+}
+
+// owner names an execution as the ledger knows it. Temporal supplies both parts.
+func (a *Activities) owner(execution string) string { return a.namespace + "/" + execution }
+
+func (a *Activities) store() ledger.Store { return a.config.Home.Store }
+
+// errWrongLedger is not final: other workers of the task queue may have the right ledger.
+var errWrongLedger = errors.New("this worker's ledger does not have the run; every worker of a task queue needs the same PARAPH_LEDGER")
+
+// own opens the run of the calling execution, and refuses any execution but its owner.
+func (a *Activities) own(ctx context.Context) (*run, error) {
+	execution := activity.GetInfo(ctx).WorkflowExecution
+	row, err := a.store().Run(ctx, execution.ID)
+	switch {
+	case errors.Is(err, ledger.ErrNotFound):
+		return nil, errWrongLedger
+	case err != nil:
+		return nil, err
+	case row.Owner != a.owner(execution.RunID):
+		return nil, fmt.Errorf("%w: a run cannot be reset or started again; start a new run", wire.ErrForeign)
+	}
+	return a.hold(row)
+}
+
+func (a *Activities) hold(row ledger.Run) (*run, error) {
+	store := a.store()
+	if a.config.Masked != nil {
+		store = countingStore{store, a.config.Masked}
+	}
+	v, err := a.config.Home.Keys.Vault(store, row)
+	return &run{Activities: a, row: row, vault: v}, err
+}
+
+// open is own for an activity that masks or restores.
+func (a *Activities) open(ctx context.Context, scope wire.Scope) (*run, error) {
+	r, err := a.own(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.enter(scope)
+}
+
+func (r *run) enter(scope wire.Scope) error {
+	scanner, err := cached(r.scanners, jsonv.Encode(scope.Redact), func() (*redact.Scanner, error) {
+		return redact.NewScanner(redact.Options(scope.Redact))
+	})
+	if err != nil {
+		return err
+	}
+	r.scope = scope
+	r.masking = boundary.Config{Scanner: scanner, FailOpen: r.config.Home.FailOpen, NoLog: scope.NoLog}
+	if r.config.Analyzer != nil {
+		r.masking.Analyzer = analyzer{r.config.Analyzer}
+	}
+	if token := r.config.Home.RedactorToken; token != "" {
+		r.masking.Credentials = []string{token}
+	}
+	if r.served, err = r.config.Catalog.Graph(scope.Source); err == nil {
+		r.masking.Credentials = append(r.masking.Credentials, r.served.Credentials...)
+	} else {
+		// The cause is quoted and not wrapped, so that it stays one to retry.
+		r.unserved = fmt.Errorf("the run's graph is needed to go on: %s", err.Error())
+	}
+	r.boundary = boundary.New(r.vault, r.masking)
+	return nil
+}
+
+// today returns the graph that holds a node, as the worker serves it now.
+func (r *run) today(node string) (*graph.Definition, error) {
+	if r.unserved != nil {
+		return nil, r.unserved
+	}
+	def := r.served.GraphAt(node)
+	if def == nil {
+		return nil, failf("the graph no longer has the inner graph that this node is in")
+	}
+	return def, nil
+}
+
+func (r *run) failedOpen() bool { return r.unfiltered || r.boundary.FailedOpen() }
+
+// nonce goes into the digest of each request, so nobody can work one out ahead of time.
+func (r *run) nonce() string { return r.vault.Derive("nonce", nil)[:32] }
+
+// take opens the run of a job and decodes its command, which it also returns as recorded.
+func take[C any](ctx context.Context, a *Activities, job wire.Job) (r *run, command C, raw json.RawMessage, err error) {
+	if raw = job.Command; raw == nil && len(job.Batch.Records) > 0 {
+		raw = job.Batch.Records[len(job.Batch.Records)-1].Data
+	}
+	if err := json.Unmarshal(raw, &command); err != nil {
+		return nil, command, nil, fmt.Errorf("read the command: %w", err)
+	}
+	r, err = a.open(ctx, job.Scope)
+	return r, command, raw, err
+}
+
+type analyzer struct{ redact.Analyzer }
+
+func (a analyzer) Analyze(ctx context.Context, text string) ([]redact.Span, error) {
+	spans, err := a.Analyzer.Analyze(ctx, text)
+	return spans, serviceError(err)
+}
+
+// countingStore reports the secrets and personal data that go into vaults.
+type countingStore struct {
+	ledger.Store
+	masked func(kind string, n int)
+}
+
+func (s countingStore) PutValues(ctx context.Context, run string, values []ledger.Value) ([]string, error) {
+	taken, err := s.Store.PutValues(ctx, run, values)
+	for _, v := range values {
+		if err == nil && (v.Kind == placeholder.NoLog || !placeholder.Reserved(v.Kind)) {
+			s.masked(v.Kind, 1)
+		}
+	}
+	return taken, err
+}
