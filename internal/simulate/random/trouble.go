@@ -89,11 +89,19 @@ func (w *World) repeat() {
 	}
 }
 
-// delay lets time pass, and may leave the timers unfired.
+// delay lets time pass. Then the timers fire, or approvals arrive ahead of them.
 func (w *World) delay() {
 	w.Now = w.Now.Add(pick(w.t, "delay", Expires, time.Minute))
 	if pick(w.t, "timers", false, true) {
 		w.must(w.Wait(0))
+		return
+	}
+	for _, r := range w.Machine.Pending() {
+		for _, by := range []string{"alice", "bob"} {
+			v := simulate.Approve(by, Role)
+			v.Request = r.ID
+			w.decide(v)
+		}
 	}
 }
 
