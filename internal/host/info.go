@@ -18,12 +18,14 @@ const (
 
 // Info is what a host tells the other processes.
 type Info struct {
-	Address   string            `json:"address"` // host:port
-	Namespace string            `json:"namespace"`
-	UI        string            `json:"ui,omitempty"` // a URL
-	Inbox     string            `json:"inbox,omitempty"`
-	PID       int               `json:"pid"`
-	Settings  map[string]string `json:"settings,omitempty"`
+	Address   string `json:"address"` // host:port
+	Namespace string `json:"namespace"`
+	UI        string `json:"ui,omitempty"` // a URL
+	Inbox     string `json:"inbox,omitempty"`
+	PID       int    `json:"pid"`
+	// Worker is set if the host stays until it is told to stop.
+	Worker   bool              `json:"worker,omitempty"`
+	Settings map[string]string `json:"settings,omitempty"`
 }
 
 type storedInfo struct {

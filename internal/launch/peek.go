@@ -1,0 +1,27 @@
+package launch
+
+import (
+	"path/filepath"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/catalog"
+	"github.com/paraph-go/paraph/internal/host"
+	"github.com/paraph-go/paraph/internal/settings"
+)
+
+// Peek returns the live host of an embedded home, if it has one. It starts nothing.
+func Peek(s settings.Settings) (host.Info, bool) { return host.Peek(filepath.Join(s.Home, hostDir)) }
+
+// Remembered loads a graph that an embedded home was given earlier, without checking its bindings.
+func Remembered(s settings.Settings, name string) (*catalog.Graph, error) {
+	c := newCatalog(s)
+	c.Unbound = true
+	return c.Graph(name)
+}
+
+// Roster returns the roster that is set, else the one that an embedded home remembers, else nil.
+func Roster(s settings.Settings) (*approval.Roster, error) { return newCatalog(s).Roster() }
+
+func newCatalog(s settings.Settings) *catalog.Catalog {
+	return &catalog.Catalog{Approvers: s.Approvers, Memory: &catalog.Memory{Dir: filepath.Join(s.Home, graphsDir)}}
+}
