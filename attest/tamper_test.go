@@ -107,6 +107,8 @@ func (c tampering) wantVerdict(s *sample) (verdict string, records []int) {
 		return "sealed", nil // disclosure is the exporter's choice
 	case len(c.path) < 2:
 		return "failed", nil
+	case c.path[0] == "contents" && len(c.path) == 2 && c.change == "removed" && len(s.Records) == 1:
+		return "failed", nil // what is left is an empty object, which is a fault of shape
 	case c.path[0] == "contents":
 		if i := slices.IndexFunc(s.Records, func(r attest.Record) bool { return r.Content == c.path[1] }); i >= 0 {
 			return "failed", []int{i}

@@ -29,7 +29,10 @@ type (
 	decision struct{ Verdict, Subject, When, Assurance, Reason, Args string }
 )
 
-const shownFaults = 20
+const (
+	shownFaults = 20
+	shownBytes  = 2000
+)
 
 var verdicts = map[string][2]string{
 	audit.Verified: {"Verified", "A trusted key vouches for this run, nothing was changed or removed, and its graph takes the same path to the same result."},
@@ -59,9 +62,9 @@ func summarise(f *audit.Finding, o *options) *summary {
 	s.warnings(f, o)
 	for _, d := range f.Decisions {
 		s.Decisions = append(s.Decisions, decision{
-			Verdict: term.Line(report.Verdict(approval.Decision{Answer: d.Answer, By: d.By, Args: d.Args})),
-			Subject: term.Line(d.Subject), When: when(d.At), Assurance: term.Line(assurance(d.Act)),
-			Reason: term.Line(d.Reason), Args: term.Line(jsonv.Text(d.Args)),
+			Verdict: term.Line(report.Verdict(approval.Decision{Answer: d.Answer, By: d.By, Args: d.NewArgs})),
+			Subject: clip(subject(d)), When: when(d.At), Assurance: term.Line(assurance(d.Act)),
+			Reason: clip(d.Reason), Args: clip(jsonv.Text(d.NewArgs)),
 		})
 	}
 	return s
@@ -120,6 +123,21 @@ func (s *summary) warnings(f *audit.Finding, o *options) {
 	warn(f.Steps.Attested > 0, "An attested step evaluated something on masked values, so replay took that result as recorded.")
 	warn(asserted > 0 && !o.requireSigned, "Nothing proves who made an asserted decision. --require-signed fails such a capsule.")
 	warn(unchecked > 0, "Who holds each approver's key is the attestor's word. --approvers checks that against your own roster.")
+}
+
+// subject adds a call's arguments where they were too long for the request's own subject.
+func subject(d audit.Decision) string {
+	if len(d.Args) == 0 || strings.Contains(d.Subject, "{") {
+		return d.Subject
+	}
+	return d.Subject + " " + jsonv.Text(d.Args)
+}
+
+func clip(text string) string {
+	if len(text) > shownBytes {
+		text = strings.ToValidUTF8(text[:shownBytes], "") + "… (--json has the rest)"
+	}
+	return term.Line(text)
 }
 
 func assurance(a audit.Act) string {

@@ -54,8 +54,10 @@ type Decision struct {
 	Subject string          `json:"subject"`
 	Answer  approval.Answer `json:"decision"`
 	Act
-	Reason string          `json:"reason,omitempty"`
-	Args   json.RawMessage `json:"args,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Args are those of the call that was asked for, and NewArgs what the approver made of them.
+	Args    json.RawMessage `json:"args,omitempty"`
+	NewArgs json.RawMessage `json:"newArgs,omitempty"`
 }
 
 func noFacts() Facts {

@@ -85,6 +85,9 @@ func (p *people) opened(_ attest.Record, r approval.Request) error {
 	if r.Approvals = nil; r.Replaces != "" {
 		r.Approvals = []approval.Vote{p.last}
 	}
+	if r.Tool == "" {
+		r.Args = nil
+	}
 	p.open[r.ID] = &r
 	return nil
 }
@@ -103,7 +106,8 @@ func (p *people) decided(r attest.Record, v approval.Vote) error {
 	}
 	judged, err := p.judge(v, *request)
 	p.facts.Decisions = append(p.facts.Decisions, Decision{
-		Request: v.Request, Subject: p.values.Text(request.Subject), Answer: v.Answer, Reason: p.values.Text(v.Reason), Args: p.values.Value(v.Args),
+		Request: v.Request, Subject: p.values.Text(request.Subject), Answer: v.Answer, Reason: p.values.Text(v.Reason),
+		Args: p.values.Value(request.Args), NewArgs: p.values.Value(v.Args),
 		Act: Act{
 			Seq: r.Seq, By: v.By, Assurance: v.Assurance, At: r.At(), Key: v.Key, Issuer: v.Issuer,
 			RosterChecked: err == nil && p.Roster != nil && v.Proof != "",

@@ -1,0 +1,147 @@
+package audit_test
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/audit"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/signal"
+	"github.com/paraph-go/paraph/internal/simulate"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+const payment = `
+name: payment
+start: check
+nodes:
+  check:
+    gate: {subject: Pay it, role: finance, quorum: 2}
+`
+
+func member(name, role string, keys ...ssh.Signer) string {
+	lines := []string{}
+	for _, key := range keys {
+		lines = append(lines, string(bytes.TrimSpace(ssh.MarshalAuthorizedKey(key.PublicKey()))))
+	}
+	return fmt.Sprintf("%s: {roles: [%s], keys: %s}\n", name, role, jsonv.Encode(lines))
+}
+
+func roster(members ...string) *approval.Roster {
+	return must(approval.ParseRoster("roster.yaml", []byte(strings.Join(members, ""))))
+}
+
+// approve is an approval as a worker with that trust would record it.
+func approve(run *simulate.Run, by string, o signal.Options, worker signal.Trust) approval.Vote {
+	d := approval.Decision{Request: run.Machine.Pending()[0].ID, Answer: approval.Approve, By: by}
+	return must(must(signal.Parse(must(signal.Make(d, o)))).Verify(worker))
+}
+
+func cast(t *testing.T, run *simulate.Run, votes ...approval.Vote) *simulate.Run {
+	t.Helper()
+	for _, v := range votes {
+		if refusal, err := run.Decide(v); refusal != nil || err != nil {
+			t.Fatal(refusal, err)
+		}
+	}
+	return run
+}
+
+func wantFault(t *testing.T, f *audit.Finding, kind, reason string) {
+	t.Helper()
+	if reason == "" && !f.OK || reason != "" && (f.OK || f.Mismatches[0].Kind != kind || !strings.Contains(f.Mismatches[0].Reason, reason)) {
+		t.Errorf("mismatches %v, want %s %q", f.Mismatches, kind, reason)
+	}
+}
+
+func TestDecisionsAgainstTheAuditorsRoster(t *testing.T) {
+	alice, bob, other := newSigner(), newSigner(), newSigner()
+	aliceLine, bobLine := member("alice", "finance", alice), member("bob", "finance", bob)
+	worker := signal.Trust{Roster: roster(aliceLine, bobLine)}
+	run := must(simulate.Play(parse(t, payment), simulate.Script{Roster: true}))
+	cast(t, run, approve(run, "alice", signal.Options{Key: alice}, worker), approve(run, "bob", signal.Options{Key: bob}, worker))
+
+	for name, c := range map[string]struct {
+		roster       *approval.Roster
+		kind, reason string
+	}{
+		"no roster":                 {},
+		"the same roster":           {roster: worker.Roster},
+		"a stranger":                {roster(aliceLine), step.KindDecision, "not on the roster"},
+		"another key":               {roster(aliceLine, member("bob", "finance", other)), step.KindDecision, "not one of bob's keys"},
+		"no such role":              {roster(aliceLine, member("bob", "sales", bob)), step.KindDecision, "role"},
+		"the starter by a new name": {roster(aliceLine, bobLine, member("sam", "sales", bob)), step.KindDecision, "started this run"},
+		"one person with two names": {roster(aliceLine, member("bob", "finance", bob, alice)), step.KindRequestClosed, "2 different people"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := examine(t, run, audit.Trust{Keys: trust().Keys, Roster: c.roster, RequireSigned: true})
+			wantFault(t, f, c.kind, c.reason)
+			if f.Decisions[0].RosterChecked != (c.roster != nil) {
+				t.Errorf("rosterChecked is %v", f.Decisions[0].RosterChecked)
+			}
+		})
+	}
+}
+
+func TestTheAttestorCannotMakeUpASignature(t *testing.T) {
+	alice := newSigner()
+	worker := signal.Trust{Roster: roster(member("alice", "finance", alice))}
+	for reason, forge := range map[string]func(*approval.Vote){
+		"no signature":         func(v *approval.Vote) { v.Proof = "" },
+		"another request":      func(v *approval.Vote) { v.By, v.Person = "bob", "bob" },
+		"but none was signed":  func(v *approval.Vote) { v.Reason = "looks fine" },
+		"another key than the": func(v *approval.Vote) { v.Key = ssh.FingerprintSHA256(newSigner().PublicKey()) },
+	} {
+		run := must(simulate.Play(parse(t, payment), simulate.Script{}))
+		vote := approve(run, "alice", signal.Options{Key: alice}, worker)
+		forge(&vote)
+		wantFault(t, examine(t, cast(t, run, vote), trust()), step.KindDecision, reason)
+	}
+}
+
+func TestAnAssertedDecision(t *testing.T) {
+	run := playLetter(t, simulate.Say("Hello."), simulate.Approve("bob"))
+	keys := trust().Keys
+	wantFault(t, examine(t, run, audit.Trust{Keys: keys, RequireSigned: true}), step.KindDecision, "it is asserted")
+	wantFault(t, examine(t, run, audit.Trust{Keys: keys, Roster: roster(member("alice", "sales", newSigner()))}), step.KindDecision, "not on the roster")
+	if f := examine(t, run, audit.Trust{Keys: keys, Roster: roster(member("bob", "sales", newSigner()))}); !f.OK || f.Decisions[0].RosterChecked {
+		t.Errorf("got %+v", f)
+	}
+}
+
+func TestASignInNeedsATrustedKeyToVouchForIt(t *testing.T) {
+	key := newKey()
+	voucher := must(ssh.NewSignerFromKey(key))
+	worker := signal.Trust{Roster: roster(member("alice", "finance", newSigner())), Workers: []ssh.PublicKey{voucher.PublicKey()}}
+	run := must(simulate.Play(parse(t, payment), simulate.Script{Roster: true}))
+	cast(t, run, approve(run, "alice", signal.Options{Key: voucher, Issuer: "https://id.example.com", Subject: "1"}, worker))
+
+	auditor := audit.Trust{Keys: trust().Keys, Roster: worker.Roster}
+	wantFault(t, examine(t, run, auditor), step.KindDecision, "not a worker's key")
+	auditor.Keys = append(auditor.Keys, []byte(key[32:]))
+	wantFault(t, examine(t, run, auditor), "", "")
+	auditor.RequireSigned = true
+	wantFault(t, examine(t, run, auditor), step.KindDecision, "it is authenticated")
+}
+
+func TestASignedStart(t *testing.T) {
+	sam := newSigner()
+	run := must(simulate.Play(parse(t, payment), simulate.Script{}))
+	started := simulate.Read[step.Started](run.Records[0].Record)
+	started.Assurance = approval.Signed
+	run.Records[0].Data = jsonv.Encode(started)
+	wantFault(t, examine(t, run, trust()), step.KindStarted, "carries no signature")
+
+	proof := must(signal.SignStart(signal.Start{Run: started.Run, Graph: started.Source, By: "sam", Input: "digest"}, sam))
+	started.Signature = &step.StartSignature{Key: ssh.FingerprintSHA256(sam.PublicKey()), Input: "digest", Proof: proof}
+	run.Records[0].Data = jsonv.Encode(started)
+	wantFault(t, examine(t, run, audit.Trust{Keys: trust().Keys, Roster: roster(member("sam", "sales", newSigner()))}), step.KindStarted, "not one of sam's keys")
+	if f := examine(t, run, audit.Trust{Keys: trust().Keys, Roster: roster(member("sam", "sales", sam))}); !f.OK || !f.Started.RosterChecked {
+		t.Errorf("got %+v", f)
+	}
+}
