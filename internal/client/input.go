@@ -2,6 +2,7 @@ package client
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -110,4 +111,17 @@ func osUser() string {
 		return u.Username
 	}
 	return fmt.Sprintf("uid-%d", os.Getuid())
+}
+
+// Channels turns a Go map or struct into a run's input.
+func Channels(v any) (step.Values, error) {
+	raw, err := json.Marshal(v)
+	if err != nil {
+		return nil, fmt.Errorf("%w: the input cannot be JSON: %w", wire.ErrBadStart, err)
+	}
+	var input step.Values
+	if json.Unmarshal(raw, &input) != nil {
+		return nil, fmt.Errorf("%w: the input is a %T; use a map or struct whose keys are channels", wire.ErrBadStart, v)
+	}
+	return input, nil
 }

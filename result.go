@@ -1,0 +1,67 @@
+package paraph
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+// Result is how a run ended. It holds real values, secrets included, so keep it out of logs.
+type Result struct {
+	Run string
+	// Status is completed, rejected, expired, failed or cancelled.
+	Status   string
+	Channels map[string]json.RawMessage
+	// Decisions lists those that were taken, in order.
+	Decisions []approval.Vote
+	// Masked is set if placeholders remain in Channels, because the client lacks
+	// the ledger or the data key.
+	Masked bool
+}
+
+// Decode fills a struct or map from the channels, keeping numbers exact.
+func (r *Result) Decode(into any) error {
+	raw, err := json.Marshal(r.Channels)
+	if err != nil {
+		return err
+	}
+	return decode(raw, into)
+}
+
+// Wait waits for a run's end, through restarts of its workers. A run that did
+// not complete gives its Result and a *[RunError]. An erased one gives ledger.ErrErased.
+func (c *Client) Wait(ctx context.Context, run string) (*Result, error) {
+	r, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	masked, err := r.Wait(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	if masked.Erased {
+		return nil, fmt.Errorf("run %s was %s, and has no result any more: %w", run, masked.Status, ledger.ErrErased)
+	}
+	restorer := r.Ledger().Restorer(ctx, run, inspect.Program)
+	view := restorer.View(masked)
+	if err := restorer.Err(); err != nil {
+		return nil, fmt.Errorf("the result of run %s: %w", run, err)
+	}
+	result := &Result{Run: run, Status: view.Status, Channels: view.Channels, Decisions: view.Decisions}
+	if h := r.Ledger().Home; h == nil || h.Keys == nil {
+		for _, value := range view.Channels {
+			result.Masked = result.Masked || placeholder.In(value)
+		}
+	}
+	if view.Status != step.Completed {
+		// Errors get logged, so this one stays masked.
+		return result, &RunError{Run: run, Status: view.Status, Code: view.Code, Message: masked.Error}
+	}
+	return result, nil
+}
