@@ -53,11 +53,9 @@ func (a *app) complete(args []string, find func(inspect.Ledger) []string) ([]str
 	return find(inspect.Ledger{Home: h}), directive
 }
 
-// clip returns outside text as one safe line of at most n characters.
-func clip(s string, n int) string {
-	s = term.Line(strings.Join(strings.Fields(s[:min(len(s), 8*n)]), " "))
-	if runes := []rune(s); len(runes) > n {
-		return string(runes[:n-1]) + "…"
+func completeGraphFiles(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return s
+	return []string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt
 }

@@ -127,6 +127,14 @@ func operands(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// optional returns a command's one optional argument, or "".
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version

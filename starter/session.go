@@ -2,11 +2,46 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
 
+	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/exit"
 	"github.com/paraph-go/paraph/internal/home"
+	"github.com/paraph-go/paraph/internal/host"
 	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/launch"
+	"github.com/paraph-go/paraph/internal/settings"
+	"github.com/paraph-go/paraph/internal/wire"
 )
+
+func (a *app) launchOptions() (launch.Options, error) {
+	s, err := a.settings()
+	return launch.Options{
+		Settings: s, Port: launch.DefaultPort, UIPort: launch.DefaultUIPort, Ask: a.passphrase,
+		Logger: slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelError})),
+	}, err
+}
+
+// open reaches Temporal, and hosts it if no address is set and nobody else does.
+func (a *app) open(graphs ...catalog.Origin) (*launch.Session, error) {
+	o, err := a.launchOptions()
+	if err != nil {
+		return nil, err
+	}
+	o.Graphs = graphs
+	return launch.Open(a.ctx, o)
+}
+
+// read is for commands that only read. It starts nothing and creates nothing.
+func (a *app) read() (*launch.Reading, error) {
+	o, err := a.launchOptions()
+	if err != nil {
+		return nil, err
+	}
+	return launch.Read(a.ctx, o)
+}
 
 // readHome opens the ledger and whatever keys are at hand. It needs no Temporal
 // and creates nothing. The caller closes the home.
@@ -19,9 +54,42 @@ func (a *app) readHome() (*home.Home, error) {
 	return h, exit.Usage(err)
 }
 
+// readRun opens a reading in which the run exists. Commands that act on a run
+// call it first, so that a mistyped ID starts no server.
+func (a *app) readRun(run string) (*launch.Reading, inspect.Summary, error) {
+	r, err := a.read()
+	if errors.Is(err, home.ErrNoLedger) {
+		err = fmt.Errorf("%w: %s (%w; is this the right folder or PARAPH_HOME?)", inspect.ErrUnknownRun, run, err)
+	}
+	if err != nil {
+		return nil, inspect.Summary{}, err
+	}
+	s, err := r.Reader.Run(a.ctx, run)
+	if errors.Is(err, inspect.ErrUnknownRun) {
+		err = fmt.Errorf("%w; to list them: %s runs", err, a.self())
+	}
+	if err != nil {
+		r.Close()
+		return nil, s, err
+	}
+	return r, s, nil
+}
+
+// outlasts reports whether the server will still be there once this process has gone.
+func outlasts(s *launch.Session) bool { return !s.Embedded || !s.Hosting() }
+
+func liveHost(s settings.Settings) (host.Info, bool) { return host.Peek(filepath.Join(s.Home, "host")) }
+
+func remembered(s settings.Settings) *catalog.Catalog {
+	return &catalog.Catalog{Approvers: s.Approvers, Unbound: true, Memory: &catalog.Memory{Dir: filepath.Join(s.Home, "graphs")}}
+}
+
 // classify marks the errors that are faults in what a command was given.
 func classify(err error) error {
-	for _, usage := range []error{home.ErrNoLedger, inspect.ErrUnknownRun, inspect.ErrNoDataKey} {
+	for _, usage := range []error{
+		launch.ErrUsage, home.ErrNoLedger, inspect.ErrUnknownRun, inspect.ErrNoDataKey,
+		wire.ErrUnknownGraph, wire.ErrBadGraph, wire.ErrBadStart, wire.ErrRunExists,
+	} {
 		if errors.Is(err, usage) {
 			return exit.Usage(err)
 		}

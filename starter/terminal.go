@@ -21,9 +21,9 @@ func terminalOf(stream any) (fd int, ok bool) {
 
 // interactive reports whether a person is there to see a question and answer it.
 func (a *app) interactive() bool {
-	_, in := terminalOf(a.stdin)
+	fd, in := terminalOf(a.stdin)
 	_, out := terminalOf(a.stderr)
-	return in && out
+	return in && out && !inBackground(fd)
 }
 
 type typedLine struct {

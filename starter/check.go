@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/catalog"
+	"github.com/paraph-go/paraph/internal/exit"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+func init() { register(groupAuthor, checkCommand) }
+
+func checkCommand(a *app) *cobra.Command {
+	var mermaid bool
+	cmd := &cobra.Command{
+		Use:   "check GRAPH",
+		Short: "List every mistake in a graph file, or draw it",
+		Long: `List every mistake in a graph file, with its line and column, and exit 2 if there is one.
+
+What this machine lacks to run the graph (variables, programs, a roster) is listed
+too, but does not make the graph invalid.`,
+		Args:              operands,
+		ValidArgsFunction: completeGraphFiles,
+		RunE:              func(_ *cobra.Command, args []string) error { return a.check(args[0], mermaid) },
+	}
+	cmd.Flags().BoolVar(&mermaid, "mermaid", false, "write the graph as a Mermaid flowchart")
+	return cmd
+}
+
+type checkResult struct {
+	OK      bool         `json:"ok"`
+	Graph   string       `json:"graph,omitempty"`
+	Errors  graph.Errors `json:"errors"`
+	Lacks   []string     `json:"lacks"`
+	Mermaid string       `json:"mermaid,omitempty"`
+}
+
+func (a *app) check(file string, mermaid bool) error {
+	def, err := graph.Load(file)
+	if mistakes, ok := errors.AsType[graph.Errors](err); ok && a.json {
+		if err := a.printJSON(checkResult{Errors: mistakes, Lacks: []string{}}); err != nil {
+			return err
+		}
+		return exit.Silent(exit.BadUsage)
+	}
+	if err != nil {
+		return exit.Usage(err)
+	}
+	result := checkResult{OK: true, Graph: def.Name, Errors: graph.Errors{}, Lacks: a.lacks(file, def)}
+	if mermaid {
+		result.Mermaid = def.Mermaid()
+	}
+	switch {
+	case a.json:
+		return a.printJSON(result)
+	case mermaid:
+		a.printf("%s", result.Mermaid)
+		return nil
+	}
+	a.printf("%s: graph %s is valid.\n", term.Line(file), def.Name)
+	if len(result.Lacks) > 0 {
+		a.sayf("\nTo run here, it still needs:\n")
+	}
+	for _, lack := range result.Lacks {
+		a.sayf("  %s\n", term.Line(lack))
+	}
+	return nil
+}
+
+// lacks lists what would stop a worker in this environment from serving the graph.
+func (a *app) lacks(file string, def *graph.Definition) []string {
+	s, settingsErr := a.settings()
+	c := &catalog.Catalog{Approvers: s.Approvers, Unbound: true}
+	_, rosterErr := c.Roster()
+	_, serveErr := c.Load(catalog.Origin{File: file})
+	lacks := []string{}
+	if err := errors.Join(settingsErr, rosterErr, serveErr, binding.Check(def)); err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			lacks = append(lacks, strings.TrimPrefix(line, file+": "))
+		}
+	}
+	return lacks
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paraph-go/paraph/docs"
+	"github.com/paraph-go/paraph/internal/exit"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+var (
+	//go:embed template/graph.yaml
+	graphTemplate string
+	//go:embed template/script.yaml
+	scriptTemplate string
+)
+
+const schemaFile = "graph.schema.json"
+
+func init() { register(groupAuthor, initCommand) }
+
+func initCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [FILE|DIR]",
+		Short: "Write a working graph to start from",
+		Long: `Write a graph that runs at once with no API key, the script of its model, and the
+JSON Schema that gives editors completion. The graph is FILE, or graph.yaml in DIR
+or in the current folder. No file is ever overwritten.`,
+		Args: operands,
+		RunE: func(_ *cobra.Command, args []string) error { return a.initGraph(optional(args)) },
+	}
+}
+
+type newFile struct{ path, text string }
+
+var notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+
+// scaffold plans the files for a target, the graph first.
+func scaffold(target string) ([]newFile, error) {
+	file, name := filepath.Join(target, "graph.yaml"), filepath.Base(target)
+	switch ext := filepath.Ext(target); strings.ToLower(ext) {
+	case ".yaml", ".yml":
+		file, name = target, strings.TrimSuffix(name, ext)
+	case ".json":
+		return nil, errors.New("init writes YAML, which can hold comments; name a .yaml file or a folder")
+	}
+	name = notInName.ReplaceAllString(name, "-")
+	name = cmp.Or(strings.Trim(name[:min(len(name), 64)], "-_"), "hello")
+	dir, script := filepath.Dir(file), name+".script.yaml"
+	return []newFile{
+		{file, strings.NewReplacer("NAME", name, "SCRIPT", script).Replace(graphTemplate)},
+		{filepath.Join(dir, script), scriptTemplate},
+		{filepath.Join(dir, schemaFile), docs.GraphSchema},
+	}, nil
+}
+
+func (a *app) initGraph(target string) error {
+	files, err := scaffold(target)
+	if err != nil {
+		return exit.Usage(err)
+	}
+	if err := os.MkdirAll(filepath.Dir(files[0].path), 0o777); err != nil {
+		return exit.Usage(err)
+	}
+	var written []string
+	for _, f := range files {
+		err := f.create()
+		if errors.Is(err, fs.ErrExist) && filepath.Base(f.path) == schemaFile {
+			continue // the graphs of a folder share it
+		}
+		if errors.Is(err, fs.ErrExist) {
+			err = errors.New(f.path + " exists, and init overwrites nothing; name another file or folder")
+		}
+		if err != nil {
+			for _, path := range written {
+				err = errors.Join(err, os.Remove(path))
+			}
+			return exit.Usage(err)
+		}
+		written = append(written, f.path)
+	}
+	if a.json {
+		return a.printJSON(struct {
+			Graph string   `json:"graph"`
+			Files []string `json:"files"`
+		}{written[0], written})
+	}
+	for _, path := range written {
+		a.printf("Wrote %s\n", term.Line(path))
+	}
+	a.sayf("\nRun it:\n  %s run %s\n", a.self(), term.Line(term.Shell(written[0])))
+	return nil
+}
+
+func (f newFile) create() error {
+	out, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = out.WriteString(f.text)
+	if err = errors.Join(err, out.Close()); err != nil {
+		return errors.Join(err, os.Remove(f.path))
+	}
+	return nil
+}

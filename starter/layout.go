@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+// page is a stream that people read. It is styled only on a terminal.
+type page struct {
+	io.Writer
+	styled bool
+}
+
+func pageOf(w io.Writer) page {
+	_, terminal := terminalOf(w)
+	return page{w, terminal && runtime.GOOS != "windows" && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+func (p page) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
+
+// The styles, as SGR parameters.
+const (
+	bold   = "1"
+	faint  = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+)
+
+func (p page) paint(style, text string) string {
+	if !p.styled || style == "" {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+// quote writes outside text behind a bar, so that none of its lines can pass for Paraph's own.
+func (p page) quote(text string) {
+	for line := range strings.SplitSeq(term.Block(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")), "\n") {
+		p.printf("  %s %s\n", p.paint(faint, "│"), line)
+	}
+}
+
+// table aligns rows, whose cells it escapes.
+func (p page) table(indent string, rows [][]string) {
+	w := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = term.Line(cell)
+		}
+		_, _ = fmt.Fprintln(w, indent+strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	_ = w.Flush()
+}
+
+func statusStyle(status string) string {
+	switch status {
+	case step.Completed:
+		return bold + ";" + green
+	case step.Running, step.Waiting:
+		return bold + ";" + yellow
+	}
+	return bold + ";" + red
+}
+
+// clip returns outside text as one safe line of at most n characters.
+func clip(s string, n int) string {
+	s = term.Line(strings.Join(strings.Fields(s[:min(len(s), 8*n)]), " "))
+	if runes := []rune(s); len(runes) > n {
+		return string(runes[:n-1]) + "…"
+	}
+	return s
+}
+
+// counted writes "1 run" or "2 runs".
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func stamp(t time.Time) string { return t.Local().Format(time.DateTime) }

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/home"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/launch"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+func init() { register(groupDecide, pendingCommand) }
+
+func pendingCommand(a *app) *cobra.Command {
+	var reveal bool
+	cmd := &cobra.Command{
+		Use:               "pending [RUN]",
+		Short:             "List the requests that wait for a person",
+		Long:              "List the requests that wait for a person, oldest first: those of one run, or of all.",
+		Args:              operands,
+		ValidArgsFunction: a.completeRuns,
+	}
+	limit := a.limitFlag(cmd, 20)
+	revealFlag(cmd, &reveal)
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.pending(optional(args), limit(), reveal) }
+	return cmd
+}
+
+// limitFlag adds --limit. Its default is for people: a program that asks for JSON gets all.
+func (a *app) limitFlag(cmd *cobra.Command, usual uint) func() int {
+	limit := cmd.Flags().Uint("limit", usual, "list at most `N`; 0, or --json without this flag, lists all")
+	return func() int {
+		if a.json && !cmd.Flags().Changed("limit") {
+			return 0
+		}
+		return int(min(*limit, 1<<30))
+	}
+}
+
+func (a *app) pending(run string, limit int, reveal bool) (err error) {
+	var r *launch.Reading
+	if run != "" {
+		r, _, err = a.readRun(run)
+	} else if r, err = a.read(); errors.Is(err, home.ErrNoLedger) {
+		return a.nothing("Nothing is waiting: " + err.Error() + " yet.")
+	}
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	l, err := newLens(r.Ledger, reveal)
+	if err != nil {
+		return err
+	}
+	all, err := inspect.Pending(a.ctx, r.Reader, run)
+	if err != nil {
+		return err
+	}
+	if len(all) == 0 {
+		return a.nothing("Nothing is waiting for a person.")
+	}
+	listed := all
+	if limit > 0 {
+		listed = all[:min(limit, len(all))]
+	}
+	if a.json {
+		if err := l.restoreAll(a.ctx, listed); err != nil {
+			return err
+		}
+		return a.printJSON(listed)
+	}
+	if err := a.listRequests(r.Reader, l, listed); err != nil {
+		return err
+	}
+	if len(listed) < len(all) {
+		a.sayf("\nThese are the oldest %d of %d requests. --limit 0 lists all.\n", len(listed), len(all))
+	}
+	return nil
+}
+
+// nothing is an empty list.
+func (a *app) nothing(note string) error {
+	if a.json {
+		return a.printJSON([]struct{}{})
+	}
+	a.sayf("%s\n", term.Line(note))
+	return nil
+}
+
+// listRequests gives a lone request every way to answer it, and each of several the shortest.
+func (a *app) listRequests(reader inspect.Reader, l lens, requests []approval.Request) error {
+	p, how := pageOf(a.stdout), a.waysNow(reader, requests[0].Run)
+	if len(requests) > 1 {
+		how.server.Address, how.server.UI = "", ""
+	}
+	for i, r := range requests {
+		c, err := l.card(a.ctx, r)
+		if err != nil {
+			return err
+		}
+		if i > 0 {
+			p.printf("\n")
+		}
+		p.request(c)
+		p.answers(r, how)
+	}
+	return nil
+}
+
+// waysNow is what a command that only reads can tell of how to answer. It errs
+// towards fewer ways, and a refusal would say what is missing.
+func (a *app) waysNow(reader inspect.Reader, run string) ways {
+	how := ways{self: a.self()}
+	if events, err := reader.Events(a.ctx, inspect.Position{Run: run}); err == nil && len(events) > 0 {
+		how.signed = content[step.Started](events[0]).Roster
+	}
+	s, _ := a.settings()
+	if outside, err := launch.Outside(); err == nil && !outside {
+		how.server, _ = liveHost(s)
+		roster, _ := remembered(s).Roster()
+		how.signed = how.signed || roster != nil
+	}
+	return how
+}

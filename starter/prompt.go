@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/client"
+	"github.com/paraph-go/paraph/internal/sshkey"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+// prompter lets the person at the terminal decide a request, while the watcher
+// still notices a decision from elsewhere.
+type prompter struct {
+	*watcher
+	off bool
+	// last is the request that was last asked about, and crowded is set if others were open then.
+	last    string
+	crowded bool
+}
+
+var (
+	errClosed = errors.New("the request has closed")
+	// errAgain starts the questions over.
+	errAgain = errors.New("ask again")
+)
+
+func (p *prompter) decide(r approval.Request) error {
+	err := p.dialogue(r)
+	switch {
+	case errors.Is(err, io.EOF):
+		p.off = true
+		p.out.printf("\nWaiting for a decision from elsewhere. Ctrl-C stops waiting and loses nothing.\n")
+	case errors.Is(err, errClosed):
+		p.endLine()
+	case errors.Is(err, errAgain):
+	case err != nil:
+		return err
+	}
+	return p.refresh()
+}
+
+func (p *prompter) dialogue(r approval.Request) (err error) {
+	// With several open, or one that came before, it must be plain which is meant.
+	if p.last != r.ID && (len(p.pending) > 1 || p.crowded) {
+		c, err := p.lens.card(p.ctx, r)
+		if err != nil {
+			return err
+		}
+		p.out.request(c)
+	}
+	p.last, p.crowded = r.ID, len(p.pending) > 1
+	d := approval.Decision{Request: r.ID}
+	if d.Answer, err = p.askAnswer(r); err != nil {
+		return err
+	}
+	if d.By, err = p.askName(r); err != nil {
+		return err
+	}
+	if d.Answer == approval.Reject {
+		if d.Reason, err = p.ask(r, "Reason (optional): "); err != nil {
+			return err
+		}
+	}
+	var signer client.Signer
+	if p.ways(true).signed {
+		if signer.Key, err = p.askKey(r); err != nil {
+			return err
+		}
+	}
+	err = p.session.Client.Decide(p.ctx, d, signer)
+	if err != nil && p.ctx.Err() == nil {
+		p.out.printf("%s %s\n", p.out.paint(red, "Not taken:"), term.Line(err.Error()))
+		return errAgain
+	}
+	return err
+}
+
+func (p *prompter) askAnswer(r approval.Request) (approval.Answer, error) {
+	question, answers := "Decide here? [a]pprove or [r]eject: ", []approval.Answer{approval.Approve, approval.Reject}
+	if r.Kind == approval.KindOutcome {
+		question, answers = "Settle it here? [h]appened or [n]ot-happened: ", []approval.Answer{approval.Happened, approval.NotHappened}
+	}
+	typed, err := p.ask(r, question)
+	if err != nil {
+		return "", err
+	}
+	for _, answer := range answers {
+		if typed != "" && strings.HasPrefix(string(answer), strings.ToLower(typed)) {
+			return answer, nil
+		}
+	}
+	return "", errAgain
+}
+
+func (p *prompter) askName(r approval.Request) (string, error) {
+	for {
+		name, err := p.ask(r, "Your name: ")
+		switch {
+		case err != nil:
+			return "", err
+		case name == "":
+			return "", errAgain
+		case approval.SameName(name, r.StartedBy):
+			p.out.printf("%s started this run, so someone else must decide.\n", term.Line(r.StartedBy))
+		case term.CheckName(name) != nil:
+			p.out.printf("That name %v.\n", term.CheckName(name))
+		default:
+			return name, nil
+		}
+	}
+}
+
+func (p *prompter) askKey(r approval.Request) (ssh.Signer, error) {
+	const usual = "~/.ssh/id_ed25519"
+	path, err := p.ask(r, "Your SSH key ["+usual+"]: ")
+	if err != nil {
+		return nil, err
+	}
+	path = cmp.Or(path, usual)
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if dir, err := os.UserHomeDir(); err == nil {
+			path = filepath.Join(dir, rest)
+		}
+	}
+	key, err := sshkey.Load(path, p.passphrase)
+	if err != nil && p.ctx.Err() == nil {
+		p.out.printf("%s\n", term.Line(err.Error()))
+		return nil, errAgain
+	}
+	return key, err
+}
+
+// ask waits for a line for as long as r is open.
+func (p *prompter) ask(r approval.Request, question string) (string, error) {
+	for p.endLine(); ; {
+		if !p.midLine {
+			p.out.printf("%s", p.out.paint(bold, question))
+			p.midLine = true
+		}
+		typed, err := p.rest(p.nextLine())
+		if err != nil {
+			return "", err
+		}
+		if typed != nil {
+			if p.midLine = false; typed.err != nil {
+				return "", io.EOF
+			}
+			return typed.text, nil
+		}
+		if err := p.refresh(); err != nil {
+			return "", err
+		}
+		if !slices.ContainsFunc(p.pending, func(open approval.Request) bool { return open.ID == r.ID }) {
+			return "", errClosed
+		}
+	}
+}

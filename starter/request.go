@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/howto"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/redact"
+)
+
+// lens restores values for the person at the terminal.
+type lens struct {
+	ledger inspect.Ledger
+	reveal bool
+}
+
+func newLens(l inspect.Ledger, reveal bool) (lens, error) {
+	v := lens{l, reveal}
+	if reveal && !v.hasKey() {
+		return v, fmt.Errorf("--reveal: %w", inspect.ErrNoDataKey)
+	}
+	return v, nil
+}
+
+func (l lens) hasKey() bool { return l.ledger.Home != nil && l.ledger.Home.Keys != nil }
+
+func (l lens) restorer(ctx context.Context, run string, literals bool) *inspect.Restorer {
+	audience := inspect.Person
+	if l.reveal {
+		audience = inspect.Revealing
+	}
+	audience.Literal = literals
+	return l.ledger.Restorer(ctx, run, audience)
+}
+
+// restoreAll restores requests in place, opening a run's vault once for those that are adjacent.
+func (l lens) restoreAll(ctx context.Context, requests []approval.Request) error {
+	var r *inspect.Restorer
+	for i, q := range requests {
+		if i == 0 || q.Run != requests[i-1].Run {
+			r = l.restorer(ctx, q.Run, true)
+		}
+		if requests[i] = r.Request(q); r.Err() != nil {
+			return fmt.Errorf("run %s: %w", q.Run, r.Err())
+		}
+	}
+	return nil
+}
+
+// card is a request as an approver sees it.
+type card struct {
+	approval.Request
+	// masked says where a placeholder stands for a value that is not shown, and why.
+	masked []string
+}
+
+func (l lens) card(ctx context.Context, q approval.Request) (card, error) {
+	r := l.restorer(ctx, q.Run, true)
+	c := card{Request: r.Request(q)}
+	if r.Err() != nil || !placeholder.In(c.Subject) && !placeholder.In(c.Args) {
+		return c, r.Err()
+	}
+	// Outside text that only looks like a placeholder must not be flagged as one.
+	r = l.restorer(ctx, q.Run, false)
+	q = r.Request(q)
+	if q.Tool == "" {
+		c.masked = l.flags("the text", q.Subject)
+	} else if args, err := jsonv.Decode(q.Args); err == nil {
+		c.masked = l.flags("args", args)
+	}
+	return c, r.Err()
+}
+
+func (l lens) flags(path string, value any) (flags []string) {
+	switch value := value.(type) {
+	case string:
+		for _, name := range slices.Compact(placeholder.All(value)) {
+			if why := l.whyMasked(placeholder.Kind(name)); why != "" {
+				flags = append(flags, fmt.Sprintf("%s in %s is %s", name, path, why))
+			}
+		}
+	case []any:
+		for i, item := range value {
+			flags = append(flags, l.flags(fmt.Sprintf("%s[%d]", path, i), item)...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			flags = slices.Concat(flags, l.flags("a key of "+path, key), l.flags(path+"."+key, value[key]))
+		}
+	}
+	return flags
+}
+
+func (l lens) whyMasked(kind string) string {
+	switch {
+	case redact.IsSecret(kind):
+		return "a secret, which is never shown"
+	case !l.hasKey():
+		return "a value that only the ledger and its data key can show"
+	case kind == placeholder.Literal:
+		return ""
+	case kind == placeholder.NoLog, kind == placeholder.Hidden:
+		return "a noLog value, which --reveal shows"
+	}
+	return "a masked value"
+}
+
+// request writes what is asked, in full, and who can answer.
+func (p page) request(c card) {
+	node, tool := term.Line(c.Node), term.Line(c.Tool)
+	switch c.Kind {
+	case approval.KindGate:
+		p.printf("%s %s asks\n", p.paint(bold+";"+yellow, "Approval needed:"), node)
+		p.quote(c.Subject)
+	case approval.KindOutcome:
+		p.printf("%s %s called %s\n", p.paint(bold+";"+yellow, "Outcome unknown:"), node, p.paint(bold, tool))
+		p.quote(c.Subject)
+		p.quote(term.JSON(c.Args))
+	default:
+		p.printf("%s %s wants to call %s with\n", p.paint(bold+";"+yellow, "Approval needed:"), node, p.paint(bold, tool))
+		p.quote(term.JSON(c.Args))
+	}
+	for _, flag := range c.masked {
+		p.printf("  %s %s.\n", p.paint(yellow, "Masked:"), term.Line(flag))
+	}
+	if c.Replaces != "" {
+		p.printf("  An approver edited these arguments.\n")
+	}
+	p.printf("  %s\n", term.Line(howto.Needs(c.Request)))
+	for _, r := range c.Refused {
+		p.printf("  %s %s\n", p.paint(red, "Refused a signal"), term.Line(howto.Refusal(r)))
+	}
+	p.printf("  %s\n", p.paint(faint, "Request "+term.Line(c.ID)))
+}

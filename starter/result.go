@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paraph-go/paraph/internal/exit"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+// follow reports a run until it ends, or with noWait until it needs a person,
+// and returns the command's outcome.
+func (w *watcher) follow(fresh, noWait bool) error {
+	err := w.join(fresh)
+	switch {
+	case err != nil:
+	case noWait:
+		err = w.untilIdle()
+	default:
+		err = w.untilSealed()
+	}
+	if w.ctx.Err() != nil {
+		return w.interrupted()
+	}
+	if w.endLine(); err != nil {
+		return err
+	}
+	v, err := w.conclude()
+	if err == nil && w.json {
+		err = w.printJSON(v)
+	}
+	switch {
+	case err != nil:
+		return err
+	case v.Status == step.Completed:
+		return nil
+	case step.Over(v.Status):
+		return exit.Silent(exit.Failed)
+	}
+	return exit.Silent(exit.Waiting)
+}
+
+func (l lens) view(ctx context.Context, reader inspect.Reader, run string) (inspect.View, error) {
+	v, err := reader.View(ctx, run)
+	if err != nil {
+		return v, err
+	}
+	r := l.restorer(ctx, run, true)
+	v = r.View(v)
+	return v, r.Err()
+}
+
+// conclude says where the run stands as this process leaves it. That is the
+// command's result, unless JSON is.
+func (w *watcher) conclude() (inspect.View, error) {
+	v, err := w.lens.view(w.ctx, w.reader, w.next.Run)
+	if err != nil {
+		return v, err
+	}
+	p := pageOf(w.stdout)
+	if w.json {
+		p = w.out
+	}
+	w.sayf("\n")
+	if !step.Over(v.Status) {
+		if err := w.requests(w.ctx, p, w.pending, w.ways(false)); err != nil {
+			return v, err
+		}
+		p.standing(v)
+		w.sayf("To follow it: %s wait %s\n", w.self(), v.ID)
+		return v, nil
+	}
+	p.standing(v)
+	if !w.json {
+		written := maps.Clone(v.Channels)
+		maps.DeleteFunc(written, func(name string, _ json.RawMessage) bool { return !w.written[name] })
+		p.channels(written)
+	}
+	if _, seen := terminalOf(w.stderr); seen && !v.Erased && w.lens.ledger.Home != nil {
+		w.sayf("\n%s\n", w.out.paint(faint, "For its signed evidence: "+w.self()+" export "+v.ID))
+	}
+	return v, nil
+}
+
+// farewell says how to carry on after Ctrl-C.
+func (w *watcher) farewell() {
+	w.sayf("\nStopped watching, and nothing is lost. To carry on:\n  %s wait %s\n", w.self(), w.next.Run)
+	if w.session != nil && w.session.Hosting() && w.summary.Status == step.Running && len(w.calls) > 0 {
+		w.sayf("Letting tool calls in flight finish. A second Ctrl-C leaves their outcome for a person to settle.\n")
+	}
+}
+
+func (w *watcher) interrupted() error {
+	if w.farewell(); w.json {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), 2*time.Second)
+		defer cancel()
+		if v, err := w.lens.view(ctx, w.reader, w.next.Run); err == nil {
+			_ = w.printJSON(v) // the exit code matters more
+		}
+	}
+	if len(w.pending) > 0 {
+		return exit.Silent(exit.Waiting)
+	}
+	return exit.Silent(exit.Interrupted)
+}
+
+// standing writes the run's status, and why it did not complete.
+func (p page) standing(v inspect.View) {
+	status := p.paint(statusStyle(v.Status), v.Status)
+	switch v.Status {
+	case step.Running, step.Waiting:
+		status = "is " + status
+	case step.Rejected, step.Cancelled:
+		status = "was " + status
+	}
+	p.printf("Run %s %s.\n", v.ID, status)
+	if v.Error != "" {
+		p.quote(v.Error)
+	}
+	if v.Erased {
+		p.printf("Its contents have been erased.\n")
+	}
+}
+
+// channels writes short values beside their names, and others below.
+func (p page) channels(values step.Values) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		value := values[name]
+		text, isText := jsonv.AsString(value)
+		if text = strings.TrimRight(text, "\r\n"); !isText || text == "" {
+			if text = string(value); len(text) > 72 {
+				text = term.JSON(value)
+			} else if !isText {
+				text = jsonv.Text(value)
+			}
+		}
+		if !strings.Contains(text, "\n") {
+			p.printf("  %s %s\n", p.paint(bold, term.Line(name)+":"), term.Line(text))
+			continue
+		}
+		p.printf("  %s\n", p.paint(bold, term.Line(name)+":"))
+		p.quote(text)
+	}
+}

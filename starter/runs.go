@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paraph-go/paraph/internal/exit"
+	"github.com/paraph-go/paraph/internal/home"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+var statuses = []string{step.Running, step.Waiting, step.Completed, step.Rejected, step.Expired, step.Failed, step.Cancelled}
+
+func init() { register(groupLook, runsCommand) }
+
+func runsCommand(a *app) *cobra.Command {
+	var filter ledger.RunFilter
+	cmd := &cobra.Command{
+		Use:               "runs",
+		Short:             "List runs, newest first",
+		Args:              operands,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	limit := a.limitFlag(cmd, 50)
+	cmd.Flags().StringVar(&filter.Status, "status", "", "list only runs with this `STATUS`")
+	cmd.Flags().StringVar(&filter.Search, "search", "", "list only runs with this `TEXT` in their ID, graph or starter")
+	_ = cmd.RegisterFlagCompletionFunc("status", cobra.FixedCompletions(statuses, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	cmd.RunE = func(*cobra.Command, []string) error { return a.runs(filter, limit()) }
+	return cmd
+}
+
+func (a *app) runs(filter ledger.RunFilter, limit int) error {
+	if filter.Status != "" && !slices.Contains(statuses, filter.Status) {
+		return exit.Usagef("--status takes one of: %s", strings.Join(statuses, ", "))
+	}
+	r, err := a.read()
+	if errors.Is(err, home.ErrNoLedger) {
+		return a.nothing("No runs: " + err.Error() + " yet.")
+	}
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	var runs []inspect.Summary
+	for limit == 0 || len(runs) <= limit {
+		page, err := r.Reader.Runs(a.ctx, filter)
+		if err != nil {
+			return err
+		}
+		if len(page) == 0 {
+			break
+		}
+		runs, filter.After = append(runs, page...), page[len(page)-1].ID
+	}
+	more := limit > 0 && len(runs) > limit
+	if more {
+		runs = runs[:limit]
+	}
+	switch {
+	case len(runs) == 0:
+		return a.nothing("No runs.")
+	case a.json:
+		return a.printJSON(runs)
+	}
+	rows := [][]string{{"RUN", "GRAPH", "STATUS", "STARTED", "BY"}}
+	for _, s := range runs {
+		if s.Erased {
+			s.Status += ", erased"
+		}
+		rows = append(rows, []string{s.ID, s.Graph, s.Status, stamp(s.StartedAt), s.StartedBy})
+	}
+	pageOf(a.stdout).table("", rows)
+	if more {
+		a.sayf("\nThese are the newest %d. --limit 0 lists all.\n", limit)
+	}
+	return nil
+}

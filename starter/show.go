@@ -1,0 +1,130 @@
+package main
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/howto"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+func init() { register(groupLook, showCommand) }
+
+func showCommand(a *app) *cobra.Command {
+	var reveal bool
+	cmd := &cobra.Command{
+		Use:               "show RUN",
+		Short:             "Show a run's state, decisions and model usage",
+		Args:              operands,
+		ValidArgsFunction: a.completeRuns,
+		RunE:              func(_ *cobra.Command, args []string) error { return a.show(args[0], reveal) },
+	}
+	revealFlag(cmd, &reveal)
+	return cmd
+}
+
+func (a *app) show(run string, reveal bool) error {
+	r, _, err := a.readRun(run)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	l, err := newLens(r.Ledger, reveal)
+	if err != nil {
+		return err
+	}
+	v, err := l.view(a.ctx, r.Reader, run)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(v)
+	}
+	p := pageOf(a.stdout)
+	p.standing(v)
+	p.printf("Graph %s, started by %s at %s; last change %s.\n", term.Line(v.Graph), term.Line(v.StartedBy), stamp(v.StartedAt), stamp(v.UpdatedAt))
+	if len(v.Channels) > 0 {
+		p.heading("Channels")
+		p.channels(v.Channels)
+	}
+	p.usage(v)
+	p.decisions(v.Decisions)
+	p.refusals(v.Refused)
+	if v.Sealed {
+		return nil
+	}
+	// A card is made from the masked request, so that it can flag what stays masked.
+	pending, err := inspect.Pending(a.ctx, r.Reader, run)
+	if err != nil || len(pending) == 0 {
+		return err
+	}
+	for i := range pending {
+		pending[i].Refused = nil // listed above
+	}
+	p.printf("\n")
+	return a.listRequests(r.Reader, l, pending)
+}
+
+func (p page) heading(title string) { p.printf("\n%s\n", p.paint(bold, title)) }
+
+func (p page) usage(v inspect.View) {
+	if len(v.Usage) == 0 {
+		return
+	}
+	if v.Scripted {
+		p.heading("Model usage (scripted: fixed replies stood in for a model)")
+	} else {
+		p.heading("Model usage")
+	}
+	row := func(name string, u step.Usage) []string {
+		return []string{name, counted(u.Calls, "call"), counted(u.Input, "token") + " in", counted(u.Output, "token") + " out"}
+	}
+	var rows [][]string
+	var total step.Usage
+	for _, node := range slices.Sorted(maps.Keys(v.Usage)) {
+		u := v.Usage[node]
+		rows, total = append(rows, row(node, u)), step.Usage{Calls: total.Calls + u.Calls, Input: total.Input + u.Input, Output: total.Output + u.Output}
+	}
+	if len(rows) > 1 {
+		rows = append(rows, row("(all)", total))
+	}
+	p.table("  ", rows)
+}
+
+func (p page) decisions(votes []approval.Vote) {
+	if len(votes) > 0 {
+		p.heading("Decisions")
+	}
+	for _, v := range votes {
+		text, style := decided(v)
+		p.printf("  %s  %s\n", stamp(v.At), p.paint(style, term.Line(text)))
+		details := []string{"request " + v.Request}
+		if v.Key != "" && v.Assurance == approval.Signed {
+			details = append(details, "key "+v.Key)
+		}
+		if len(v.Args) > 0 {
+			details = append(details, "arguments "+jsonv.Text(v.Args))
+		}
+		if len(v.Result) > 0 {
+			details = append(details, "result "+jsonv.Text(v.Result))
+		}
+		for _, detail := range details {
+			p.printf("    %s\n", p.paint(faint, term.Line(detail)))
+		}
+	}
+}
+
+func (p page) refusals(refused []approval.Refusal) {
+	if len(refused) > 0 {
+		p.heading("Refused signals")
+	}
+	for _, r := range refused {
+		p.printf("  %s  %s\n", stamp(r.At), term.Line(howto.Refusal(r)))
+	}
+}

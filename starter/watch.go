@@ -1,0 +1,281 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/client"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/launch"
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+const (
+	// A watcher looks often while a run moves, and less often while it rests.
+	shortestPause = 5 * time.Millisecond
+	longestPause  = 250 * time.Millisecond
+	// recalledLines is how much of its past is shown on joining a run.
+	recalledLines = 8
+	// shownAtOnce keeps a run with many open requests from flooding the terminal.
+	shownAtOnce = 5
+)
+
+// watcher follows one run and reports it on stderr.
+type watcher struct {
+	*app
+	*narrator
+	// session is nil for a run that had already ended.
+	session *launch.Session
+	reader  inspect.Reader
+	lens    lens
+	out     page
+
+	next    inspect.Position
+	summary inspect.Summary
+	// pending are the open requests, and shown those that were put to the reader.
+	pending []approval.Request
+	shown   map[string]bool
+	// stale is set when pending must be read again.
+	stale bool
+	pause time.Duration
+	// mine is the request whose decision this command has already reported.
+	mine string
+	// patient is set where a worker's absence is to be sat out, and absent while it lasts.
+	patient, absent bool
+	// midLine is set while a prompt or a note of activity ends the output.
+	midLine bool
+}
+
+func (a *app) watcher(s *launch.Session, reader inspect.Reader, l lens, run string) *watcher {
+	return &watcher{
+		app: a, narrator: newNarrator(), session: s, reader: reader, lens: l, out: pageOf(a.stderr),
+		next: inspect.Position{Run: run}, shown: map[string]bool{},
+	}
+}
+
+// poll takes in what has happened since the last call.
+func (w *watcher) poll() (lines []line, err error) {
+	summary, err := w.reader.Run(w.ctx, w.next.Run)
+	if err != nil {
+		return nil, err
+	}
+	if summary.Records > w.next.Seq {
+		w.pause = 0
+		lines, err = w.walk(summary.Records)
+	}
+	if err == nil && w.stale {
+		var pending []approval.Request
+		if pending, err = inspect.Pending(w.ctx, w.reader, w.next.Run); err == nil {
+			w.pending, w.stale = pending, false
+		}
+	}
+	if err == nil {
+		w.summary = summary
+	}
+	return lines, err
+}
+
+// walk stops at end, since later records would not go with the status that came with it.
+func (w *watcher) walk(end int64) (lines []line, err error) {
+	w.next, err = inspect.Walk(w.ctx, w.reader, w.next, func(e inspect.Event) error {
+		if e.Seq >= end {
+			return errCaughtUp
+		}
+		if l, ok := w.tell(e); ok && (e.Kind != step.KindDecision || e.Request != w.mine) {
+			lines = append(lines, l)
+		}
+		w.stale = w.stale || e.Request != ""
+		return nil
+	})
+	if errors.Is(err, errCaughtUp) {
+		err = nil
+	}
+	return lines, err
+}
+
+var errCaughtUp = errors.New("caught up")
+
+// refresh reports what has happened since the last call.
+func (w *watcher) refresh() error {
+	lines, err := w.poll()
+	w.report(lines)
+	if w.patient && (errors.Is(err, client.ErrNoWorker) || errors.Is(err, client.ErrUnreachable)) {
+		if !w.absent {
+			w.report([]line{{"", "still waiting, but " + err.Error(), yellow}})
+		}
+		w.absent = true
+		return nil
+	}
+	w.absent = false
+	return err
+}
+
+// join introduces the run. Of one that was already under way, it recalls only the last steps.
+func (w *watcher) join(fresh bool) error {
+	lines, err := w.poll()
+	for err == nil && w.next.Seq == 0 {
+		if _, err = w.rest(nil); err == nil {
+			lines, err = w.poll()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s := w.summary
+	w.out.printf("Run %s of graph %s, started by %s\n", w.out.paint(bold, s.ID), term.Line(s.Graph), term.Line(s.StartedBy))
+	if skipped := len(lines) - recalledLines; !fresh && skipped > 0 {
+		lines = slices.Replace(lines, 0, skipped, line{"", "(" + counted(skipped, "earlier step") + ")", faint})
+	}
+	w.report(lines)
+	return nil
+}
+
+func (w *watcher) report(lines []line) {
+	for _, l := range lines {
+		w.endLine()
+		w.out.printf("%s\n", w.format(l, 400))
+	}
+}
+
+func (w *watcher) format(l line, length int) string {
+	node := fmt.Sprintf("%-*s", w.width, term.Line(l.node))
+	return "  " + w.out.paint(faint, node) + "  " + w.out.paint(l.style, clip(l.text, length))
+}
+
+// endLine makes room for a new line.
+func (w *watcher) endLine() {
+	switch {
+	case w.midLine && w.out.styled:
+		w.out.printf("\r\x1b[K")
+	case w.midLine:
+		w.out.printf("\n")
+	}
+	w.midLine = false
+}
+
+// rest waits until it is time to look again, or until a line is typed.
+func (w *watcher) rest(typed <-chan typedLine) (*typedLine, error) {
+	var failed <-chan error
+	if w.session != nil {
+		failed = w.session.Failed()
+	}
+	w.pause = min(max(w.pause*5/4, shortestPause), longestPause)
+	select {
+	case <-w.ctx.Done():
+		return nil, w.ctx.Err()
+	case err := <-failed:
+		return nil, err
+	case l := <-typed:
+		w.typed = nil
+		return &l, nil
+	case <-time.After(w.pause):
+		return nil, nil
+	}
+}
+
+// advance lets the run move on, and on a terminal says what it is waiting for.
+func (w *watcher) advance() error {
+	if w.out.styled && !w.midLine && w.summary.Status == step.Running && w.doing.text != "" && w.pause > 20*time.Millisecond {
+		w.out.printf("%s…", w.format(w.doing, 40))
+		w.midLine = true
+	}
+	if _, err := w.rest(nil); err != nil {
+		return err
+	}
+	return w.refresh()
+}
+
+// idle reports whether the run has ended, or only people can move it.
+func (w *watcher) idle() bool {
+	return w.summary.Sealed || w.summary.Status == step.Waiting && len(w.pending) > 0 && !slices.ContainsFunc(w.pending, overdue)
+}
+
+func overdue(r approval.Request) bool { return r.ExpiresAt != nil && !time.Now().Before(*r.ExpiresAt) }
+
+func (w *watcher) untilIdle() error {
+	for !w.idle() {
+		if err := w.advance(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// untilSealed puts each request to the reader as it opens.
+func (w *watcher) untilSealed() error {
+	prompt := &prompter{watcher: w, off: !w.interactive()}
+	for w.patient = true; !w.summary.Sealed; {
+		err := w.announce(prompt.off)
+		switch {
+		case err != nil:
+		case len(w.pending) > 0 && !prompt.off:
+			err = prompt.decide(w.pending[0])
+		default:
+			err = w.advance()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// announce shows the requests that are new.
+func (w *watcher) announce(unattended bool) error {
+	fresh := slices.DeleteFunc(slices.Clone(w.pending), func(r approval.Request) bool { return w.shown[r.ID] })
+	if len(fresh) == 0 {
+		return nil
+	}
+	for _, r := range fresh {
+		w.shown[r.ID] = true
+	}
+	w.endLine()
+	w.out.printf("\n")
+	if err := w.requests(w.ctx, w.out, fresh, w.ways(true)); err != nil {
+		return err
+	}
+	if unattended {
+		w.out.printf("Waiting for a decision. Ctrl-C stops waiting and loses nothing.\n")
+	}
+	return nil
+}
+
+func (w *watcher) requests(ctx context.Context, p page, requests []approval.Request, how ways) error {
+	for _, r := range requests[:min(len(requests), shownAtOnce)] {
+		c, err := w.lens.card(ctx, r)
+		if err != nil {
+			return err
+		}
+		p.request(c)
+		p.answers(r, how)
+		p.printf("\n")
+	}
+	if more := len(requests) - shownAtOnce; more > 0 {
+		p.printf("And %d more: %s pending %s\n\n", more, how.self, w.next.Run)
+	}
+	return nil
+}
+
+// ways leaves out a server that ends with this process, unless the process is staying.
+func (w *watcher) ways(staying bool) ways {
+	how := ways{self: w.self(), signed: w.started.Roster}
+	if w.session == nil {
+		return how
+	}
+	if staying || outlasts(w.session) {
+		how.server = w.session.Info()
+	}
+	// The roster is today's. Without an answer, the run's own record will do.
+	if d, err := w.session.Client.Describe(w.ctx, ""); err == nil {
+		how.signed = how.signed || d.Roster
+		if !w.session.Embedded && how.server.Inbox == "" {
+			how.server.Inbox = d.Inbox
+		}
+	}
+	return how
+}
