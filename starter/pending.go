@@ -120,8 +120,8 @@ func (a *app) waysNow(reader inspect.Reader, run string) ways {
 	}
 	s, _ := a.settings()
 	if outside, err := launch.Outside(); err == nil && !outside {
-		how.server, _ = liveHost(s)
-		roster, _ := remembered(s).Roster()
+		how.server, _ = launch.Peek(s)
+		roster, _ := launch.Roster(s)
 		how.signed = how.signed || roster != nil
 	}
 	return how

@@ -172,10 +172,10 @@ func (a *app) findGraph(name, model string) (*graph.Definition, []catalog.Origin
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, hosted := liveHost(s); hosted {
+	if _, hosted := launch.Peek(s); hosted {
 		return nil, nil, nil
 	}
-	g, err := remembered(s).Graph(name)
+	g, err := launch.Remembered(s, name)
 	if errors.Is(err, wire.ErrUnknownGraph) {
 		return nil, nil, fmt.Errorf("there is no file %s, and %w", name, err)
 	}

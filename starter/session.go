@@ -4,15 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 
 	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/exit"
 	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/host"
 	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/launch"
-	"github.com/paraph-go/paraph/internal/settings"
 	"github.com/paraph-go/paraph/internal/wire"
 )
 
@@ -76,13 +73,7 @@ func (a *app) readRun(run string) (*launch.Reading, inspect.Summary, error) {
 }
 
 // outlasts reports whether the server will still be there once this process has gone.
-func outlasts(s *launch.Session) bool { return !s.Embedded || !s.Hosting() }
-
-func liveHost(s settings.Settings) (host.Info, bool) { return host.Peek(filepath.Join(s.Home, "host")) }
-
-func remembered(s settings.Settings) *catalog.Catalog {
-	return &catalog.Catalog{Approvers: s.Approvers, Unbound: true, Memory: &catalog.Memory{Dir: filepath.Join(s.Home, "graphs")}}
-}
+func outlasts(s *launch.Session) bool { return !s.Embedded || s.Info().Worker }
 
 // classify marks the errors that are faults in what a command was given.
 func classify(err error) error {
