@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"testing"
@@ -59,7 +60,7 @@ func fillLedger(b *testing.B, dir string, runs int) {
 		r.Args, err = boundary.New(v, boundary.Config{}).Mask(ctx, []byte(`{"amount":80,"to":"ada@example.com"}`))
 		must(err)
 		r.ID = r.Identify("bench")
-		head, content := attest.Head{Run: row.ID}, attest.NewContent(jsonv.Encode(r))
+		head, content := attest.Head{Run: row.ID}, attest.Content{Salt: rand.Text(), Data: string(jsonv.Encode(r))}
 		must(h.Store.Append(ctx, ledger.Batch{
 			Run: row.ID, Owner: row.Owner, Status: step.Waiting,
 			Entries: []ledger.Entry{{Record: head.Append(row.Started, step.KindRequestOpened, nil, content), Content: content}},
