@@ -10,7 +10,7 @@ const (
 	boxHeight   = 44.0
 	pillHeight  = 24.0
 	labelHeight = 18.0
-	rowGap      = 16.0
+	rowGap      = 22.0
 	columnGap   = 20.0
 	padding     = 14.0
 	loopReach   = 26.0

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -70,12 +71,12 @@ func (n *narrator) toolCall(c step.ToolCall) {
 		}
 		note = "allowed by " + strings.Join(names, " and ")
 	}
-	n.add(action, "Called "+c.Tool, note, part{value: c.Args})
+	n.add(action, "Called "+c.Tool, fmt.Sprintf("call %d, %s", c.Call, note), part{value: c.Args})
 }
 
 func (n *narrator) funcCall(c step.FuncCall) {
 	n.calls[c.Call] = pending{c.Func, len(n.entries)}
-	n.add(action, "Called the function "+c.Func, "")
+	n.add(action, "Called the function "+c.Func, fmt.Sprintf("call %d", c.Call))
 }
 
 func (n *narrator) toolChecked(c step.ToolChecked) {
@@ -90,11 +91,13 @@ func (n *narrator) toolChecked(c step.ToolChecked) {
 
 func (n *narrator) returned(r step.Returned) {
 	call, made := n.calls[r.Call]
+	// Calls may run side by side, so an answer says whose it is.
+	which := fmt.Sprintf("call %d", r.Call)
 	switch {
 	case r.Unknown != "":
-		n.add(bad, "Nobody knows whether "+call.name+" took effect", "", part{text: r.Unknown})
+		n.add(bad, "Nobody knows whether "+call.name+" took effect", which, part{text: r.Unknown})
 	case r.Failure != nil:
-		n.add(bad, call.name+" failed", "", part{text: r.Failure.Message})
+		n.add(bad, call.name+" failed", which, part{text: r.Failure.Message})
 	case r.Withheld != nil:
 		// The entry of the call must not go on saying that it was made.
 		if made && call.entry < len(n.entries) {
@@ -102,10 +105,10 @@ func (n *narrator) returned(r step.Returned) {
 		}
 		n.add(ask, "The worker did not make the call of "+call.name, "it was refused, or today's policy asks for approval", part{text: r.Withheld.Refused})
 	case r.Status != "":
-		n.add(bad, call.name+" returned an error", r.Status, part{value: r.Value})
+		n.add(bad, call.name+" returned an error", which+", "+r.Status, part{value: r.Value})
 	default:
 		n.results[jsonv.Text(r.Value)]++
-		n.add(action, call.name+" returned", "", part{value: r.Value})
+		n.add(action, call.name+" returned", which, part{value: r.Value})
 	}
 	n.failedOpen(r.FailedOpen)
 }

@@ -78,7 +78,7 @@ type path struct {
 type move struct{ from, to string }
 
 type visits struct {
-	started, running, asking int
+	started, running, asking, failures int
 	// failed is the status of the last visit that did not finish.
 	failed string
 }
@@ -104,7 +104,7 @@ func (p *path) take(r attest.Record, data []byte) error {
 	case step.KindNodeFailed:
 		v.running--
 		return with(data, func(n step.NodeFailed) {
-			v.failed = n.Status
+			v.failed, v.failures = n.Status, v.failures+1
 			p.moves[move{node, n.Next}]++
 		})
 	}
@@ -122,7 +122,9 @@ func (p *path) state(node string) (word string, t tone) {
 		return step.Waiting, ask
 	case v.running > 0:
 		return step.Running, ask
-	case v.failed != "":
+	case v.failures > 0 && v.failures < v.started:
+		return fmt.Sprintf("%d %s", v.failures, v.failed), bad
+	case v.failures > 0:
 		return v.failed, bad
 	}
 	return "", good

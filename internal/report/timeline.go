@@ -16,6 +16,8 @@ import (
 const (
 	// shownBytes is the most of one text that a page holds.
 	shownBytes = 32 << 10
+	// oneLine is the longest JSON that is not indented.
+	oneLine = 72
 	// shownBefore is the most entries that Before gives after the input.
 	shownBefore = 60
 )
@@ -83,12 +85,15 @@ func (r *Run) part(m *markup, p part) {
 		if r.options.Value != nil {
 			value = r.options.Value(value)
 		}
-		var isText bool
-		if text, isText = jsonv.AsString(value); !isText || text == "" {
-			text, class = term.JSON([]byte(jsonv.Text(value))), "r-text r-code"
-		}
-		if text == "" {
+		switch text = jsonv.Text(value); {
+		case text == "":
 			text = `""`
+		case jsonv.Type(value) == "string":
+		case len(text) > oneLine:
+			text = term.JSON([]byte(text))
+			fallthrough
+		default:
+			class += " r-code"
 		}
 	}
 	if text == "" {
