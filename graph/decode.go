@@ -109,6 +109,9 @@ func (d *fileDecoder) decodeSpecial(n *yamljson.Node, target any, at keyPath) (d
 			d.expected("a duration such as 30s, 24h or 7d", n, at)
 		} else if err := target.UnmarshalText([]byte(n.Text)); err != nil {
 			d.refuse(n, at, err.Error())
+		} else if *target == 0 {
+			// In Go, zero means that none is set, which is not what a file that says 0s means.
+			d.refuse(n, at, "must be more than zero; or leave the key out")
 		}
 	case *Approval:
 		if n.Kind == yamljson.Object {
@@ -206,7 +209,12 @@ func (d *fileDecoder) decodeStruct(n *yamljson.Node, v reflect.Value, at keyPath
 			}
 		}
 		d.positions[at.key(key)] = f.Position
-		if key != "description" || f.Value.Kind != yamljson.Null {
+		switch {
+		case key == "description" && f.Value.Kind == yamljson.Null:
+		case (key == "role" || key == "when") && f.Value.Kind == yamljson.String && f.Value.Text == "":
+			// A file made from a template with a value missing must not lose a restriction unnoticed.
+			d.refuse(f.Value, at.key(key), "is empty; give it a value, or leave the key out")
+		default:
 			d.decode(f.Value, v.FieldByIndex(fields[key]), at.key(key))
 		}
 	}

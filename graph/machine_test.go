@@ -13,6 +13,7 @@ import (
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/simulate"
 	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/replay"
 )
 
 // These are the cases too large, or too close to the driver, for a transcript.
@@ -138,6 +139,26 @@ func TestLongLoopReturnsToItsDriver(t *testing.T) {
 	}
 }
 
+func TestLongLoopReplays(t *testing.T) {
+	run := complete(t, parse(loopGraph), simulate.Script{Input: `{"until": 300}`, Reload: true})
+	paused := slices.ContainsFunc(run.Records, func(r simulate.Entry) bool { return r.Kind == step.KindContinued })
+	if report := must(replay.Run(must(run.Evidence()))); !paused || !report.OK() || string(report.Channels["n"]) != "300" {
+		t.Errorf("paused %v, and the replay gives %+v", paused, report)
+	}
+}
+
+func TestResultPastTheRecordLimit(t *testing.T) {
+	b, input := graph.New("wide").Node("done", graph.Node{Set: step.Values{"c0": []byte("1")}}), step.Values{}
+	for i := range 40 {
+		b.Channel(fmt.Sprint("c", i), graph.Channel{Type: graph.Any})
+		input[fmt.Sprint("c", i)] = jsonv.Encode(strings.Repeat("x", 30_000))
+	}
+	run := must(simulate.Play(must(b.Compile()), simulate.Script{Input: string(jsonv.Encode(input))}))
+	if run.Machine.Status() != step.Failed || run.Result.Code != step.CodeLimit {
+		t.Errorf("the run is %s, with code %q", run.Machine.Status(), run.Result.Code)
+	}
+}
+
 func TestUnrecordedEventMovesNothing(t *testing.T) {
 	def := parse(`
 name: both
@@ -201,5 +222,18 @@ func TestFrozenStateCarriesOn(t *testing.T) {
 	must(0, run.Apply(step.KindModelReplied, step.ModelReplied{Answer: step.Answer{Call: 1}, Text: "Done."}))
 	if got := jsonv.Encode(run.Machine.Channels()); run.Result == nil || string(got) != `{"found":["one","two","three"],"reply":"Done."}` {
 		t.Errorf("the run is %s, with %s", run.Machine.Status(), got)
+	}
+}
+
+func TestMachineLeavesPlaceholderShapesToTheBoundary(t *testing.T) {
+	for expression, input := range map[string]string{
+		"a + '9c21]'":             `{"a": "[EMAIL_7f3a"}`, // makes one
+		"a == '[EMAIL_7f3a9c21]'": `{"a": "ann"}`,         // holds one, as a masked graph can
+	} {
+		def := parse(`{name: g, start: s, channels: {a: {type: string}, out: {type: any}}, nodes: {s: {set: {out: "{{ ` + expression + ` }}"}}}}`)
+		run := must(simulate.Start(def, simulate.Script{Input: input}))
+		if len(run.InFlight) != 1 || run.InFlight[0].Kind != step.KindEvaluate {
+			t.Errorf("the Machine took %s for %s", expression, run.Machine.Channels()["out"])
+		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 const (
 	maxStepLimit = 1_000_000
 	maxEachLimit = 100
+	maxRetry     = 100
 )
 
 var (

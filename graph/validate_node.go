@@ -47,8 +47,10 @@ func (v *validator) node(at keyPath, name string, n Node, ways []arrival) {
 	}
 	v.template(at.key("reject"), n.Reject, s)
 	v.routes(at.key("next"), n, s)
-	for key, value := range map[string]int64{"retry": int64(n.Retry), "timeout": int64(n.Timeout)} {
-		if v.notNegative(at.key(key), value); value > 0 && n.Agent == nil && n.Tool == nil && n.Func == "" {
+	v.atMost(at.key("retry"), n.Retry, maxRetry)
+	v.notNegative(at.key("timeout"), int64(n.Timeout))
+	for key, given := range map[string]bool{"retry": n.Retry > 0, "timeout": n.Timeout > 0} {
+		if given && n.Agent == nil && n.Tool == nil && n.Func == "" {
 			v.fail(at.key(key), "only agent, tool and func nodes take %s", key)
 		}
 	}

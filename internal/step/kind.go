@@ -5,6 +5,7 @@
 package step
 
 // Version names the Machine's behaviour. The first record of a run holds it.
+// docs/records.md says when it must change.
 const Version = 1
 
 // Events: what happened to the run.
