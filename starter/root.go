@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/exit"
 	"github.com/paraph-go/paraph/internal/term"
 )
@@ -105,7 +106,7 @@ func onBegin(cmd *cobra.Command, f func()) {
 // complain leaves a list of errors bare, so that editors can follow its positions.
 func (a *app) complain(err error) {
 	message := term.Block(strings.TrimSpace(err.Error()))
-	if !strings.Contains(message, "\n") {
+	if !strings.Contains(message, "\n") && !errors.As(err, new(graph.Errors)) {
 		message = term.Line(filepath.Base(a.program)) + ": " + message
 	}
 	a.sayf("%s\n", message)

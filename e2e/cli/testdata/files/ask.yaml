@@ -1,6 +1,6 @@
 name: ask
 channels:
-  text: {type: string, default: Go on?}
+  text: {type: string, default: "Go on?"}
 start: review
 nodes:
   review:
