@@ -17,16 +17,16 @@ func (c Channel) Zero() json.RawMessage {
 	if len(c.Default) > 0 {
 		return c.Default
 	}
-	switch {
-	case c.Type == String:
+	switch c.Type {
+	case String:
 		return json.RawMessage(`""`)
-	case c.Type == Number, c.Type == Integer:
+	case Number, Integer:
 		return json.RawMessage(`0`)
-	case c.Type == Boolean:
+	case Boolean:
 		return json.RawMessage(`false`)
-	case c.Type == Array:
+	case Array:
 		return json.RawMessage(`[]`)
-	case c.Type == Object:
+	case Object:
 		return json.RawMessage(`{}`)
 	}
 	return json.RawMessage(`null`)

@@ -112,7 +112,7 @@ func TestEveryMistakeOnceAndInOrder(t *testing.T) {
 		`broken.yaml:16:15: nodes.draft.agent.tools[0]: unknown tool "pai" (did you mean "pay"?)`,
 		`broken.yaml:17:7: nodes.draft.agent.output: this gives a string, but channel "amount" holds a number`,
 		"broken.yaml:19:10: nodes.draft.next[0].when: in `amount > \"50\"`: `>` does not apply to (number, string)",
-		`broken.yaml:19:33: nodes.draft.next[0].to: unknown node "reveiw" (did you mean "review"?)`,
+		`broken.yaml:19:33: nodes.draft.next[0].to: unknown node "reviex" (did you mean "review"?)`,
 		`broken.yaml:20:15: YAML reads a leading ! as a tag; put the value in quotes`,
 		`broken.yaml:23:12: nodes.review.gate.subject: unknown channel "replay" (did you mean "reply"?)`,
 		`broken.yaml:24:5: the key "gate" is already set on line 23; remove one of them`,

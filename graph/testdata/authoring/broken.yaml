@@ -16,7 +16,7 @@ nodes:
       tools: [pai]
       output: amount
     next:
-      - {when: 'amount > "50"', to: reveiw}
+      - {when: 'amount > "50"', to: reviex}
       - when: ! reply
         to: end
   review:
