@@ -1,0 +1,105 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/exit"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/term"
+)
+
+func init() { register(groupEvidence, exportCommand) }
+
+func exportCommand(a *app) *cobra.Command {
+	var file string
+	var reveal bool
+	cmd := &cobra.Command{
+		Use:   "export RUN",
+		Short: "Write a run's capsule: one file that anyone can verify offline",
+		Long: `Write a run's capsule: one file that anyone can verify offline, with the attestor's public key.
+
+It reads the ledger, so it works after Temporal has forgotten the run. A run that has
+not ended is exported as far as it has come.`,
+		Example:           "  starter export refund-1 -o refund-1.json\n  starter key > attestor.pub\n  verify refund-1.json --key attestor.pub",
+		Args:              operands,
+		ValidArgsFunction: a.completeRuns,
+		RunE:              func(_ *cobra.Command, args []string) error { return a.export(args[0], file, reveal) },
+	}
+	cmd.Flags().StringVarP(&file, "output", "o", "-", "the `FILE` to write, or - for standard output")
+	cmd.Flags().BoolVar(&reveal, "reveal", false, "disclose the run's personal data and noLog values (never its secrets)")
+	return cmd
+}
+
+func (a *app) export(run, file string, reveal bool) error {
+	h, err := a.readHome()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = h.Close() }() // only read
+	capsule, err := inspect.Ledger{Home: h}.Export(a.ctx, run, reveal)
+	if err != nil {
+		return err
+	}
+	// The whole capsule is made first, so that a failure leaves an earlier file as it was.
+	var data bytes.Buffer
+	if _, err := capsule.WriteTo(&data); err != nil {
+		return err
+	}
+	erased := capsule.Records[len(capsule.Records)-1].Kind == attest.KindErased
+	switch {
+	case capsule.Head != nil:
+		a.sayf("Run %s has not ended, so this capsule is not sealed.\n", term.Line(run))
+	case erased:
+		a.sayf("Run %s was erased, so this capsule holds its chain and no contents.\n", term.Line(run))
+	case reveal:
+		a.sayf("This capsule discloses the run's personal data and noLog values.\n")
+	}
+	if file == "-" {
+		if _, ok := terminalOf(a.stdout); ok {
+			a.printf("%s\n", term.JSON(data.Bytes()))
+			return nil
+		}
+		_, err := data.WriteTo(a.stdout)
+		return err
+	}
+	if err := writeCapsule(file, data.Bytes(), reveal); err != nil {
+		return exit.Usage(fmt.Errorf("cannot write the capsule: %w", err))
+	}
+	if a.json {
+		return a.printJSON(struct {
+			Run     string `json:"run"`
+			File    string `json:"file"`
+			Records int    `json:"records"`
+			Sealed  bool   `json:"sealed"`
+			Erased  bool   `json:"erased"`
+		}{run, file, len(capsule.Records), capsule.Head == nil, erased})
+	}
+	a.sayf("Wrote %d records to %s. To check them:\n  %s key --all > attestor.pub\n  %s %s --key attestor.pub\n",
+		len(capsule.Records), term.Line(file), a.self(), a.verifyProgram(), term.Shell(file))
+	return nil
+}
+
+// writeCapsule makes a file private before real values go into it.
+func writeCapsule(file string, data []byte, private bool) error {
+	if !private {
+		return os.WriteFile(file, data, 0o666)
+	}
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+		if err := os.Chmod(file, 0o600); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(file, data, 0o600)
+}
+
+// verifyProgram is the verify command, as someone who typed this program would type it.
+func (a *app) verifyProgram() string {
+	dir, _ := filepath.Split(a.program)
+	return term.Shell(dir + "verify")
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/exit"
+	"github.com/paraph-go/paraph/internal/home"
+	"github.com/paraph-go/paraph/internal/launch"
+)
+
+func init() { register(groupEvidence, keyCommand) }
+
+func keyCommand(a *app) *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "key",
+		Short: "Print the attestor's public key, for auditors",
+		Long: `Print the attestor's public key, in OpenSSH form. An auditor needs it to verify capsules,
+and should get it from you directly, not along with a capsule.`,
+		Args: operands,
+		RunE: func(*cobra.Command, []string) error { return a.printKey(all) },
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "also print the keys from before each rotation, which older runs need")
+	return cmd
+}
+
+type publicKey struct {
+	Key string `json:"key"`
+	ID  string `json:"id"`
+}
+
+func describeKey(key ed25519.PublicKey) publicKey {
+	return publicKey{attest.FormatKey(key), attest.KeyID(key)}
+}
+
+func (a *app) printKey(all bool) error {
+	h, err := a.keyHome()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = h.Close() }() // only read
+	keys, err := a.attestorKeys(h)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		earlier := make([]publicKey, len(keys)-1)
+		for i, key := range keys[1:] {
+			earlier[i] = describeKey(key)
+		}
+		return a.printJSON(struct {
+			publicKey
+			Earlier []publicKey `json:"earlier"`
+		}{describeKey(keys[0]), earlier})
+	}
+	if !all && len(keys) > 1 {
+		a.sayf("Older runs were signed by other keys. --all prints those too.\n")
+		keys = keys[:1]
+	}
+	for _, key := range keys {
+		a.printf("%s\n", attest.FormatKey(key))
+	}
+	return nil
+}
+
+// keyHome opens the home, and makes it if nothing has run yet, so that an auditor can have
+// the key beforehand. With an outside server a new key would be nobody's, so none is made.
+func (a *app) keyHome() (*home.Home, error) {
+	h, err := a.readHome()
+	if !errors.Is(err, home.ErrNoLedger) {
+		return h, err
+	}
+	if outside, fault := launch.Outside(); outside || fault != nil {
+		return nil, errors.Join(fmt.Errorf("%w: run this with the workers' PARAPH_HOME or PARAPH_LEDGER", err), fault)
+	}
+	return a.createHome()
+}
+
+// createHome opens the home as a worker would, which lists its attestor key in the ledger.
+func (a *app) createHome() (*home.Home, error) {
+	s, err := a.settings()
+	if err != nil {
+		return nil, err
+	}
+	h, err := home.Create(a.ctx, home.Options{Settings: s, Ask: a.passphrase})
+	return h, exit.Usage(err)
+}
+
+// attestorKeys lists the keys that have served the ledger, the present one first. Where
+// no private key is at hand, that is the one that the ledger listed last.
+func (a *app) attestorKeys(h *home.Home) ([]ed25519.PublicKey, error) {
+	keys, listErr := h.AttestorKeys(a.ctx)
+	attestor, err := h.Attestor()
+	switch {
+	case err != nil && h.AttestorKey != "":
+		return nil, exit.Usage(err)
+	case listErr != nil && (err != nil || !errors.Is(listErr, attest.ErrNoKey)):
+		return nil, exit.Usage(fmt.Errorf("the ledger's list of attestor keys: %w", listErr))
+	case err != nil:
+		return keys, nil
+	}
+	present := attestor.PublicKey()
+	return slices.Insert(slices.DeleteFunc(keys, func(key ed25519.PublicKey) bool { return key.Equal(present) }), 0, present), nil
+}
