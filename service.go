@@ -29,7 +29,7 @@ type Service struct {
 // The home, with its ledger and keys, is made on first use. A mistake in a graph
 // or a setting is an error here, before any run starts. ctx bounds only this call.
 func Register(ctx context.Context, w worker.Registry, c client.Client, app App, o Options) (*Service, error) {
-	return open(ctx, c, app, o, func(e *engine.Engine) error { return e.Register(ctx, w, c, o.namespace()) })
+	return open(ctx, c, app, o, func(e *engine.Engine) error { return e.Register(ctx, guest{w}, c, o.namespace()) })
 }
 
 // Serve is [Register] on a worker of the app's own, which runs until [Service.Close].
