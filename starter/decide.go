@@ -33,7 +33,7 @@ func (f *decideFlags) command(a *app, name, short, long string) *cobra.Command {
 		Use:               name + " REQUEST",
 		Short:             short,
 		Long:              long + "\n\nAt a terminal it shows the request and asks first. It exits 0 if the decision was taken.",
-		Args:              operands,
+		Args:              filled("key", "args", "result"),
 		ValidArgsFunction: a.completeRequests(name == "resolve"),
 		RunE:              func(_ *cobra.Command, args []string) error { return a.decide(args[0], *f) },
 	}

@@ -95,7 +95,7 @@ func (a *app) nothing(note string) error {
 func (a *app) listRequests(reader inspect.Reader, l lens, requests []approval.Request) error {
 	p, how := pageOf(a.stdout), a.waysNow(reader, requests[0].Run)
 	if len(requests) > 1 {
-		how.server.Address, how.server.UI = "", ""
+		how = how.shortest()
 	}
 	for i, r := range requests {
 		c, err := l.card(a.ctx, r)

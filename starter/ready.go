@@ -48,6 +48,12 @@ type ways struct {
 	server host.Info
 }
 
+// shortest keeps starter and the inbox, for a list of requests.
+func (w ways) shortest() ways {
+	w.server.Address, w.server.UI = "", ""
+	return w
+}
+
 // links returns the label and address of each page that shows the request.
 func (w ways) links(r approval.Request) (rows [][]string) {
 	if w.server.Inbox != "" {

@@ -32,7 +32,7 @@ func redactCommand(a *app) *cobra.Command {
 		Short: "Show a text as a model would see it",
 		Long: `Show a file, or standard input, with its secrets and personal data masked as in a run.
 The redaction services that are set are used too. Nothing is stored.`,
-		Args: operands,
+		Args: filled("graph"),
 		RunE: func(_ *cobra.Command, args []string) error { return a.redact(cmp.Or(optional(args), "-"), graphFile) },
 	}
 	cmd.Flags().StringVar(&graphFile, "graph", "", "apply the redact section of this graph `FILE`")

@@ -120,12 +120,27 @@ func operands(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) < len(required):
 		return fmt.Errorf("%s needs %s", cmd.Name(), strings.Join(required[len(args):], " and "))
+	case len(args) == 1 && len(names) == 1 && args[0] == "":
+		return fmt.Errorf("%s was given an empty %s", cmd.Name(), strings.Trim(names[0], "[]"))
 	case len(args) > 0 && len(names) == 0:
 		return fmt.Errorf("%s takes no arguments", cmd.Name())
 	case len(args) > len(names):
 		return fmt.Errorf("%s takes only %s, and got %d arguments; quote any value that has spaces", cmd.Name(), strings.Join(names, " "), len(args))
 	}
 	return nil
+}
+
+// filled is operands for a command with flags that must not be empty: an unset
+// shell variable would otherwise drop a signature or an edit without a word.
+func filled(flags ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		for _, name := range flags {
+			if f := cmd.Flags().Lookup(name); f != nil && f.Changed && f.Value.String() == "" {
+				return fmt.Errorf("--%s was given an empty value", name)
+			}
+		}
+		return operands(cmd, args)
+	}
 }
 
 // optional returns a command's one optional argument, or "".

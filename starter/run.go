@@ -55,7 +55,7 @@ Ctrl-C loses nothing: wait, approve or reject carries the run on.`,
 		Example: `  starter run refund.yaml --set ticket='Order A1 arrived broken'
   starter run docqa.yaml --input question.json --model openai:gpt-5-mini
   starter run refund --id ticket-4711 --set ticket=@ticket.txt --no-wait --json`,
-		Args:              operands,
+		Args:              filled("input", "id", "as", "key", "model"),
 		ValidArgsFunction: completeGraphFiles,
 		RunE:              func(_ *cobra.Command, args []string) error { return a.run(args[0], f) },
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 
 	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/exit"
@@ -17,7 +18,7 @@ func (a *app) launchOptions() (launch.Options, error) {
 	s, err := a.settings()
 	return launch.Options{
 		Settings: s, Port: launch.DefaultPort, UIPort: launch.DefaultUIPort, Ask: a.passphrase,
-		Logger: slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelError})),
+		Logger: slog.New(warnings{app: a, said: new(sync.Map)}),
 	}, err
 }
 

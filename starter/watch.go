@@ -254,6 +254,7 @@ func (w *watcher) requests(ctx context.Context, p page, requests []approval.Requ
 		p.request(c)
 		p.answers(r, how)
 		p.printf("\n")
+		how = how.shortest()
 	}
 	if more := len(requests) - shownAtOnce; more > 0 {
 		p.printf("And %d more: %s pending %s\n\n", more, how.self, w.next.Run)
