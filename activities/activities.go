@@ -21,6 +21,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/binding"
 	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/home"
 	"github.com/paraph-go/paraph/internal/schema"
@@ -49,6 +50,8 @@ type Activities struct {
 	config Config
 	// namespace is the namespace's ID, which unlike its name differs between servers.
 	namespace string
+	// credentials are those of the worker's settings.
+	credentials []string
 
 	mcp           *tool.MCPPool
 	hooks         *http.Client
@@ -66,6 +69,7 @@ func New(c Config, namespaceID string) *Activities {
 	}
 	return &Activities{
 		config: c, namespace: namespaceID, mcp: tool.NewMCPPool(),
+		credentials:   binding.Held([]string{c.Home.RedactorToken, c.Home.NotifyURL, c.Home.OIDCClientSecret}, c.Home.Ledger, c.Home.RedactorURL, c.Home.PresidioURL),
 		hooks:         &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		scanners:      cache[*redact.Scanner](64),
 		schemas:       cache[*schema.Schema](512),

@@ -115,7 +115,7 @@ func (a *Activities) reconcile(ctx context.Context, c client.Client, row ledger.
 	if row.Sealed || !ours {
 		return nil
 	}
-	fate, err := fateOf(ctx, c, row.ID, execution)
+	fate, err := fateOf(ctx, c, row.ID, execution, "")
 	if err != nil || fate == "" {
 		return err
 	}
@@ -142,15 +142,20 @@ func (a *Activities) reconcile(ctx context.Context, c client.Client, row ledger.
 	return err
 }
 
-// fateOf says how an execution ended, or gives "" if the run lives on.
-func fateOf(ctx context.Context, c client.Client, id, execution string) (string, error) {
+// fateOf says how an execution ended, or gives "" if the run lives on. With no
+// execution it looks at the latest, which must descend from first.
+func fateOf(ctx context.Context, c client.Client, id, execution, first string) (string, error) {
 	described, err := c.DescribeWorkflowExecution(ctx, id, execution)
 	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
 		return "was deleted", nil
 	} else if err != nil {
 		return "", err
 	}
-	switch described.GetWorkflowExecutionInfo().GetStatus() {
+	info := described.GetWorkflowExecutionInfo()
+	if first != "" && info.GetFirstRunId() != first {
+		return "was terminated or reset", nil // and another has taken its ID
+	}
+	switch info.GetStatus() {
 	case enums.WORKFLOW_EXECUTION_STATUS_TERMINATED:
 		return "was terminated or reset", nil
 	case enums.WORKFLOW_EXECUTION_STATUS_TIMED_OUT:
@@ -159,7 +164,7 @@ func fateOf(ctx context.Context, c client.Client, id, execution string) (string,
 		return "ended before the ledger had its last records", nil
 	case enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW:
 		if execution != "" {
-			return fateOf(ctx, c, id, "") // the next execution may not have taken over yet
+			return fateOf(ctx, c, id, "", info.GetFirstRunId()) // the next execution may not have taken over yet
 		}
 	}
 	return "", nil

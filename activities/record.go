@@ -95,6 +95,9 @@ func (r *run) close(ctx context.Context, s wire.Sealing) (wire.Done, error) {
 		}
 	}
 	record := graph.Record{Kind: attest.KindSeal, Labels: map[string]string{step.LabelStatus: s.Status}, Data: jsonv.Encode(seal)}
+	if s.Code != "" {
+		record.Labels[step.LabelCode] = s.Code
+	}
 	s.Batch.Records = append(s.Batch.Records, wire.Entry{Record: record, Time: s.Time})
 	return r.write(ctx, s.Batch)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.temporal.io/sdk/activity"
 
@@ -89,15 +90,12 @@ func (r *run) enter(scope wire.Scope) error {
 	if r.config.Analyzer != nil {
 		r.masking.Analyzer = analyzer{r.config.Analyzer}
 	}
-	if token := r.config.Home.RedactorToken; token != "" {
-		r.masking.Credentials = []string{token}
-	}
-	if r.served, err = r.config.Catalog.Graph(scope.Source); err == nil {
-		r.masking.Credentials = append(r.masking.Credentials, r.served.Credentials...)
-	} else {
+	if r.served, err = r.config.Catalog.Graph(scope.Source); err != nil {
 		// The cause is quoted and not wrapped, so that it stays one to retry.
 		r.unserved = fmt.Errorf("the run's graph is needed to go on: %s", err.Error())
 	}
+	// A tool can return any of the worker's credentials, not only its own graph's.
+	r.masking.Credentials = slices.Concat(r.credentials, r.config.Catalog.Credentials())
 	r.boundary = boundary.New(r.vault, r.masking)
 	return nil
 }

@@ -68,8 +68,9 @@ func (r *run) toolEffect(ctx context.Context, cmd step.ToolCall, abandon bool) (
 	return e, nil
 }
 
-// transient matches the answers that a node's retry repeats, for an idempotent tool.
-var transient = regexp.MustCompile(`^(HTTP (408|429|5\d\d)|exit status|error)`)
+// transient matches the answers that leave open what an earlier try did, and that
+// an idempotent tool may answer otherwise next time.
+var transient = regexp.MustCompile(`^(HTTP (408|409|429|5\d\d)|exit status|error)`)
 
 // deliver sends a call, and again only if that is safe: when nothing was sent, or the
 // tool is idempotent. doubt is set once some attempt may have taken effect unseen.
@@ -79,17 +80,14 @@ func (r *run) deliver(ctx context.Context, cmd step.ToolCall, p plan, doubt bool
 	for try := 1; ; try++ {
 		result, err := r.send(ctx, p.target, call, timeout)
 		doubt = doubt || err != nil && !errors.Is(err, tool.ErrNotSent)
-		again := try <= cmd.Retry
-		switch {
-		case err == nil:
-			again = again && call.Idempotent && result.Failed && transient.MatchString(result.Status)
-		case doubt:
-			again = call.Idempotent && (again || try < idempotentTries)
-		}
-		if again && pause(ctx, try) {
+		unsettled := err != nil || result.Failed && transient.MatchString(result.Status)
+		safe := call.Idempotent || err != nil && !doubt
+		if unsettled && safe && (try <= cmd.Retry || doubt && try < idempotentTries) && pause(ctx, try) {
 			continue
 		}
 		switch {
+		case err == nil && unsettled && doubt && cmd.Grant != nil:
+			return outcome{Unknown: "one try got no answer, and the last got " + result.Status}
 		case err == nil && result.Failed:
 			return outcome{Value: result.Value, Status: cmp.Or(result.Status, "error")}
 		case err == nil:

@@ -28,7 +28,7 @@ func (d *driver) admit(start wire.Start) error {
 	if admitted.Failure == nil {
 		return d.apply(step.KindStarted, jsonv.Encode(admitted.Started))
 	}
-	if err := d.seal(step.Failed, admitted.Failure.Message); err != nil {
+	if err := d.seal(wire.Sealing{Status: step.Failed, Error: admitted.Failure.Message, Code: admitted.Failure.Code}); err != nil {
 		return err
 	}
 	return failed(admitted.Failure.Message)

@@ -211,7 +211,7 @@ func (d *driver) finish() (*step.Finished, error) {
 	if err := d.drainSignals(); err != nil {
 		return nil, err
 	}
-	if err := d.seal(d.Result.Status, d.Result.Error); err != nil {
+	if err := d.seal(wire.Sealing{Status: d.Result.Status, Error: d.Result.Error}); err != nil {
 		return nil, err
 	}
 	d.Refusals = maxRefusals // nothing is recorded after the seal, but senders still get receipts
@@ -232,12 +232,12 @@ func failed(message string) error {
 	return temporal.NewNonRetryableApplicationError(message, "RunFailed", nil)
 }
 
-func (d *driver) seal(status, message string) error {
+func (d *driver) seal(sealing wire.Sealing) error {
 	for d.journal.heavy() {
 		if err := d.flush(); err != nil {
 			return err
 		}
 	}
-	sealing := wire.Sealing{Status: status, Error: message, Time: d.tick(), Batch: d.batch(len(d.journal.unsent))}
+	sealing.Time, sealing.Batch = d.tick(), d.batch(len(d.journal.unsent))
 	return final(workflow.ExecuteActivity(withOptions(d.ctx, "seal the chain"), wire.SealActivity, sealing).Get(d.ctx, nil))
 }

@@ -40,10 +40,11 @@ type Catalog struct {
 	// Unbound skips the check of what bindings need, for workers that never use them.
 	Unbound bool
 
-	mu     sync.Mutex
-	names  map[string]string // graph name to source
-	graphs map[string]*Graph // by source
-	roster rosterCache
+	mu          sync.Mutex
+	names       map[string]string // graph name to source
+	graphs      map[string]*Graph // by source
+	roster      rosterCache
+	credentials []string
 }
 
 // Graph is a definition that is ready to run.
@@ -51,11 +52,10 @@ type Graph struct {
 	*graph.Definition
 	// Source is the name that runs find it by.
 	Source string
-	// Credentials are the values that its bindings hold.
-	Credentials []string
 
-	origin Origin
-	stamps []stamp
+	credentials []string
+	origin      Origin
+	stamps      []stamp
 }
 
 // Add serves a graph that was built in Go.
@@ -104,6 +104,15 @@ func (c *Catalog) keep(g *Graph) {
 		c.graphs = map[string]*Graph{}
 	}
 	c.graphs[g.Source] = g
+	c.credentials = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.credentials, g.credentials))))
+}
+
+// Credentials returns the values that the bindings of any graph served so far
+// hold. Callers share the result and must not change it.
+func (c *Catalog) Credentials() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.credentials
 }
 
 // Graph returns a graph as it is now, by its name or its source.

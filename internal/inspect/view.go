@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -35,6 +36,7 @@ type View struct {
 type outcome struct {
 	Status string `json:"status"`
 	Error  string `json:"error,omitempty"`
+	Code   string `json:"code,omitempty"`
 }
 
 func contentOf(e ledger.Entry) json.RawMessage {
@@ -43,6 +45,7 @@ func contentOf(e ledger.Entry) json.RawMessage {
 	}
 	var o outcome
 	if e.Record.Kind == attest.KindSeal && json.Unmarshal([]byte(e.Content.Data), &o) == nil {
+		o.Code = e.Record.Labels[step.LabelCode]
 		return jsonv.Encode(o)
 	}
 	return json.RawMessage(e.Content.Data)
@@ -102,7 +105,7 @@ func (v *viewer) take(e Event) (err error) {
 	case attest.KindSeal:
 		var o outcome
 		err = json.Unmarshal(e.Data, &o)
-		v.Error = o.Error
+		v.Error, v.Code = o.Error, cmp.Or(o.Code, v.Code)
 	}
 	if err != nil {
 		return fmt.Errorf("record %d of run %s: %w", e.Seq, e.Run, err)

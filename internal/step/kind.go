@@ -62,6 +62,7 @@ const (
 	LabelNode         = "node"
 	LabelRequest      = "request"
 	LabelConversation = "conversation"
+	LabelCode         = "code"
 	LabelStatus       = "status"
 )
 

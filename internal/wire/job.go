@@ -69,10 +69,12 @@ type Done struct {
 
 // Sealing is the input of the last activity of a run.
 type Sealing struct {
-	Status string    `json:"status"`
-	Error  string    `json:"error,omitempty"`
-	Time   time.Time `json:"time"`
-	Batch  Batch     `json:"batch"`
+	Status string `json:"status"`
+	Error  string `json:"error,omitempty"`
+	// Code types the error of a run that failed before its first record.
+	Code  string    `json:"code,omitempty"`
+	Time  time.Time `json:"time"`
+	Batch Batch     `json:"batch"`
 }
 
 // Deciding asks a worker who sent a signal, and what today's policy says of its request.
