@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/howto"
 	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/step"
@@ -17,7 +19,7 @@ import (
 type narrator struct {
 	started step.Started
 	graph   string
-	// width is that of the longest node name.
+	// width is that of the longest node's path, up to widest.
 	width int
 	// calls names each tool or function that is being checked or called.
 	calls map[int]string
@@ -26,6 +28,8 @@ type narrator struct {
 	// doing is the last thing that the run began.
 	doing line
 }
+
+const widest = 32
 
 // line is one step of progress.
 type line struct{ node, text, style string }
@@ -92,15 +96,15 @@ func (n *narrator) tell(e inspect.Event) (l line, ok bool) {
 }
 
 func (n *narrator) begin(s step.Started) {
-	var def struct {
-		Name  string              `json:"name"`
-		Nodes map[string]struct{} `json:"nodes"`
-	}
+	var def graph.Definition
 	_ = json.Unmarshal(s.Graph, &def) // as in content
 	n.started, n.graph = s, def.Name
-	for name := range def.Nodes {
-		n.width = max(n.width, len(name))
-	}
+	_ = catalog.Walk(&def, func(scope string, def *graph.Definition) error {
+		for name := range def.Nodes {
+			n.width = min(max(n.width, len(scope+name)), widest)
+		}
+		return nil
+	})
 }
 
 func (n *narrator) landed(call int) string {

@@ -22,9 +22,6 @@ import (
 type prompter struct {
 	*watcher
 	off bool
-	// last is the request that was last asked about, and crowded is set if others were open then.
-	last    string
-	crowded bool
 }
 
 var (
@@ -49,15 +46,18 @@ func (p *prompter) decide(r approval.Request) error {
 }
 
 func (p *prompter) dialogue(r approval.Request) (err error) {
-	// With several open, or one that came before, it must be plain which is meant.
-	if p.last != r.ID && (len(p.pending) > 1 || p.crowded) {
+	// The question is always about the request that was shown last.
+	if p.latest != r.ID {
 		c, err := p.lens.card(p.ctx, r)
 		if err != nil {
 			return err
 		}
+		p.endLine()
+		p.out.printf("%s\n", p.out.paint(faint, "Next, of "+counted(len(p.pending), "open request")+":"))
 		p.out.request(c)
+		p.out.printf("\n")
+		p.latest = r.ID
 	}
-	p.last, p.crowded = r.ID, len(p.pending) > 1
 	d := approval.Decision{Request: r.ID}
 	if d.Answer, err = p.askAnswer(r); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,8 +20,6 @@ const (
 	longestPause  = 250 * time.Millisecond
 	// recalledLines is how much of its past is shown on joining a run.
 	recalledLines = 8
-	// shownAtOnce keeps a run with many open requests from flooding the terminal.
-	shownAtOnce = 5
 )
 
 // watcher follows one run and reports it on stderr.
@@ -40,6 +37,8 @@ type watcher struct {
 	// pending are the open requests, and shown those that were put to the reader.
 	pending []approval.Request
 	shown   map[string]bool
+	// latest is the request that was shown last.
+	latest string
 	// stale is set when pending must be read again.
 	stale bool
 	pause time.Duration
@@ -204,79 +203,4 @@ func (w *watcher) untilIdle() error {
 		}
 	}
 	return nil
-}
-
-// untilSealed puts each request to the reader as it opens.
-func (w *watcher) untilSealed() error {
-	prompt := &prompter{watcher: w, off: !w.interactive()}
-	for w.patient = true; !w.summary.Sealed; {
-		err := w.announce(prompt.off)
-		switch {
-		case err != nil:
-		case len(w.pending) > 0 && !prompt.off:
-			err = prompt.decide(w.pending[0])
-		default:
-			err = w.advance()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// announce shows the requests that are new.
-func (w *watcher) announce(unattended bool) error {
-	fresh := slices.DeleteFunc(slices.Clone(w.pending), func(r approval.Request) bool { return w.shown[r.ID] })
-	if len(fresh) == 0 {
-		return nil
-	}
-	for _, r := range fresh {
-		w.shown[r.ID] = true
-	}
-	w.endLine()
-	w.out.printf("\n")
-	if err := w.requests(w.ctx, w.out, fresh, w.ways(true)); err != nil {
-		return err
-	}
-	if unattended {
-		w.out.printf("Waiting for a decision. Ctrl-C stops waiting and loses nothing.\n")
-	}
-	return nil
-}
-
-func (w *watcher) requests(ctx context.Context, p page, requests []approval.Request, how ways) error {
-	for _, r := range requests[:min(len(requests), shownAtOnce)] {
-		c, err := w.lens.card(ctx, r)
-		if err != nil {
-			return err
-		}
-		p.request(c)
-		p.answers(r, how)
-		p.printf("\n")
-		how = how.shortest()
-	}
-	if more := len(requests) - shownAtOnce; more > 0 {
-		p.printf("And %d more: %s pending %s\n\n", more, how.self, w.next.Run)
-	}
-	return nil
-}
-
-// ways leaves out a server that ends with this process, unless the process is staying.
-func (w *watcher) ways(staying bool) ways {
-	how := ways{self: w.self(), signed: w.started.Roster}
-	if w.session == nil {
-		return how
-	}
-	if staying || outlasts(w.session) {
-		how.server = w.session.Info()
-	}
-	// The roster is today's. Without an answer, the run's own record will do.
-	if d, err := w.session.Client.Describe(w.ctx, ""); err == nil {
-		how.signed = how.signed || d.Roster
-		if !w.session.Embedded && how.server.Inbox == "" {
-			how.server.Inbox = d.Inbox
-		}
-	}
-	return how
 }

@@ -98,3 +98,28 @@ func TestABackgroundRunDoesNotPrompt(t *testing.T) {
 	h.Starter(t, "approve", h.Show(t, "r").Request(t).ID, "--as", "bob").Want(t, 0)
 	shell.exits(0)
 }
+
+func TestThePromptIsAboutTheRequestShownLast(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	h.Write(t, "two.yaml", `
+name: two
+start: both
+nodes:
+  both: {parallel: [first, second]}
+  first: {gate: {subject: one}}
+  second: {gate: {subject: two}}
+`)
+	term := atTerminal(t, h, "starter", "run", "two.yaml")
+	for _, node := range []string{"first", "second"} {
+		term.await(question)
+		before := term.text()[:term.seen]
+		if last := before[strings.LastIndex(before, "Approval needed: "):]; !strings.HasPrefix(last, "Approval needed: "+node) {
+			t.Fatalf("want the question about %s after its request, and got:\n%s", node, last)
+		}
+		term.answer("", "a\n")
+		term.answer("Your name: ", "bob\n")
+		term.await("approved by bob")
+	}
+	term.exits(0)
+}
