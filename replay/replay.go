@@ -13,6 +13,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/step"
 )
 
@@ -81,7 +82,7 @@ type player struct {
 	// expected holds what the Machine has said and the chain has yet to show.
 	expected []graph.Record
 	result   *step.Finished
-	// attested counts, for each node, the visits since which it has had an evaluation.
+	// attested counts, for each node, the visits under way that may yet turn out to be attested.
 	attested map[string]int
 	report   Report
 }
@@ -121,9 +122,9 @@ func (p *player) compare(r attest.Record, data json.RawMessage, want graph.Recor
 	case r.Kind != want.Kind || r.Labels[step.LabelNode] != want.Labels[step.LabelNode]:
 		return fmt.Sprintf("the run has %s, and the graph gives %s", describe(r.Kind, r.Labels), describe(want.Kind, want.Labels))
 	case !bytes.Equal(data, want.Data):
-		return "the graph gives other contents for " + describe(r.Kind, r.Labels)
+		return "the graph gives other contents"
 	case !maps.Equal(r.Labels, want.Labels):
-		return "the graph gives other labels for " + describe(r.Kind, r.Labels)
+		return "the graph gives other labels"
 	}
 	return ""
 }
@@ -143,9 +144,12 @@ func (p *player) tally(r graph.Record) {
 		p.report.Steps++
 		p.attested[node]++
 	case step.KindEvaluated:
-		if p.attested[node] > 0 {
-			p.attested[node]--
-			p.report.Attested++
+		p.attest(node)
+	case step.KindToolCheck:
+		// Whether such a call needs approval is the worker's word.
+		var c step.ToolCall
+		if placeholder.In(r.Data) && json.Unmarshal(r.Data, &c) == nil && c.When != "" && (placeholder.In(c.Args) || placeholder.In(c.When)) {
+			p.attest(node)
 		}
 	case step.KindNodeFinished, step.KindNodeFailed:
 		p.attested[node] = max(0, p.attested[node]-1)
@@ -156,6 +160,13 @@ func (p *player) tally(r graph.Record) {
 	case step.KindFinished:
 		p.result = new(step.Finished)
 		_ = json.Unmarshal(r.Data, p.result)
+	}
+}
+
+func (p *player) attest(node string) {
+	if p.attested[node] > 0 {
+		p.attested[node]--
+		p.report.Attested++
 	}
 }
 

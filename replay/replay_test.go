@@ -97,6 +97,18 @@ func TestAnHonestRunReplays(t *testing.T) {
 	}
 }
 
+func TestARuleOnMaskedArgumentsIsOnlyAttested(t *testing.T) {
+	run, err := simulate.Play(refundWith(t), simulate.Script{
+		Replies: map[string][]step.ModelReplied{"assistant": {simulate.Call("refund", `{"amount": 80, "to": "ann@example.com"}`)}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, report := signedReplay(t, run, nil); !report.OK() || report.Steps != 1 || report.Attested != 1 {
+		t.Errorf("got %+v", report)
+	}
+}
+
 func TestASignedChainThatTheGraphCouldNotProduce(t *testing.T) {
 	for name, forge := range map[string]func(run *simulate.Run) (at int){
 		"a gated call with no decision": func(run *simulate.Run) int {

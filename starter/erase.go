@@ -71,7 +71,7 @@ func (a *app) erase(run, by string, yes bool) error {
 	}
 	deleted, err := a.eraseHistory(row)
 	if err != nil {
-		return fmt.Errorf("run %s is erased in the ledger, but its Temporal history may remain; run this again: %w", run, err)
+		return fmt.Errorf("run %s is erased in the ledger, but its Temporal history may remain until you erase it again: %w", run, err)
 	}
 	if a.json {
 		return a.printJSON(struct {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	commonpb "go.temporal.io/api/common/v1"
@@ -27,14 +28,19 @@ func (a *app) eraseHistory(row ledger.Run) (int, error) {
 		return 0, err
 	}
 	defer s.Close()
-	// Elsewhere the same ID may be somebody else's run.
-	if s.Client.Ledger().Home == nil {
-		return 0, fmt.Errorf("the Temporal server at %s is not the one that serves this ledger; check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE", s.Info().Address)
-	}
 	ctx, cancel := context.WithTimeout(a.ctx, deletionPatience)
 	defer cancel()
 	h := runHistory{s.Temporal, s.Info().Namespace, row.ID}
-	executions, err := h.executions(ctx, row.Owner)
+	described, err := h.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: h.namespace})
+	if err != nil {
+		return 0, err
+	}
+	// An owner is a namespace's ID and an execution. Anywhere else, the same run ID is somebody else's.
+	owner, here := strings.CutPrefix(row.Owner, described.GetNamespaceInfo().GetId()+"/")
+	if !here {
+		return 0, fmt.Errorf("it did not run in namespace %s at %s; if its own server still exists, set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE to that", h.namespace, s.Info().Address)
+	}
+	executions, err := h.executions(ctx, owner)
 	if err != nil {
 		return 0, err
 	}
