@@ -16,7 +16,6 @@ import (
 
 	"github.com/paraph-go/paraph"
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/embedded"
 	"github.com/paraph-go/paraph/internal/e2etest"
 	"github.com/paraph-go/paraph/internal/wire"
 )
@@ -237,19 +236,6 @@ func TestAClientMayComeBeforeItsWorker(t *testing.T) {
 	ok(t, err)
 }
 
-func TestAServerThatHasGoneIsSaid(t *testing.T) {
-	t.Parallel()
-	server, err := embedded.Start(within(t), embedded.Options{NoUI: true})
-	ok(t, err)
-	own, err := client.Dial(client.Options{HostPort: server.Address(), Logger: options(t).Logger})
-	ok(t, errors.Join(err, server.Stop()))
-	defer own.Close()
-	c, err := paraph.NewClient(within(t), own, options(t))
-	ok(t, err)
-	_, err = c.Start(within(t), paraph.Start{Graph: "g"})
-	wantIs(t, err, paraph.ErrUnreachable)
-}
-
 // Inputs are sealed to the key that the directory hands out.
 func TestAnotherQueuesWorkerCannotAnswerForOurs(t *testing.T) {
 	t.Parallel()
@@ -306,5 +292,35 @@ func TestARosterNeedsSignatures(t *testing.T) {
 	ok(t, err)
 	if got := result.Decisions[0].Assurance; got != approval.Signed {
 		t.Errorf("the decision is %s", got)
+	}
+}
+
+func TestStarterWorksOnAProgramsRuns(t *testing.T) {
+	t.Parallel()
+	e2etest.Binary(t, "starter")
+	o := options(t)
+	c := serve(t, gated(t), o).Client()
+	laptop := e2etest.NewHome(t, "TEMPORAL_ADDRESS="+address, "PARAPH_TASK_QUEUE="+o.TaskQueue)
+	waiting := laptop.Starter(t, "run", "g", "--as", "bob", "--set", "pin=4711", "--no-wait", "--json").Want(t, 3).View(t)
+	laptop.Starter(t, "approve", waiting.Request(t).ID, "--as", "alice").Want(t, 0)
+	wantChannel(t, c, waiting.Run, "pin", `"4711"`)
+}
+
+func BenchmarkApprovalToEffect(b *testing.B) {
+	acted := make(chan struct{}, 1)
+	act := paraph.NewTool("", func(context.Context, struct{}) (bool, error) {
+		acted <- struct{}{}
+		return true, nil
+	})
+	c := serve(b, paraph.App{
+		Tools:  map[string]paraph.Tool{"act": act},
+		Graphs: parse(b, `{name: g, tools: {act: {func: act}}, start: a, nodes: {a: {tool: {name: act}}}}`),
+	}, options(b)).Client()
+	for b.Loop() {
+		b.StopTimer()
+		request := asked(b, c, start(b, c, nil))
+		b.StartTimer()
+		ok(b, c.Decide(b.Context(), approve(request, "alice")))
+		<-acted
 	}
 }

@@ -103,12 +103,50 @@ func Example_replay() {
 	fmt.Println("replays:", replayed.OK())
 	fmt.Println("same answer:", bytes.Equal(replayed.Channels["answer"], result.Channels["answer"]))
 	fmt.Println("it quotes the documents:", bytes.Contains(replayed.Channels["answer"], []byte("five working days")))
-	fmt.Println("decisions that differ:", len(replay.VerifyDecisions(evidence, replayed)))
 	// Output:
 	// replays: true
 	// same answer: true
 	// it quotes the documents: true
-	// decisions that differ: 0
+}
+
+// The decisions that the attestor signed are those that a replay takes, unless the graph has changed.
+func Example_verifyDecisions() {
+	asking := func(subject string) *graph.Definition {
+		def, err := graph.New("release").Node("review", graph.Node{Gate: &graph.Gate{Subject: subject}}).Compile()
+		check(err)
+		return def
+	}
+	ctx := context.Background()
+	server, home, done := throwaway(ctx)
+	defer done()
+	service, err := paraph.Serve(ctx, server.Client(), paraph.App{Graphs: []*graph.Definition{asking("Ship to staging?")}}, paraph.Options{Home: home})
+	check(err)
+	defer func() { check(service.Close()) }()
+
+	c := service.Client()
+	run, err := c.Start(ctx, paraph.Start{Graph: "release", As: "bob"})
+	check(err)
+	open, err := c.WaitPending(ctx, run)
+	check(err)
+	check(c.Decide(ctx, approval.Decision{Request: open[0].ID, Answer: approval.Approve, By: "alice"}))
+	_, err = c.Wait(ctx, run)
+	check(err)
+	capsule, err := c.Export(ctx, run)
+	check(err)
+	var file bytes.Buffer
+	_, err = capsule.WriteTo(&file)
+	check(err)
+	evidence, err := attest.Open(&file, service.PublicKey())
+	check(err)
+
+	for _, subject := range []string{"Ship to staging?", "Ship to production?"} {
+		replayed, err := replay.Against(evidence, asking(subject))
+		check(err)
+		fmt.Println(subject, "mismatches:", len(replay.VerifyDecisions(evidence, replayed)))
+	}
+	// Output:
+	// Ship to staging? mismatches: 0
+	// Ship to production? mismatches: 1
 }
 
 // A typed tool on a worker of your own: one run is approved, and one rejected.

@@ -20,8 +20,11 @@ import (
 	"github.com/paraph-go/paraph/graph"
 )
 
-// temporal is a client of the server that the tests share, each on its own task queue.
-var temporal client.Client
+// The tests share a server, each on its own task queue.
+var (
+	temporal client.Client
+	address  string
+)
 
 func TestMain(m *testing.M) {
 	for _, variable := range os.Environ() {
@@ -32,25 +35,25 @@ func TestMain(m *testing.M) {
 	}
 	server, err := embedded.Start(context.Background(), embedded.Options{NoUI: true})
 	check(err)
-	temporal = server.Client()
+	temporal, address = server.Client(), server.Address()
 	m.Run()
 	check(server.Stop())
 }
 
-func within(t *testing.T) context.Context {
+func within(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
 	return ctx
 }
 
-func ok(t *testing.T, err error) {
+func ok(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func wantIs(t *testing.T, err error, targets ...error) {
+func wantIs(t testing.TB, err error, targets ...error) {
 	t.Helper()
 	for _, target := range targets {
 		if !errors.Is(err, target) {
@@ -59,18 +62,18 @@ func wantIs(t *testing.T, err error, targets ...error) {
 	}
 }
 
-func parse(t *testing.T, source string) []*graph.Definition {
+func parse(t testing.TB, source string) []*graph.Definition {
 	t.Helper()
 	def, err := graph.Parse("test.yaml", []byte(source))
 	ok(t, err)
 	return []*graph.Definition{def}
 }
 
-func options(t *testing.T) paraph.Options {
+func options(t testing.TB) paraph.Options {
 	return paraph.Options{Home: t.TempDir(), TaskQueue: rand.Text(), Logger: slog.New(slog.DiscardHandler)}
 }
 
-func serve(t *testing.T, app paraph.App, o paraph.Options) *paraph.Service {
+func serve(t testing.TB, app paraph.App, o paraph.Options) *paraph.Service {
 	t.Helper()
 	service, err := paraph.Serve(within(t), temporal, app, o)
 	ok(t, err)
@@ -79,14 +82,14 @@ func serve(t *testing.T, app paraph.App, o paraph.Options) *paraph.Service {
 }
 
 // start runs the graph named g, as bob.
-func start(t *testing.T, c *paraph.Client, input any) string {
+func start(t testing.TB, c *paraph.Client, input any) string {
 	t.Helper()
 	run, err := c.Start(within(t), paraph.Start{Graph: "g", As: "bob", Input: input})
 	ok(t, err)
 	return run
 }
 
-func asked(t *testing.T, c *paraph.Client, run string) approval.Request {
+func asked(t testing.TB, c *paraph.Client, run string) approval.Request {
 	t.Helper()
 	open, err := c.WaitPending(within(t), run)
 	ok(t, err)
@@ -101,7 +104,7 @@ func approve(r approval.Request, by string) approval.Decision {
 	return approval.Decision{Request: r.ID, Answer: approval.Approve, By: by}
 }
 
-func wantChannel(t *testing.T, c *paraph.Client, run, channel, want string) {
+func wantChannel(t testing.TB, c *paraph.Client, run, channel, want string) {
 	t.Helper()
 	result, err := c.Wait(within(t), run)
 	ok(t, err)
@@ -110,7 +113,7 @@ func wantChannel(t *testing.T, c *paraph.Client, run, channel, want string) {
 	}
 }
 
-func allEvents(t *testing.T, c *paraph.Client, run string) string {
+func allEvents(t testing.TB, c *paraph.Client, run string) string {
 	t.Helper()
 	var all strings.Builder
 	for event, err := range c.Events(within(t), run) {
@@ -146,7 +149,7 @@ func echo() *provider {
 	return &provider{reply: func(req model.Request) (model.Reply, error) { return model.Reply{Text: lastText(req)}, nil }}
 }
 
-func asking(t *testing.T, p *provider) paraph.App {
+func asking(t testing.TB, p *provider) paraph.App {
 	return paraph.App{Providers: map[string]model.Provider{"mine": p}, Graphs: parse(t, `
 name: g
 channels: {text: {type: string}, reply: {type: string}}
@@ -157,7 +160,7 @@ nodes:
 `)}
 }
 
-func gated(t *testing.T) paraph.App {
+func gated(t testing.TB) paraph.App {
 	return paraph.App{Graphs: parse(t, `
 name: g
 channels: {text: {type: string}, pin: {type: string, noLog: true}, review: {type: object}}
