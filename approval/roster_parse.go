@@ -1,21 +1,15 @@
 package approval
 
 import (
-	"bytes"
 	"crypto/rsa"
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/textfile"
+	"github.com/paraph-go/paraph/internal/yamljson"
 )
 
 const rosterExample = `alice@example.com: {roles: [finance], keys: ["ssh-ed25519 AAAA…"]}`
@@ -26,125 +20,58 @@ func ParseRoster(name string, data []byte) (*Roster, error) {
 	if len(data) > maxRoster {
 		return nil, fmt.Errorf("%s: the roster is larger than the limit of %d bytes", name, maxRoster)
 	}
-	data, err := textfile.Decode(data)
-	if err != nil || !utf8.Valid(data) {
-		return nil, fmt.Errorf("%s: the roster is not text; save it as UTF-8", name)
-	}
-	p := rosterParser{file: name, anchors: map[string]ast.Node{}}
-	// The parser miscounts lines that end in CRLF.
-	file, err := parser.ParseBytes(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), 0)
-	if err != nil {
-		// The parser's own text quotes the file, where a private key may have been pasted.
-		if syntax, ok := errors.AsType[yaml.Error](err); ok {
-			return nil, p.errorf(syntax.GetToken(), "%s", syntax.GetMessage())
-		}
-		return nil, fmt.Errorf("%s: the roster is not valid YAML", name)
+	file := rosterFile(name)
+	root, faults := yamljson.Parse(name, data)
+	switch {
+	case len(faults) > 0 && faults[0].Message != yamljson.Empty:
+		return nil, file.errorf(faults[0].Position, "%s", faults[0].Message)
+	case root == nil || root.Kind == yamljson.Object && len(root.Fields) == 0:
+		return nil, file.errorf(yamljson.Position{Line: 1, Column: 1}, "the roster names nobody; add a line such as %s", rosterExample)
+	case root.Kind != yamljson.Object:
+		return nil, file.errorf(root.Position, "a roster maps names to their roles and keys, as in %s", rosterExample)
 	}
 	roster := &Roster{members: map[string]Member{}}
-	for _, doc := range file.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
+	for _, entry := range root.Fields {
+		if err := term.CheckName(entry.Key); err != nil {
+			return nil, file.errorf(entry.Position, "the name %v", err)
 		}
-		if len(roster.members) > 0 {
-			return nil, p.errorf(doc.Body.GetToken(), `a roster is one YAML document; remove the "---" above`)
+		m := Member{Name: strings.TrimSpace(entry.Key)}
+		if other, ok := roster.Lookup(m.Name); ok {
+			return nil, file.errorf(entry.Position, "%s is already listed, as %s; names ignore case, so join the two entries", m.Name, other.Name)
 		}
-		if err := p.people(doc.Body, roster); err != nil {
+		if err := file.member(entry.Value, &m); err != nil {
 			return nil, err
 		}
-	}
-	if len(roster.members) == 0 {
-		return nil, p.errorf(nil, "the roster names nobody; add a line such as %s", rosterExample)
+		roster.members[fold(m.Name)] = m
 	}
 	roster.identifyPeople()
 	return roster, nil
 }
 
-type rosterParser struct {
-	file    string
-	anchors map[string]ast.Node
+// rosterFile is the name that errors start with.
+type rosterFile string
+
+func (f rosterFile) errorf(at yamljson.Position, format string, args ...any) error {
+	return fmt.Errorf("%s:%d:%d: %s", f, at.Line, at.Column, term.Line(fmt.Sprintf(format, args...)))
 }
 
-func (p rosterParser) errorf(at *token.Token, format string, args ...any) error {
-	line, column := 1, 1
-	if at != nil && at.Position != nil {
-		line, column = at.Position.Line, at.Position.Column
+func (f rosterFile) member(n *yamljson.Node, m *Member) error {
+	if n.Kind != yamljson.Object && n.Kind != yamljson.Null {
+		return f.errorf(n.Position, "%s needs roles and keys, as in %s", m.Name, rosterExample)
 	}
-	return fmt.Errorf("%s:%d:%d: %s", p.file, line, column, term.Line(fmt.Sprintf(format, args...)))
-}
-
-// resolve follows anchors and aliases. An unknown alias stays, and fits no shape.
-func (p rosterParser) resolve(n ast.Node) ast.Node {
-	switch n := n.(type) {
-	case *ast.AnchorNode:
-		p.anchors[n.Name.GetToken().Value] = n.Value
-		return n.Value
-	case *ast.AliasNode:
-		if target, ok := p.anchors[n.Value.GetToken().Value]; ok {
-			return target
-		}
-	}
-	return n
-}
-
-// text returns a scalar as it was written, and "" for anything else.
-func (p rosterParser) text(n ast.Node) string {
-	switch n := p.resolve(n).(type) {
-	case *ast.StringNode:
-		return n.Value
-	case *ast.LiteralNode:
-		return strings.TrimSpace(n.Value.Value)
-	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.MergeKeyNode:
-		return n.GetToken().Value
-	}
-	return ""
-}
-
-func (p rosterParser) people(n ast.Node, roster *Roster) error {
-	mapping, ok := n.(*ast.MappingNode)
-	if !ok {
-		return p.errorf(n.GetToken(), "a roster maps names to their roles and keys, as in %s", rosterExample)
-	}
-	for _, entry := range mapping.Values {
-		at, name := entry.Key.GetToken(), p.text(entry.Key)
-		if err := term.CheckName(name); err != nil {
-			return p.errorf(at, "the name %v", err)
-		}
-		m := Member{Name: strings.TrimSpace(name)}
-		if other, ok := roster.Lookup(name); ok {
-			return p.errorf(at, "%s is already listed, as %s; names ignore case, so join the two entries", m.Name, other.Name)
-		}
-		if err := p.member(p.resolve(entry.Value), &m); err != nil {
-			return err
-		}
-		roster.members[fold(name)] = m
-	}
-	return nil
-}
-
-func (p rosterParser) member(n ast.Node, m *Member) error {
-	if n.Type() == ast.NullType {
-		return nil
-	}
-	mapping, ok := n.(*ast.MappingNode)
-	if !ok {
-		return p.errorf(n.GetToken(), "%s needs roles and keys, as in %s", m.Name, rosterExample)
-	}
-	for _, entry := range mapping.Values {
-		field := p.text(entry.Key)
-		add, ok := map[string]func(string) error{"roles": m.addRole, "keys": m.addKey}[field]
+	for _, field := range n.Fields {
+		add, ok := map[string]func(string) error{"roles": m.addRole, "keys": m.addKey}[field.Key]
 		if !ok {
-			return p.errorf(entry.Key.GetToken(), `unknown key %.20q for %s; use "roles" or "keys"`, field, m.Name)
+			return f.errorf(field.Position, `unknown key %.20q for %s; use "roles" or "keys"`, field.Key, m.Name)
 		}
-		switch list := p.resolve(entry.Value).(type) {
-		case *ast.NullNode:
-		case *ast.SequenceNode:
-			for _, item := range list.Values {
-				if err := add(p.text(item)); err != nil {
-					return p.errorf(item.GetToken(), "%s: %v", m.Name, err)
-				}
+		list := field.Value
+		if list.Kind != yamljson.Array && list.Kind != yamljson.Null {
+			return f.errorf(list.Position, "the %s of %s must be a list; put them in [brackets]", field.Key, m.Name)
+		}
+		for _, item := range list.Items {
+			if err := add(strings.TrimSpace(item.Text)); err != nil {
+				return f.errorf(item.Position, "%s: %v", m.Name, err)
 			}
-		default:
-			return p.errorf(list.GetToken(), "the %s of %s must be a list; put them in [brackets]", field, m.Name)
 		}
 	}
 	return nil
@@ -154,14 +81,13 @@ func (m *Member) addRole(role string) error {
 	if err := term.CheckName(role); err != nil {
 		return fmt.Errorf("the role %w", err)
 	}
-	m.Roles = append(m.Roles, strings.TrimSpace(role))
+	m.Roles = append(m.Roles, role)
 	return nil
 }
 
 const minRSABits = 2048
 
 func (m *Member) addKey(line string) error {
-	line = strings.TrimSpace(line)
 	key, _, options, _, err := ssh.ParseAuthorizedKey([]byte(line))
 	switch {
 	case strings.Contains(line, "PRIVATE KEY"):

@@ -22,6 +22,7 @@ var (
 		{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
 		{regexp.MustCompile(`(^\s*-|:|[\[,])\s*\{\{`), quoteTemplate},
 		{regexp.MustCompile(`(:\s+|^\s*-\s+)[\[{].*(\$\{|\{\{)`), "inside [ ] or { }, a value that holds ${ or {{ needs quotes"},
+		{regexp.MustCompile(`[\[{][^"']*\?\s`), "inside [ ] or { }, a value that holds ? and a space needs quotes"},
 		{regexp.MustCompile(`:\s+[^\s"'\[{].*:(\s|$)`), `a value that holds ": " needs quotes`},
 	}
 )

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 const (
@@ -29,7 +29,7 @@ func parseYAML(text string) (*Node, []Fault) {
 	case err != nil:
 		return nil, []Fault{syntaxFault(text, err)}
 	case len(documents) == 0:
-		return nil, []Fault{{Position{1, 1}, "the document is empty"}}
+		return nil, []Fault{{Position{1, 1}, Empty}}
 	case len(documents) > 1:
 		return nil, []Fault{{positionOf(documents[1]), "a second YAML document starts here; keep one to a file"}}
 	}

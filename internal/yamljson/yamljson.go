@@ -19,6 +19,9 @@ import (
 
 const maxDepth = 200
 
+// Empty is the Message of a document that holds no value.
+const Empty = "the document is empty"
+
 // Position is a line and a column, in characters, both from 1.
 type Position struct{ Line, Column int }
 
@@ -87,7 +90,7 @@ func Parse(name string, data []byte) (*Node, []Fault) {
 		return nil, []Fault{{newCursor(text).at(i), "this is not UTF-8 text; save the file as UTF-8"}}
 	}
 	if strings.TrimSpace(text) == "" {
-		return nil, []Fault{{Position{1, 1}, "the document is empty"}}
+		return nil, []Fault{{Position{1, 1}, Empty}}
 	}
 	// YAML parsers refuse some JSON, such as an escaped surrogate pair.
 	if strings.EqualFold(filepath.Ext(name), ".json") || json.Valid(data) {
