@@ -29,7 +29,9 @@ import (
 
 func needOpenSSH(t *testing.T) {
 	t.Helper()
-	if _, err := exec.LookPath("ssh-keygen"); err != nil || runtime.GOOS == "windows" {
+	if _, err := exec.LookPath("ssh-keygen"); err != nil && os.Getenv("CI") != "" {
+		t.Fatal("CI must have OpenSSH")
+	} else if err != nil || runtime.GOOS == "windows" {
 		t.Skip("needs OpenSSH and a POSIX shell")
 	}
 }

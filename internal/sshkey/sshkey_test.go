@@ -16,11 +16,18 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-func run(t *testing.T, program string, args ...string) string {
+func need(t *testing.T, program string) {
 	t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
+		t.Fatal("CI must have OpenSSH")
+	} else if err != nil {
 		t.Skip("OpenSSH is not installed")
 	}
+}
+
+func run(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	need(t, program)
 	out, err := exec.Command(program, args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v: %s", program, err, out)
@@ -37,7 +44,8 @@ func keygen(t *testing.T, kind, passphrase string, more ...string) string {
 
 func startAgent(t *testing.T) {
 	t.Helper()
-	if _, err := exec.LookPath("ssh-agent"); err != nil || runtime.GOOS == "windows" {
+	need(t, "ssh-agent")
+	if runtime.GOOS == "windows" {
 		t.Skip("no ssh-agent on a Unix socket")
 	}
 	socket := filepath.Join(t.TempDir(), "s")
