@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -22,7 +23,7 @@ func (d *demo) standIn(cmd *exec.Cmd) error {
 	done := make(chan error, 1)
 	go func() { done <- ended(cmd, cmd.Wait()) }()
 
-	tick := time.NewTicker(200 * time.Millisecond)
+	tick := time.NewTicker(50 * time.Millisecond)
 	defer tick.Stop()
 	var answered []string
 	for {
@@ -32,8 +33,12 @@ func (d *demo) standIn(cmd *exec.Cmd) error {
 			return errors.Join(err, printErr)
 		case <-tick.C:
 		}
+		shown := progress.news()
+		if shown == nil {
+			continue
+		}
 		for _, r := range look(d.run).Pending {
-			if slices.Contains(answered, r.ID) || !progress.hasShown(r.ID) {
+			if slices.Contains(answered, r.ID) || !bytes.Contains(shown, []byte(r.ID)) {
 				continue
 			}
 			answered = append(answered, r.ID)
@@ -54,9 +59,18 @@ func (d *demo) approve(request, kind string, progress *relay) error {
 		return errors.New("only a person can find out whether that call took effect: settle it with the commands above")
 	}
 	d.say("There is no terminal to ask at, so the demo plays the approver, from another shell:")
-	if err := d.play(starter, "approve", request, "--as", approver, "--reason", "Approved by the demo"); err != nil {
-		return err
+	cmd := d.command(starter, "approve", request, "--as", approver)
+	cmd.Stdout, cmd.Stderr = nil, nil
+	out, err := cmd.Output()
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		fmt.Fprint(os.Stderr, string(failed.Stderr))
 	}
+	if err != nil {
+		return ended(cmd, err)
+	}
+	// After its verdict it follows the run, which the first shell is about to tell.
+	verdict, _, _ := bytes.Cut(out, []byte("\n"))
+	fmt.Println(string(verdict))
 	d.say("Back in the first shell, the run goes on:")
 	return nil
 }
@@ -75,9 +89,13 @@ func (r *relay) Write(p []byte) (int, error) {
 	return os.Stderr.Write(p)
 }
 
-// hasShown reports whether the command has printed text, and has paused since.
-func (r *relay) hasShown(text string) bool {
+// news returns all that the command has printed, if it has printed more and then paused.
+func (r *relay) news() []byte {
 	r.Lock()
 	defer r.Unlock()
-	return bytes.Contains(r.shown, []byte(text)) && time.Since(r.last) > 100*time.Millisecond
+	if r.last.IsZero() || time.Since(r.last) < 100*time.Millisecond {
+		return nil
+	}
+	r.last = time.Time{}
+	return r.shown
 }

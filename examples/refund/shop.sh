@@ -26,7 +26,9 @@ delivery)
 refund)
 	# The shop does not guard against paying twice: a repeated call would show as a second line.
 	case $0 in */*) cd "${0%/*}" ;; esac
-	printf 'refunded $%s for %s (call %s)\n' "$3" "$order" "${PARAPH_IDEMPOTENCY_KEY-by hand}" >>refunds.log
+	if [ -w . ]; then # a read-only copy, as in a container, keeps no log
+		printf 'refunded $%s for %s (call %s)\n' "$3" "$order" "${PARAPH_IDEMPOTENCY_KEY-by hand}" >>refunds.log
+	fi
 	printf '{"order": "%s", "refunded": %s}\n' "$order" "$3"
 	;;
 *)
