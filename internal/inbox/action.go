@@ -25,6 +25,12 @@ type action struct {
 }
 
 func (s *Server) action(ctx context.Context, q approval.Request) (action, error) {
+	if q.Kind == approval.KindOutcome {
+		// The page has the question as its heading and the arguments as a table, which leaves the cause.
+		for _, call := range []string{q.Tool + " " + jsonv.Text(q.Args), q.Tool} {
+			q.Subject = strings.TrimPrefix(q.Subject, "Did the call of "+call+" take effect? ")
+		}
+	}
 	person := s.ledger.Restorer(ctx, q.Run, inspect.Person)
 	a := action{subject: person.Text(q.Subject), args: person.Value(q.Args), masked: map[string]bool{}}
 	if err := person.Err(); err != nil || !placeholder.In(a.subject) && !placeholder.In(a.args) {

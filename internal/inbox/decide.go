@@ -101,11 +101,14 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, v *visitor, t *s
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), decideWait)
 	defer cancel()
+	s.owed.Store(new(time.Now()))
 	err = s.decide(ctx, d, signer)
+	s.owed.Store(new(time.Now()))
 	_, refused := errors.AsType[*client.Refused](err)
 	switch {
 	case refused || errors.Is(err, approval.ErrMalformed):
-		return &untaken{http.StatusConflict, sentence(s.ledger.Restorer(ctx, t.Run, inspect.Person).Text(err.Error()))}
+		why := strings.TrimPrefix(err.Error(), approval.ErrMalformed.Error()+": ")
+		return &untaken{http.StatusConflict, "Your decision was not taken. " + sentence(s.ledger.Restorer(ctx, t.Run, inspect.Person).Text(why))}
 	case err != nil:
 		s.options.Logger.Warn("a decision from the inbox got no answer", "request", t.ID, "error", err)
 		return &untaken{http.StatusServiceUnavailable, "No worker confirmed your decision. It may yet be taken: this page will show it if so. Otherwise, try again."}

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -30,18 +31,22 @@ type field struct {
 	// JSON is set unless the value is a string that a text box can hold faithfully.
 	JSON    bool
 	Dropped bool
+	// Hint tells the editor what to type.
+	Hint string
 }
 
 // Rows is how tall the field's box starts.
 func (f field) Rows() int { return min(1+strings.Count(f.Value, "\n")+len(f.Value)/80, 16) }
 
+var hints = map[string]string{"number": "number", "boolean": "true or false"}
+
 func newDraft(a action) draft {
 	d, members := draft{action: a}, a.members()
 	for i, name := range slices.Sorted(maps.Keys(members)) {
 		text, ok := jsonv.AsString(members[name])
-		f := field{ID: strconv.Itoa(i), Name: name, Value: text, JSON: !ok || term.Block(text) != text}
+		f := field{ID: strconv.Itoa(i), Name: name, Value: text, JSON: !ok || term.Block(text) != text, Hint: "text"}
 		if f.JSON {
-			f.Value = term.JSON(members[name])
+			f.Value, f.Hint = term.JSON(members[name]), cmp.Or(hints[jsonv.Type(members[name])], "JSON")
 		}
 		d.Fields = append(d.Fields, f)
 	}
@@ -87,7 +92,7 @@ func (d draft) args() (json.RawMessage, error) {
 			return nil, mistake(fmt.Sprintf("%q must be JSON: a number such as 12.5, true or false, text in double quotes, a list or an object.", name))
 		}
 		members[name] = value
-		if err := d.checkMasked(name, before[name], value); err != nil {
+		if err := checkMasked(name, before[name], value); err != nil {
 			return nil, err
 		}
 	}
@@ -98,19 +103,13 @@ func (d draft) args() (json.RawMessage, error) {
 	return args, nil
 }
 
-// checkMasked keeps each placeholder to the argument that had it. Elsewhere, say
-// in the body of a mail, it would hand the editor a value that they may not see.
-func (d draft) checkMasked(name string, was, now json.RawMessage) error {
-	had := map[string]bool{}
-	if was != nil {
-		for _, p := range placeholder.All(name + " " + string(was)) {
-			had[p] = true
-		}
-	}
-	for _, p := range placeholder.All(name + " " + string(now)) {
-		if !had[p] {
-			return mistake(fmt.Sprintf("%s was not in %q. A masked value can be kept where it is, replaced or removed, but not moved or altered.", p, name))
-		}
+// checkMasked lets a placeholder through only in an argument that is as it was.
+// Moved into a mail's body, or left in a URL with a new host, it would hand the
+// editor a value that they may not see.
+func checkMasked(name string, was, now json.RawMessage) error {
+	kept, _ := jsonv.Canonical(was)
+	if found := placeholder.All(name + " " + string(now)); len(found) > 0 && !bytes.Equal(kept, now) {
+		return mistake(fmt.Sprintf("%q was changed, and holds the masked value %s. Leave such an argument as it is, or write it without that value.", name, found[0]))
 	}
 	return nil
 }

@@ -44,10 +44,11 @@ func TestAnEditWithMaskedValues(t *testing.T) {
 	hidden := jsonv.Text(was["passport"])
 
 	// The fields are amount, body, db, passport and to.
-	b.retype(page, "arg-1", "yours is "+hidden).want(422, "not moved", "yours is "+hidden)
-	b.retype(page, "added", `{"cc":"\u005b`+hidden[1:]+`"}`).want(422, "not moved")
-	b.retype(page, "added", `{"`+hidden+`":1}`).want(422, "not moved")
-	b.retype(page, "arg-3", "[NOLOG_00000000]").want(422, "not moved or altered")
+	b.retype(page, "arg-1", "yours is "+hidden).want(422, "was changed", "yours is "+hidden)
+	b.retype(page, "added", `{"cc":"\u005b`+hidden[1:]+`"}`).want(422, "was changed")
+	b.retype(page, "added", `{"`+hidden+`":1}`).want(422, "was changed")
+	b.retype(page, "arg-3", "[NOLOG_00000000]").want(422, "was changed")
+	b.retype(page, "arg-2", strings.Replace(jsonv.Text(was["db"]), "@db", "@mine", 1)).want(422, "was changed")
 	s.wantSent(0)
 
 	b.retype(page, "arg-0", "5", "drop-1", "on", "added", `{"note":"by phone"}`).want(303)

@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
@@ -50,10 +51,16 @@ type Server struct {
 	token    string
 
 	http *http.Server
+	// owed is the time of a decision whose outcome its browser has yet to be shown.
+	owed atomic.Pointer[time.Time]
 }
 
-// closeWait lets a decision in flight be answered.
-const closeWait = 2 * time.Second
+const (
+	// A decision may end the run, and with it the command that hosts the inbox.
+	// Close waits this long for the browser to fetch the page that says so.
+	lingerWait = 5 * time.Second
+	closeWait  = 500 * time.Millisecond
+)
 
 // Start serves the inbox until Close. Outside embedded mode there is no inbox
 // without sign-in, and Start returns nil. It contacts nobody, so it is cheap.
@@ -142,6 +149,11 @@ func (s *Server) Entry() string {
 func (s *Server) Close() {
 	if s == nil {
 		return
+	}
+	for end := time.Now().Add(lingerWait); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
+		if since := s.owed.Load(); since == nil || time.Since(*since) > lingerWait {
+			break
+		}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
 	defer cancel()

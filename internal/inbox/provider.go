@@ -3,6 +3,7 @@ package inbox
 import (
 	"context"
 	"crypto/subtle"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -89,23 +90,22 @@ func (p *provider) identify(ctx context.Context, code string, a attempt) (sessio
 		return session{}, errors.New("the ID token has no subject, or belongs to another sign-in")
 	}
 	var claims struct {
-		Email    string `json:"email"`
-		Verified *bool  `json:"email_verified"`
+		Email    string          `json:"email"`
+		Verified json.RawMessage `json:"email_verified"`
 	}
 	if err := id.Claims(&claims); err != nil {
 		return session{}, fmt.Errorf("read the ID token's email claims: %w", err)
 	}
+	verified := string(claims.Verified) == "true" && claims.Email != ""
 	// The standard lets a provider keep these claims for its UserInfo endpoint.
-	if (claims.Email == "" || claims.Verified == nil) && found.UserInfoEndpoint() != "" {
+	if !verified && string(claims.Verified) != "false" && found.UserInfoEndpoint() != "" {
 		info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(token))
 		if err != nil {
 			return session{}, err
 		}
-		if info.Subject == id.Subject {
-			claims.Email, claims.Verified = info.Email, &info.EmailVerified
-		}
+		claims.Email, verified = info.Email, info.EmailVerified && info.Subject == id.Subject
 	}
-	if claims.Verified == nil || !*claims.Verified || term.CheckName(claims.Email) != nil {
+	if !verified || term.CheckName(claims.Email) != nil {
 		return session{}, errUnverified
 	}
 	return session{Name: claims.Email, Issuer: id.Issuer, Subject: id.Subject}, nil

@@ -2,7 +2,9 @@ package inbox
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"embed"
+	"fmt"
 	"html/template"
 	"mime"
 	"net/http"
@@ -26,6 +28,7 @@ type page struct {
 	Live    bool
 	Version string
 	Base    string
+	Assets  string
 }
 
 const versionHeader = "Paraph-Version"
@@ -54,7 +57,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 
 // render sends a whole page or nothing.
 func (s *Server) render(w http.ResponseWriter, status int, name string, p page) error {
-	p.Base = s.base.Path
+	p.Base, p.Assets = s.base.Path, assetsVersion()
 	var b bytes.Buffer
 	if err := templates()[name].Execute(&b, p); err != nil {
 		return err
@@ -65,6 +68,17 @@ func (s *Server) render(w http.ResponseWriter, status int, name string, p page) 
 	return nil
 }
 
+// assetsVersion changes with any static file.
+var assetsVersion = sync.OnceValue(func() string {
+	all := []byte(report.CSS)
+	entries, _ := files.ReadDir("static") // embedded, so neither call fails
+	for _, e := range entries {
+		data, _ := files.ReadFile("static/" + e.Name())
+		all = append(all, data...)
+	}
+	return fmt.Sprintf("%.6x", sha256.Sum256(all))
+})
+
 func static(w http.ResponseWriter, r *http.Request) error {
 	name, data := r.PathValue("name"), []byte(report.CSS)
 	if name != "report.css" {
@@ -72,6 +86,10 @@ func static(w http.ResponseWriter, r *http.Request) error {
 		if data, err = files.ReadFile("static/" + name); err != nil {
 			return errNoPage
 		}
+	}
+	// These hold no data, and a page must look right even if its host has just exited.
+	if r.FormValue("v") == assetsVersion() {
+		w.Header().Set("Cache-Control", "private, max-age=86400, immutable")
 	}
 	w.Header().Set("Content-Type", mime.TypeByExtension(path.Ext(name)))
 	_, _ = w.Write(data)

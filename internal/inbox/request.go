@@ -68,12 +68,6 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	}
 	p := requestPage{story: t, Graph: t.run.Graph, Arguments: a.arguments(), Masked: len(a.masked) > 0, Form: f}
 	p.Question = flagged(a.subject, a.masked)
-	if t.Kind == approval.KindOutcome {
-		// The page has the question as its heading, and the arguments as a table.
-		if i := strings.LastIndex(a.subject, " take effect? "); i >= 0 {
-			p.Question = flagged(a.subject[i+len(" take effect? "):], a.masked)
-		}
-	}
 	p.offer(v, a)
 
 	restorer := s.ledger.Restorer(r.Context(), t.Run, inspect.Person)

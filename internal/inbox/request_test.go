@@ -139,7 +139,7 @@ func TestSettlingAnOutcome(t *testing.T) {
 	s, b := byLink(t, "")
 	s.create("r1", "sam")
 	page := "/requests/" + s.ask(call{id: "r1", by: "sam", rule: "never", args: []byte(`{"amount":80}`), result: step.Returned{Unknown: "the worker died"}}).ID
-	b.get(page).want(200, "take effect?", "the worker died", `id="not-happened"`).without(`id="approve"`, `id="edit"`)
+	b.get(page).want(200, "take effect?", "the worker died", `id="not-happened"`).without("Did the call of", `id="approve"`, `id="edit"`)
 	b.post(page, "decision", "happened", "by", "ann", "result", "{oops").want(422, "must be JSON", "{oops</textarea>")
 	b.post(page, "decision", "not-happened", "by", "ann", "result", "1").want(422, "returned nothing")
 	b.post(page, "decision", "happened", "by", "ann", "result", `{"id": 9007199254740993}`).follow().want(200, "Settled", "Said it happened")
@@ -158,6 +158,16 @@ func TestAnApprovalThatNoLongerCounts(t *testing.T) {
 	must(0, s.played["r1"].Apply(step.KindPolicyRead, step.PolicyRead{Request: q.ID, Rule: approval.Rule{Quorum: 3}}))
 	s.carryOn("r1")
 	b.get("/requests/"+q.ID, versionHeader, seen).want(200, "0 of 3 approvals", "no longer counts")
+}
+
+func TestAPollCostsLittleWhileNothingChanges(t *testing.T) {
+	s, b := byLink(t, "")
+	page := "/requests/" + s.pay("r1", "always", `{}`).ID
+	poll := func() int { return b.get(page, versionHeader, version(must(s.ledger.Run(t.Context(), "r1")))).Code }
+	// The version also moves with the clock, which cannot come between both.
+	if first, second := poll(), poll(); first != 204 && second != 204 {
+		t.Errorf("polls got %d and %d", first, second)
+	}
 }
 
 func TestSpan(t *testing.T) {

@@ -81,10 +81,14 @@ func (s *Server) private(serve func(http.ResponseWriter, *http.Request, *visitor
 			return s.redeem(w, r)
 		}
 		v, err := s.admit(r)
-		if err == nil {
-			s.fail(w, r, v, serve(w, r, v))
+		if err != nil {
+			return err
 		}
-		return err
+		s.fail(w, r, v, serve(w, r, v))
+		if r.PathValue("id") != "" && r.Header.Get(versionHeader) == "" && w.Header().Get("Location") == "" {
+			s.owed.Store(nil)
+		}
+		return nil
 	})
 }
 

@@ -39,14 +39,14 @@ func user(email string) *mockoidc.MockUser {
 }
 
 // authorize visits the provider, and returns the address that it sends the browser back to.
-func authorize(idp *mockoidc.MockOIDC, u *mockoidc.MockUser, address string) string {
+func authorize(idp *mockoidc.MockOIDC, u mockoidc.User, address string) string {
 	idp.QueueUser(u)
 	answer := must(http.DefaultTransport.RoundTrip(must(http.NewRequest("GET", address, nil))))
 	_ = answer.Body.Close()
 	return answer.Header.Get("Location")
 }
 
-func (b *browser) signIn(idp *mockoidc.MockOIDC, u *mockoidc.MockUser, next string) reply {
+func (b *browser) signIn(idp *mockoidc.MockOIDC, u mockoidc.User, next string) reply {
 	return b.open(authorize(idp, u, b.get("/auth/start?next="+url.QueryEscape(next)).want(303).location()))
 }
 
@@ -96,6 +96,25 @@ func TestWhoIsKeptOut(t *testing.T) {
 		b := s.stranger()
 		b.signIn(idp, u, "/").want(403, want)
 		b.get("").want(401)
+	}
+}
+
+// reticent is a user whose address the provider gives only at its UserInfo endpoint.
+type reticent struct {
+	*mockoidc.MockUser
+	info string
+}
+
+func (r reticent) Userinfo([]string) ([]byte, error) { return []byte(r.info), nil }
+
+func TestAnAddressFromUserInfo(t *testing.T) {
+	s, idp := withSignIn(t)
+	for info, want := range map[string]int{
+		`{"sub":"7","email":"kim@example.com","email_verified":true}`:  303,
+		`{"sub":"7","email":"kim@example.com","email_verified":false}`: 403,
+		`{"sub":"8","email":"kim@example.com","email_verified":true}`:  403,
+	} {
+		s.stranger().signIn(idp, reticent{&mockoidc.MockUser{Subject: "7"}, info}, "/").want(want)
 	}
 }
 

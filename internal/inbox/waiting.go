@@ -27,8 +27,14 @@ type waitingPage struct {
 
 type waitingRow struct {
 	approval.Request
-	Graph, Title, Summary string
+	Graph, Title string
+	Summary      []brief
 }
+
+// brief is an argument as a list shows it.
+type brief struct{ Name, Value string }
+
+const shownArguments = 6
 
 func (s *Server) waiting(w http.ResponseWriter, r *http.Request, v *visitor) error {
 	ctx := r.Context()
@@ -85,26 +91,26 @@ func (s *Server) waitingRow(ctx context.Context, q approval.Request) (waitingRow
 	// A list is read again and again, so it leaves large values in the vault. A value
 	// that cannot be restored stays masked here, and the request's own page says why.
 	restorer := s.ledger.Restorer(ctx, q.Run, inspect.Person)
-	brief := func(masked string) string {
+	short := func(masked string, runes int) string {
 		if strings.Contains(masked, "["+placeholder.Large+"_") {
 			return "(long text)"
 		}
-		return restorer.Text(masked)
+		return clip(strings.Join(strings.Fields(restorer.Text(masked)), " "), runes)
 	}
 	row := waitingRow{Request: q, Graph: run.Graph, Title: q.Tool}
 	if q.Kind == approval.KindGate {
-		row.Title = clip(strings.Join(strings.Fields(brief(q.Subject)), " "), 160)
+		row.Title = short(q.Subject, 160)
 	}
 	var args map[string]json.RawMessage
 	_ = json.Unmarshal(q.Args, &args) // arguments that are one placeholder have no summary
-	names := slices.Sorted(maps.Keys(args))
-	parts := make([]string, min(len(names), 5))
-	for i, name := range names[:len(parts)] {
-		parts[i] = clip(brief(name), 30) + ": " + clip(brief(jsonv.Text(args[name])), 60)
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		if len(row.Summary) == shownArguments {
+			row.Summary = append(row.Summary, brief{Value: "…"})
+			break
+		}
+		if value := short(jsonv.Text(args[name]), 60); value != "" {
+			row.Summary = append(row.Summary, brief{short(name, 30), value})
+		}
 	}
-	if len(parts) < len(names) {
-		parts = append(parts, "…")
-	}
-	row.Summary = strings.Join(parts, " · ")
 	return row, nil
 }
