@@ -17,4 +17,4 @@ ENV PARAPH_HOME=/var/lib/paraph
 VOLUME /var/lib/paraph
 WORKDIR /graphs
 EXPOSE 9464
-CMD ["worker", "/graphs", "--metrics", "0.0.0.0:9464"]
+CMD ["worker", "/graphs", "--metrics", "0.0.0.0:9464", "--json"]

@@ -5,9 +5,10 @@ GOTESTSUM := gotest.tools/gotestsum@v1.13.0
 COMPOSE   ?= docker compose
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+SEED      ?= 1
 SHA256    ?= $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: build demo test lint bench install dist up down clean help
+.PHONY: build demo test lint bench soak install dist up down clean help
 .DELETE_ON_ERROR:
 
 build: ## Build bin/starter, bin/worker and bin/verify
@@ -24,7 +25,10 @@ lint: ## Run go vet and golangci-lint 2, which must be on PATH
 	golangci-lint run ./...
 
 bench: ## Run the benchmarks, one package at a time
-	$(GO) test -run '^$$' -bench . -p 1 ./...
+	$(GO) test -run '^$$' -bench . -timeout 90m -p 1 ./...
+
+soak: ## Run 1,000 gated runs while workers, Temporal and Postgres are killed (SEED picks the faults)
+	CI=true $(GO) test ./e2e/cluster -run '^TestSoak$$' -v -count 1 -timeout 90m -soak.runs 1000 -soak.faults 40 -soak.seed $(SEED)
 
 install: ## Install commands named starter, worker and verify in GOBIN, or in PREFIX/bin
 	$(if $(PREFIX),GOBIN="$(abspath $(DESTDIR)$(PREFIX))/bin" )$(GO) install -ldflags "$(LDFLAGS)" $(COMMANDS)
@@ -34,7 +38,7 @@ dist: ## Write archives for Linux, macOS and Windows, and their checksums, to di
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=paraph-$(VERSION)-$$os-$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch $(GO) build -trimpath -ldflags "$(LDFLAGS)" -o dist/$$name/ $(COMMANDS); \
-		git ls-files -z LICENSE README.md docs examples | tar -cf - --null -T - | tar -xf - -C dist/$$name; \
+		git ls-files -z LICENSE README.md checker docs examples | tar -cf - --null -T - | tar -xf - -C dist/$$name; \
 		tar -czf dist/$$name.tar.gz -C dist $$name; \
 		rm -r dist/$$name; \
 	done

@@ -97,7 +97,6 @@ services:
     build: .
     restart: unless-stopped
     init: true # reaps what exec tools leave behind
-    command: [worker, /graphs, --metrics, "0.0.0.0:9464"]
     stop_grace_period: 1m # time to finish tool calls in flight
     env_file:
       - {path: .env, required: false}
@@ -106,6 +105,7 @@ services:
       TEMPORAL_NAMESPACE: default
       PARAPH_HOME: /var/lib/paraph
       PARAPH_LEDGER: postgres://paraph@postgres:5432/paraph?sslmode=disable
+      PARAPH_TEMPORAL_UI_URL: http://127.0.0.1:${TEMPORAL_UI_PORT:-8233}
       PGPASSWORD: *password
     ports:
       - 127.0.0.1:${PARAPH_METRICS_PORT:-9464}:9464
