@@ -125,7 +125,7 @@ func TestOwnRedactor(t *testing.T) {
 		"rewriter":        {rewriter: codenames{}, saw: "Ship the project", reply: `"Ship the project"`},
 		"rewriter blocks": {rewriter: codenames{redact.ErrBlocked}, err: redact.ErrBlocked},
 		"rewriter fails":  {rewriter: codenames{errors.New("down")}, err: redact.ErrServiceFailed},
-		"analyzer fails":  {analyzer: codenames{errors.New("down")}, err: paraph.ErrFailed},
+		"analyzer fails":  {analyzer: codenames{errors.New("down")}, err: redact.ErrServiceFailed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
