@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -144,4 +145,22 @@ func TestByTheTerminalsLink(t *testing.T) {
 		t.Errorf("the run is %s: %s", end.Status, end.Error)
 	}
 	s.tools.Want(t, "/pay", paid+1)
+}
+
+// The command that hosts the page exits as soon as the run ends, which is at the click.
+func TestTheLinkThatStarterPrints(t *testing.T) {
+	s, b := newShop(t), newTab(t)
+	starter := s.Start(t, "starter", "run", "payout.yaml", "--as", "sam", "--set", "to=maya@example.com")
+	var link string
+	e2etest.Eventually(t, "a link to the request", func() bool {
+		link = regexp.MustCompile(`http://\S+/requests/\S+\n`).FindString(starter.Stderr() + starter.Stdout())
+		return link != ""
+	})
+	b.open(strings.TrimSpace(link))
+	b.fill("#by", "ann")
+	b.click("#approve")
+	starter.Wait(t).Want(t, 0)
+	b.shows("Approved")
+	b.is(`getComputedStyle(document.getElementById("decision")).position`, "sticky")
+	s.tools.Want(t, "/pay", 1)
 }
