@@ -1,0 +1,242 @@
+package safety_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+func TestWhenDecidesWhetherToAsk(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name, when, set string
+		asks            bool
+	}{
+		{"false", "args.amount > 50", "amount=50", false},
+		{"true", "args.amount > 50", "amount=50.01", true},
+		{"cannot be evaluated", "int(args.order) > 50", "order=ORD-1", true},
+		// The run holds only a placeholder, and the rule must see the address.
+		{"false of a masked value", "!args.order.endsWith('@shop.example')", "order=ada@shop.example", false},
+		{"true of a masked value", "args.order.endsWith('@shop.example')", "order=ada@shop.example", true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			s := open(t).scene(t, direct(`approval: {when: "`+c.when+`"}`))
+			if c.asks {
+				r := s.ask("--set", c.set)
+				s.refunded()
+				s.approve(r)
+			} else {
+				s.start(step.Completed, "--set", c.set)
+			}
+			s.ends(step.Completed)
+			s.tools.Want(t, "/refund", 1)
+		})
+	}
+}
+
+func TestQuorumCountsPeopleWithTheRole(t *testing.T) {
+	t.Parallel()
+	c := rostered(t)
+	s := c.scene(t, direct("approval: {role: finance, quorum: 2}"))
+	r := s.ask()
+	respelt := c.alice
+	respelt.Name = "Alice@Example.com "
+
+	s.sign("approve", r, c.carol).Want(t, 1, "finance")
+	s.sign("reject", r, c.carol).Want(t, 1, "finance")
+	s.sign("approve", r, c.alice).Want(t, 0)
+	for _, again := range []e2etest.Person{c.alice, respelt, c.alias} {
+		s.sign("approve", r, again).Want(t, 1, approval.ErrAlreadyApproved.Error())
+	}
+	s.stillWaits(r, 1)
+
+	s.sign("approve", r, c.bob).Want(t, 0)
+	s.endsSignedBy(c.alice.Name, c.bob.Name)
+	s.refunded(refundArgs("ORD-1", 80))
+}
+
+func TestOneRejectionOutweighsApprovals(t *testing.T) {
+	t.Parallel()
+	c := rostered(t)
+	s := c.scene(t, direct("approval: {quorum: 2}"))
+	r := s.ask()
+	s.sign("approve", r, c.alice).Want(t, 0)
+	s.sign("reject", r, c.carol).Want(t, 0)
+	s.sign("approve", r, c.bob).Want(t, 1, approval.ErrAlreadyResolved.Error())
+	s.ends(step.Rejected)
+	s.refunded()
+}
+
+func TestRoleOrQuorumWithNoRosterDoesNotLoad(t *testing.T) {
+	t.Parallel()
+	for _, rule := range []string{"approval: {role: finance}", "approval: {quorum: 2}"} {
+		s := open(t).scene(t, direct(rule))
+		s.starter(s.runArgs()...).Want(t, 2, "roster")
+		s.refunded()
+	}
+}
+
+func TestUnansweredRequestExpires(t *testing.T) {
+	t.Parallel()
+	const soon = "approval: {expires: 1s}"
+	routed := strings.Replace(direct(soon), "output: result}", "output: result, onExpire: late}\n  late: {tool: {name: lookup}}", 1)
+	for _, c := range []struct {
+		name, graph, status string
+		check               func(s *scene)
+	}{
+		{"with no route", direct(soon), step.Expired, func(s *scene) { s.tools.Want(s.t, "", 0) }},
+		{"with onExpire", routed, step.Completed, func(s *scene) { s.tools.Want(s.t, "/lookup", 1) }},
+		{"for an agent", agent(soon), step.Completed, func(s *scene) { holds(s.t, "the answer to the model", s.told(1), "not made", "in time") }},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			s := open(t).scene(t, c.graph, calls(refund("ORD-1", 80)), done)
+			s.starter(s.runArgs()...) // it may or may not be in time to see the request
+			equal(t, "decisions", len(s.ends(c.status).Decisions), 0)
+			closed := decode[step.Closed](t, s.Events(t, s.run, step.KindRequestClosed)[0].Data)
+			equal(t, "the outcome", closed.Outcome, step.Expired)
+			s.decide("approve", s.asked()[0], "alice").Want(t, 1, approval.ErrExpired.Error())
+			s.refunded()
+			c.check(s)
+		})
+	}
+}
+
+func TestEditedArgumentsAreCheckedAndTheModelIsTold(t *testing.T) {
+	t.Parallel()
+	s := open(t).scene(t, agent(), calls(refund("ORD-1", 80)), done)
+	r := s.ask()
+	s.decide("approve", r, "alice", "--args", `{"order":"ORD-1","amount":"all"}`).Want(t, 1, "amount")
+	s.decide("approve", r, "alice", "--args", `{"order":"ORD-1","amount":1,"tool":"lookup"}`).Want(t, 1, "tool")
+	equal(t, "a change of tool", s.refuses(strings.Replace(plainApproval(r.ID, "alice"), "{", `{"tool":"lookup",`, 1)).Code, "malformed")
+	s.stillWaits(r, 0)
+
+	s.approve(r, "--args", refundArgs("ORD-1", 40))
+	s.ends(step.Completed)
+	s.refunded(refundArgs("ORD-1", 40))
+	s.tools.Want(t, "/lookup", 0)
+	holds(t, "the answer to the model", s.told(1), "alice@example.com", refundArgs("ORD-1", 40))
+}
+
+func TestEditStartsTheQuorumAgain(t *testing.T) {
+	t.Parallel()
+	c := rostered(t)
+	s := c.scene(t, direct(`approval: {when: "args.amount > 50", quorum: 2}`))
+	first := s.ask()
+	s.sign("approve", first, c.alice).Want(t, 0)
+	s.sign("approve", first, c.bob, "--args", refundArgs("ORD-1", 9000)).Want(t, 0)
+
+	second := s.stillWaits(s.next(first), 1)
+	equal(t, "the first approval", second.Approvals[0].By, c.bob.Name)
+	s.sign("approve", first, c.carol).Want(t, 1, approval.ErrAlreadyResolved.Error())
+	s.sign("approve", second, c.bob).Want(t, 1, approval.ErrAlreadyApproved.Error())
+	s.refunded()
+
+	s.sign("approve", second, c.alice).Want(t, 0)
+	s.ends(step.Completed)
+	s.refunded(refundArgs("ORD-1", 9000))
+}
+
+func TestChangesToTheRosterReachAWaitingRun(t *testing.T) {
+	t.Parallel()
+	c := rostered(t)
+	h := e2etest.NewHome(t)
+	roster := h.Roster(t, c.alice, c.bob, c.carol)
+	s := newStage(t, h).scene(t, direct("approval: {quorum: 2}"))
+	r := s.ask()
+	s.sign("approve", r, c.alice).Want(t, 0)
+
+	h.Roster(t, c.bob, c.carol)
+	s.sign("reject", r, c.alice).Want(t, 1, "not on the roster")
+	s.sign("approve", r, c.bob).Want(t, 0)
+	equal(t, "the approval that stands", s.stillWaits(r, 1).Approvals[0].By, c.bob.Name)
+
+	// A roster that cannot be read backs nobody.
+	signal := s.print("approve", r, c.carol)
+	good := h.Read(t, roster)
+	h.Write(t, roster, "carol: {keys: [")
+	s.refuses(signal)
+	s.refuses(plainApproval(r.ID, c.carol.Name))
+	h.Write(t, roster, good)
+	s.stillWaits(r, 1)
+
+	s.signal(signal)
+	s.ends(step.Completed)
+	s.refunded(refundArgs("ORD-1", 80))
+}
+
+func TestTightenedRuleReachesAWaitingRun(t *testing.T) {
+	t.Parallel()
+	c := rostered(t)
+	s := c.scene(t, direct())
+	r := s.ask()
+	s.write(direct("approval: {role: finance, quorum: 2}"))
+	s.sign("approve", r, c.carol).Want(t, 1, "finance")
+	s.sign("approve", r, c.alice).Want(t, 0)
+	equal(t, "the quorum", s.stillWaits(r, 1).Quorum, 2)
+
+	// Loosening it again does not.
+	s.write(direct("approval: never"))
+	s.sign("approve", r, c.carol).Want(t, 1, "finance")
+	s.stillWaits(r, 1)
+	s.sign("approve", r, c.bob).Want(t, 0)
+	s.ends(step.Completed)
+	s.refunded(refundArgs("ORD-1", 80))
+	if len(s.Events(t, s.run, step.KindPolicyRead)) == 0 {
+		t.Error("the chain does not say that the rule changed")
+	}
+}
+
+// afterGate puts a gate before the call of a direct graph.
+func afterGate(graph string) string {
+	return strings.Replace(graph, "start: pay\nnodes:", "start: hold\nnodes:\n  hold: {gate: {subject: Continue}, next: pay}", 1)
+}
+
+func TestRunTakesTheStricterOfItsOwnRuleAndTodays(t *testing.T) {
+	t.Parallel()
+	rules := []string{"approval: never", "approval: always"}
+	for _, pinned := range rules {
+		t.Run("started with "+pinned, func(t *testing.T) {
+			t.Parallel()
+			s := open(t).scene(t, afterGate(direct(pinned)))
+			gate := s.ask()
+			s.write(afterGate(direct(rules[1-slices.Index(rules, pinned)])))
+			s.approve(gate)
+			call := s.stillWaits(s.next(gate), 0)
+			s.approve(call)
+			s.ends(step.Completed)
+			s.refunded(refundArgs("ORD-1", 80))
+		})
+	}
+}
+
+func TestApprovalDoesNotFitAChangedBinding(t *testing.T) {
+	t.Parallel()
+	s := open(t).scene(t, direct())
+	first := s.ask()
+	s.write(strings.Replace(direct(), "$TOOLS/refund", "$TOOLS/elsewhere", 1))
+	s.approve(first)
+	second := s.next(first)
+	s.tools.Want(t, "", 0)
+	if second.Binding == first.Binding {
+		t.Errorf("both requests name the binding %s", first.Binding)
+	}
+	s.approve(second)
+	s.ends(step.Completed)
+	equal(t, "the path", s.tools.Want(t, "", 1)[0].Path, "/elsewhere")
+}
+
+func TestApprovalOfAToolThatWasRemovedHasNoEffect(t *testing.T) {
+	t.Parallel()
+	s := open(t).scene(t, direct())
+	r := s.ask()
+	s.write(strings.Replace(idle, "idle", "$NAME", 1))
+	s.approve(r)
+	holds(t, "the error", s.ends(step.Failed).Error, "refund")
+	s.refunded()
+}
