@@ -1,0 +1,209 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/client"
+	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/home"
+	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/settings"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// The seed fixes each run's answer and the order of faults, but not the scheduler.
+var (
+	soakRuns   = flag.Int("soak.runs", 24, "gated runs in the soak")
+	soakFaults = flag.Int("soak.faults", 3, "rounds of killing in the soak")
+	soakSeed   = flag.Uint64("soak.seed", 1, "the soak's seed")
+)
+
+// An order is one run of the soak, and what the outside world saw of it.
+type order struct {
+	id     string
+	answer approval.Answer // empty if nobody ever answers
+	delay  time.Duration   // how long the shop takes, which is when a kill hurts most
+
+	granted           atomic.Bool
+	effects, unearned atomic.Int32
+	end               inspect.View
+}
+
+type soak struct {
+	*cluster
+	random  *rand.Rand
+	client  *client.Client
+	homes   []*e2etest.Home
+	workers []*e2etest.Worker
+	orders  map[string]*order
+}
+
+func TestSoak(t *testing.T) {
+	s := newSoak(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	var driving sync.WaitGroup
+	defer driving.Wait()
+	defer cancel()
+
+	// Each round lets some runs go, and strikes as one of them is being paid.
+	var ended atomic.Int64
+	victims := s.random.Perm(3)
+	for round, next := 0, 0; round < *soakFaults; round++ {
+		paid, paying := s.shop.Count("/pay"), 0
+		for ; next < (round+1)**soakRuns / *soakFaults; next++ {
+			o := s.orders[orderID(next)]
+			if o.answer == approval.Approve {
+				paying++
+			}
+			driving.Go(func() { s.drive(ctx, t, o); ended.Add(1) })
+		}
+		target := paid + min(1+s.random.IntN(paying/2+1), paying)
+		e2etest.Eventually(t, "a payment", func() bool { return s.shop.Count("/pay") >= target || ended.Load() == int64(next) })
+		// The first three rounds take one kind each. Later ones take any set of them.
+		kinds := 1 + s.random.IntN(7)
+		if round < len(victims) {
+			kinds = 1 << victims[round]
+		}
+		s.strike(t, kinds&1 != 0, kinds&2 != 0, kinds&4 != 0)
+	}
+	for done := ended.Load(); done < int64(*soakRuns); done = ended.Load() {
+		e2etest.Eventually(t, fmt.Sprintf("any of the last %d runs to end", int64(*soakRuns)-done), func() bool { return ended.Load() > done })
+	}
+	s.audit(t)
+}
+
+func orderID(i int) string { return fmt.Sprintf("order-%d", i) }
+
+func newSoak(t *testing.T) *soak {
+	s := &soak{cluster: clusterOn(t, newServer(t)), random: rand.New(rand.NewPCG(*soakSeed, 0)), orders: map[string]*order{}}
+	answers := []approval.Answer{"", approval.Reject, approval.Approve, approval.Approve, approval.Approve, approval.Approve}
+	for i := range *soakRuns {
+		s.orders[orderID(i)] = &order{id: orderID(i), answer: answers[s.random.IntN(len(answers))], delay: time.Duration(s.random.IntN(800)) * time.Millisecond}
+	}
+	s.shop.Handle("/pay", func(w http.ResponseWriter, r *http.Request) {
+		o := s.orders[r.URL.Query().Get("order")]
+		if o.effects.Add(1); !o.granted.Load() {
+			o.unearned.Add(1)
+		}
+		time.Sleep(o.delay)
+		_, _ = w.Write([]byte(`{"paid":true}`))
+	})
+	s.homes = []*e2etest.Home{s.first, s.peer(t), s.peer(t)}
+	for _, h := range s.homes {
+		s.workers = append(s.workers, h.Worker(t, "graphs", "--log-level", "warn"))
+	}
+	ledger, err := home.Read(t.Context(), home.Options{Settings: settings.Settings{Home: s.first.Path, Ledger: s.ledger}})
+	must(t, err)
+	t.Cleanup(func() { _ = ledger.Close() })
+	s.client, err = client.New(t.Context(), client.Options{Temporal: s.server.client, Namespace: namespace, TaskQueue: t.Name(), Home: ledger})
+	must(t, err)
+	return s
+}
+
+// strike kills with no warning, and restarts after an outage of up to a second.
+func (s *soak) strike(t *testing.T, workers, server, postgres bool) {
+	var killed []int
+	if workers {
+		killed = s.random.Perm(len(s.workers))[:1+s.random.IntN(len(s.workers))]
+	}
+	t.Logf("killing workers %v, Temporal %v, Postgres %v", killed, server, postgres)
+	for _, i := range killed {
+		s.workers[i].Kill()
+	}
+	if server {
+		s.server.process.Kill()
+	}
+	if postgres {
+		s.postgres.Kill()
+	}
+	time.Sleep(time.Duration(s.random.IntN(1000)) * time.Millisecond)
+	if postgres {
+		s.postgres.Restart()
+	}
+	if server {
+		s.server.start(t)
+	}
+	for _, i := range killed {
+		s.workers[i] = s.homes[i].Worker(t, "graphs", "--log-level", "warn")
+	}
+}
+
+// drive plays the people of one run, who try again whenever a command fails.
+func (s *soak) drive(ctx context.Context, t *testing.T, o *order) {
+	var last error
+	for !o.atRest() {
+		if err := s.advance(ctx, o); ctx.Err() != nil {
+			t.Errorf("%s never came to rest: it was last %q, and the last error was %v", o.id, o.end.Status, last)
+			return
+		} else if err != nil {
+			last = err
+			time.Sleep(250 * time.Millisecond)
+		}
+	}
+}
+
+func (o *order) atRest() bool {
+	return o.end.Sealed || len(o.end.Pending) == 1 && (o.answer == "" || o.end.Pending[0].Kind == approval.KindOutcome)
+}
+
+func (s *soak) advance(ctx context.Context, o *order) (err error) {
+	switch {
+	case o.end.ID == "":
+		input := step.Values{"order": jsonv.Encode(o.id), "note": jsonv.Encode("Ask " + o.id + "@example.org")}
+		_, _, err = s.client.Start(ctx, client.Start{Graph: "payment", ID: o.id, As: "sam", Input: input})
+	case len(o.end.Pending) == 1:
+		o.granted.Store(o.answer == approval.Approve)
+		err = s.client.Decide(ctx, approval.Decision{Request: o.end.Pending[0].ID, Answer: o.answer, By: "alice"}, client.Signer{})
+	}
+	if err != nil && !errors.Is(err, approval.ErrAlreadyResolved) {
+		return err
+	}
+	view, err := s.client.WaitIdle(ctx, o.id)
+	if err == nil {
+		o.end = view
+	}
+	return err
+}
+
+// audit holds each run's end against what the shop saw, and verifies its capsule.
+func (s *soak) audit(t *testing.T) {
+	verify, tally := verifier(t, s.first), map[string]int{}
+	for _, o := range s.orders {
+		end, effects := o.end.Status, int(o.effects.Load())
+		if len(o.end.Pending) == 1 {
+			end += " for " + string(o.end.Pending[0].Kind)
+		}
+		tally[end]++
+		granted := len(o.end.Decisions) == 1 && o.end.Decisions[0].Answer == approval.Approve
+		switch {
+		case o.unearned.Load() > 0 || effects > 0 && !granted:
+			t.Errorf("%s was paid without a grant; decisions: %+v", o.id, o.end.Decisions)
+		case o.answer == "" && end == "waiting for tool",
+			o.answer == approval.Reject && end == step.Rejected,
+			o.answer == approval.Approve && end == step.Completed && effects == 1,
+			o.answer == approval.Approve && end == "waiting for outcome" && effects <= 1:
+		default:
+			t.Errorf("%s was answered %q, paid %d times, and is %s (error %q)", o.id, o.answer, effects, end, o.end.Error)
+		}
+		if o.end.Sealed {
+			verify(o.id, 0)
+		} else {
+			verify(o.id, 3) // intact, but not sealed
+		}
+	}
+	if tally[step.Completed] == 0 {
+		t.Error("no run completed")
+	}
+	t.Logf("seed %d, %d runs, %d rounds of faults, %d payments: %v", *soakSeed, *soakRuns, *soakFaults, s.shop.Count("/pay"), tally)
+}
