@@ -1,0 +1,100 @@
+package runs
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/modeltest"
+)
+
+func TestHopelessReplyFailsAtOnce(t *testing.T) {
+	for says, reply := range map[string]modeltest.Reply{
+		"MODEL_KEY": {Status: http.StatusUnauthorized, Text: "Incorrect API key provided."},
+		"empty":     {},
+		"cut off":   {Text: "The first half of", Finish: "length"},
+		"refused":   {Refusal: "I cannot help with that."},
+		"quota":     {Status: http.StatusTooManyRequests, Code: "insufficient_quota"},
+	} {
+		t.Run(says, func(t *testing.T) {
+			r := newRun(t)
+			r.model = modeltest.New(t, reply) // fails the test if it is asked twice
+			wantText(t, "the error", r.start("failed", agent).Error, says)
+		})
+	}
+}
+
+func TestRetryAfterIsHonoured(t *testing.T) {
+	r := newRun(t)
+	arrivals := make(chan time.Time, 9)
+	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
+		if arrivals <- time.Now(); q.Index > 0 {
+			return done
+		}
+		return modeltest.Reply{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"3"}}}
+	})
+	r.start("completed", agent)
+	first, second := <-arrivals, <-arrivals
+	if waited := second.Sub(first); waited < 3*time.Second || len(arrivals) > 0 {
+		t.Errorf("asked again after %v, and %d more times", waited, len(arrivals))
+	}
+}
+
+func TestCancelEndsALongModelCall(t *testing.T) {
+	r := newRun(t)
+	asked, hungUp := make(chan struct{}, 9), make(chan struct{}, 9)
+	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
+		asked <- struct{}{}
+		select {
+		case <-q.Done:
+			hungUp <- struct{}{}
+		case <-t.Context().Done():
+		}
+		return calls("fetch", "{}")
+	})
+	r.Start(t, "starter", r.graph(agent)...)
+	e2etest.Eventually(t, "the model call", func() bool { return len(asked) > 0 })
+	r.Starter(t, "cancel", r.id).Want(t, 0)
+	r.resume("cancelled")
+	e2etest.Eventually(t, "the call to be dropped", func() bool { return len(hungUp) > 0 })
+	if len(asked) != 1 || r.tools.Count("") != 0 {
+		t.Errorf("%d model calls and %d tool calls, want 1 and 0", len(asked), r.tools.Count(""))
+	}
+}
+
+func TestCredentialsAreNeverRecorded(t *testing.T) {
+	r := newRun(t)
+	r.tools.Handle("/fetch", func(w http.ResponseWriter, q *http.Request) {
+		http.Error(w, "cannot serve "+strings.TrimPrefix(q.Header.Get("Authorization"), "Bearer "), http.StatusBadGateway)
+	})
+	r.model = modeltest.New(t, calls("fetch", "{}"), modeltest.Reply{Status: http.StatusBadRequest, Text: "no plan for " + modelKey})
+	failed := r.Starter(t, r.graph(agent)...).Want(t, 1, "no plan for")
+	wantText(t, "the tool's header", r.tools.Want(t, "/fetch", 1)[0].Header.Get("Authorization"), toolToken)
+	last := r.model.Requests()[1]
+	wantText(t, "the model's header", last.Header.Get("Authorization"), modelKey)
+
+	var history []byte
+	for _, event := range r.worker.History(t, r.id) {
+		history, _ = proto.MarshalOptions{}.MarshalAppend(history, event)
+	}
+	for place, text := range map[string]string{
+		"history": string(history), "the capsule": r.Read(t, r.export()), "the model's request": string(last.Body),
+		"events": r.Starter(t, "events", r.id, "--json").Stdout,
+	} {
+		wantText(t, place, text, "cannot serve")
+		wantNoCredential(t, place, text)
+	}
+	wantNoCredential(t, "the command's output", failed.Output())
+	wantNoCredential(t, "the worker's log", r.worker.Stderr())
+}
+
+func wantNoCredential(t *testing.T, place, text string) {
+	t.Helper()
+	if strings.Contains(text, modelKey) || strings.Contains(text, toolToken) {
+		t.Errorf("a credential is in %s", place)
+	}
+}

@@ -1,0 +1,91 @@
+package runs
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/paraph-go/paraph/internal/modeltest"
+)
+
+func prose(size int) string {
+	const sentence = "The quick brown fox jumps over the lazy dog. "
+	return strings.Repeat(sentence, size/len(sentence)+1)[:size]
+}
+
+func (r *run) historyBytes() (total int) {
+	for _, event := range r.worker.History(r.t, r.id) {
+		total += proto.Size(event)
+	}
+	return total
+}
+
+// passLargeValue takes 5 MB through a tool, a channel, an expression, another tool and a model.
+func passLargeValue(t testing.TB) {
+	page := prose(5_000_000) + "ada@example.com"
+	r := newRun(t)
+	r.tools.Reply("/fetch", http.StatusOK, page)
+	r.model = modeltest.New(t, done)
+	v := r.start("completed", `
+channels: {page: {type: string}, length: {type: integer}}
+tools:
+  fetch: {http: {method: GET, url: TOOLS/fetch}, approval: never}
+  store: {http: {method: POST, url: TOOLS/store}, approval: never}
+start: get
+nodes:
+  get:     {tool: {name: fetch, output: page}, next: measure}
+  measure: {set: {length: "{{ size(page) }}"}, next: put}
+  put:     {tool: {name: store, args: {page: "{{ page }}"}}, next: read}
+  read:    {agent: {prompt: "{{ page }}"}}
+`)
+	wantChannel(t, v, "length", fmt.Sprint(len(page)))
+	if v.Text(t, "page") != page || !strings.Contains(r.tools.Want(t, "/store", 1)[0].Body, page) {
+		t.Error("the page changed on its way to the result or to the second tool")
+	}
+	if seen := r.model.Requests()[0].Last().Content; !strings.HasPrefix(seen, page[:5_000_000]) || strings.Contains(seen, "ada@") {
+		t.Errorf("the model saw %d bytes that end in %q", len(seen), seen[max(0, len(seen)-40):])
+	}
+	if size := r.historyBytes(); size > 100_000 {
+		t.Errorf("history takes %d bytes, so the page did not travel by reference", size)
+	}
+}
+
+func TestLargeValue(t *testing.T) { passLargeValue(t) }
+
+func TestResultPastTheLimitFailsOnce(t *testing.T) {
+	r := newRun(t)
+	r.tools.Reply("/fetch", http.StatusOK, prose(17<<20))
+	wantText(t, "the error", r.start("completed", careful("idempotent: true", "retry: 3")).Text(t, "caught"), "16 MiB")
+	r.tools.Want(t, "/fetch", 1)
+}
+
+// converse has an agent take turns that each bring 10 kB, and returns the bytes of history a turn.
+func converse(t testing.TB, turns int) float64 {
+	r := newRun(t)
+	r.tools.Handle("/fetch", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, fmt.Sprint("Page ", r.tools.Count("/fetch"), ". ", prose(10_000)))
+	})
+	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
+		if len(q.Messages) > 2*turns {
+			return done
+		}
+		return calls("fetch", "{}")
+	})
+	r.start("completed", agent)
+	r.tools.Want(t, "/fetch", turns)
+	sent := r.model.Requests()
+	if last := sent[len(sent)-1]; len(sent) != turns+1 || len(last.Body) < turns*10_000 {
+		t.Errorf("%d model calls, the last of %d bytes", len(sent), len(last.Body))
+	}
+	return float64(r.historyBytes()) / float64(turns)
+}
+
+func TestHistoryGrowsLinearly(t *testing.T) {
+	if short, long := converse(t, 10), converse(t, 100); long > 1.2*short {
+		t.Errorf("a turn takes %.0f bytes of history in a run of 10 turns, and %.0f in one of 100", short, long)
+	}
+}
