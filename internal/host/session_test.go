@@ -284,7 +284,10 @@ func TestStoredFormat(t *testing.T) {
 	dir := t.TempDir()
 	join(t, Options{Dir: dir})
 	must(t, os.WriteFile(filepath.Join(dir, infoFile), []byte(frozen), 0o600))
-	want := Info{"127.0.0.1:7233", "default", "http://127.0.0.1:8233", "http://127.0.0.1:8234", 41, map[string]string{"queue": "paraph"}}
+	want := Info{
+		Address: "127.0.0.1:7233", Namespace: "default", UI: "http://127.0.0.1:8233", Inbox: "http://127.0.0.1:8234",
+		PID: 41, Settings: map[string]string{"queue": "paraph"},
+	}
 	if got, _ := Peek(dir); !cmp.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
