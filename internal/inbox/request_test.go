@@ -25,7 +25,7 @@ func (s *site) sensitive() (q approval.Request, secret string) {
 		"amount": []byte(`9007199254740993`), "body": []byte(`"one\ntwo"`),
 		"db": must(b.Mask(ctx, jsonv.Encode("postgres://app:"+secret+"@db/shop"))), "to": must(b.Mask(ctx, []byte(`"maya@example.com"`))),
 	}
-	args["passport"], _, _ = b.Hide(ctx, placeholder.NoLog, jsonv.Encode(passport), boundary.Outside)
+	args["passport"], _, _ = b.Hide(ctx, placeholder.NoLog, "", jsonv.Encode(passport), boundary.Outside)
 	return s.ask(call{id: "r1", by: "sam", rule: "always", args: jsonv.Encode(args)}), secret
 }
 

@@ -22,7 +22,8 @@
 //
 // The statement is a JSON object of request, decision and by. With details it also
 // has details, the SHA-256 of their JSON in hex, and "sealed": true if the third part
-// is encrypted. The signature is an SSHSIG blob over the statement's bytes. The first
+// is encrypted. It may say by "edit": "yes" or "no" whether they hold arguments.
+// The signature is an SSHSIG blob over the statement's bytes. The first
 // two parts are the proof that a vote keeps: salted, it gives nothing of a reason away.
 // Beside signed, the keys request, decision and by are optional and must agree with it.
 //

@@ -59,7 +59,7 @@ func Make(d approval.Decision, o Options) (json.RawMessage, error) {
 	var body []byte
 	if !details.empty() {
 		body = details.encode(s.Request)
-		s.Details, s.Sealed = digest(body), o.Seal != nil
+		s.Details, s.Sealed, s.Edit = digest(body), o.Seal != nil, editMark(details.Args)
 	}
 	if s.Sealed {
 		if body, err = o.Seal(body); err != nil {

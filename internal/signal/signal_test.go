@@ -274,6 +274,23 @@ func TestStanding(t *testing.T) {
 	}
 }
 
+func TestSignatureSaysWhetherItIsAnEdit(t *testing.T) {
+	reasoned := yes
+	reasoned.Reason = "fine"
+	for _, c := range []struct {
+		signed   approval.Decision
+		recorded []byte
+	}{{edited, nil}, {reasoned, edited.Args}} {
+		v := must(receive(must(Make(c.signed, Options{Key: alice})), trust))
+		if err := CheckProof(v); err != nil {
+			t.Error(err)
+		}
+		if v.Args = c.recorded; CheckProof(v) == nil {
+			t.Errorf("signed with the arguments %s, it passes with %s", c.signed.Args, c.recorded)
+		}
+	}
+}
+
 var start = Start{Run: "run", Graph: "refund", By: "alice", Input: "digest"}
 
 func TestStart(t *testing.T) {

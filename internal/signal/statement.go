@@ -2,6 +2,7 @@ package signal
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 
@@ -25,14 +26,16 @@ type statement struct {
 	By      string          `json:"by"`
 	Details string          `json:"details,omitempty"`
 	Sealed  bool            `json:"sealed,omitempty"`
+	Edit    string          `json:"edit,omitempty"`
 	Issuer  string          `json:"issuer,omitempty"`
 	Subject string          `json:"subject,omitempty"`
 }
 
 func parseStatement(raw []byte) (statement, error) {
-	o := readObject("the signed statement", raw, "request", "decision", "by", "details", "sealed", "issuer", "subject")
+	o := readObject("the signed statement", raw, "request", "decision", "by", "details", "sealed", "edit", "issuer", "subject")
 	s := o.statement()
 	s.Details, s.Sealed, s.Issuer, s.Subject = o.text("details"), o.flag("sealed"), o.text("issuer"), o.text("subject")
+	s.Edit = o.text("edit")
 	return s, cmp.Or(o.err, s.check())
 }
 
@@ -59,6 +62,22 @@ func (s statement) check() error {
 		if err := cmp.Or(term.CheckName(s.Issuer), term.CheckName(s.Subject)); err != nil {
 			return malformed("the sign-in's issuer or subject %w", err)
 		}
+	}
+	return nil
+}
+
+// editMark is what a statement with details says of their arguments.
+func editMark(args json.RawMessage) string {
+	if len(args) > 0 {
+		return "yes"
+	}
+	return "no"
+}
+
+// checkEdit keeps an approval of other arguments from passing for one of the call as it was asked, and the reverse.
+func (s statement) checkEdit(args json.RawMessage) error {
+	if s.Edit != "" && s.Edit != editMark(args) {
+		return notAllowed("the signature and the decision differ on whether the arguments were edited")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package signal
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"unicode"
@@ -42,6 +43,9 @@ func (s *Signal) Verify(t Trust) (approval.Vote, error) {
 	}
 	d, err := s.open(t)
 	if err != nil {
+		return approval.Vote{}, err
+	}
+	if err := s.claim.checkEdit(d.Args); err != nil {
 		return approval.Vote{}, err
 	}
 	v.Reason, v.Args, v.Result = d.Reason, d.Args, d.Result
@@ -120,11 +124,15 @@ func ascii(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
 }
 
-// CheckProof checks that v.Key signed v's request, answer and name. It needs no
-// roster, and so does not say whose key that is.
+// CheckProof checks that v.Key signed v's request, answer and name, and whether it
+// is an edit. It needs no roster, and so does not say whose key that is.
 func CheckProof(v approval.Vote) error {
-	_, err := checkProof(v)
-	return err
+	p, err := checkProof(v)
+	if err != nil {
+		return err
+	}
+	s, err := parseStatement(p.statement)
+	return cmp.Or(err, s.checkEdit(v.Args))
 }
 
 func checkProof(v approval.Vote) (proof, error) {
