@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/term"
 	"github.com/paraph-go/paraph/internal/wire"
@@ -19,13 +20,18 @@ const (
 	// Activities time their own calls. Heartbeats are what notices a dead worker.
 	activityTimeout  = 30 * 24 * time.Hour
 	heartbeatTimeout = 5 * time.Second
-	localTimeout     = 10 * time.Minute
+	localTimeout     = wire.PureLimit + time.Minute
 	// Activities fail only when the worker or the ledger does, and are retried until
 	// those are back. A call's own failure is a result.
 	firstRetry = 500 * time.Millisecond
 	lastRetry  = 10 * time.Second
+	// Each try of a local activity adds to the history, so a long outage slows them down to this.
+	slowestRetry = 10 * time.Minute
 	// maxFlights is far inside Temporal's limit on pending activities.
 	maxFlights = 200
+	// maxResent is the largest command that goes to its activity whole although the ledger
+	// has it. It keeps a wide fan-out inside Temporal's 4 MiB for one workflow task.
+	maxResent = 8 << 10
 )
 
 // commandHeader is what the driver reads of a command.
@@ -36,6 +42,19 @@ type commandHeader struct {
 	Tool  string `json:"tool"`
 	Func  string `json:"func"`
 	Pure  bool   `json:"pure"`
+}
+
+// queued is a command that waits for its activity.
+type queued struct {
+	graph.Record
+	// Seq is its place in the chain. If Stub is set, Data holds only its header.
+	Seq  int64 `json:"seq"`
+	Stub bool  `json:"stub,omitempty"`
+}
+
+// shrink leaves the contents of a command to the ledger, which must have it before it is launched.
+func (q *queued) shrink() {
+	q.Data, q.Stub = jsonv.Encode(read[commandHeader](q.Record)), true
 }
 
 // routes gives each kind of command its activity and the kind of event that answers it.
@@ -76,16 +95,19 @@ func (d *driver) locally(name, summary string, input, result any) error {
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
 		Summary:             summary,
 	})
-	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
+	began := workflow.Now(ctx)
+	for pause := firstRetry; ; pause = min(2*pause, max(lastRetry, workflow.Now(ctx).Sub(began)/20), slowestRetry) {
 		err := workflow.ExecuteLocalActivity(ctx, name, input).Get(ctx, result)
 		if f := wire.Final(err); err == nil || f != nil {
 			return f
 		}
-		if err := workflow.Sleep(ctx, pause); err != nil {
+		// A job that cannot be done, say for want of its graph, must not outlast a cancellation.
+		job, isJob := input.(wire.Job)
+		giveUp := func() bool { return isJob && !job.Abandon && d.outer.Err() != nil }
+		if _, err := workflow.AwaitWithTimeout(ctx, pause, giveUp); err != nil {
 			return err
 		}
-		// A job that cannot be done, say for want of its graph, must not outlast a cancellation.
-		if job, ok := input.(wire.Job); ok && d.outer.Err() != nil {
+		if giveUp() {
 			job.Abandon = true
 			input = job
 		}
@@ -105,7 +127,7 @@ func (d *driver) answerLocally() error {
 
 // flight is a command whose activity has been scheduled.
 type flight struct {
-	command graph.Record
+	command queued
 	call    int
 	future  workflow.Future
 	cancel  workflow.CancelFunc
@@ -125,8 +147,11 @@ func (d *driver) launch() error {
 	}
 	r := d.Queue[0]
 	d.Queue = d.Queue[1:]
-	h := read[commandHeader](r)
+	h := read[commandHeader](r.Record)
 	job := wire.Job{Scope: d.Scope, Command: r.Data, Batch: d.batch(len(j.unsent))}
+	if r.Stub || len(r.Data) > maxResent && r.Seq > 0 && r.Seq < j.head.Next {
+		job.Command, job.Seq = nil, r.Seq
+	}
 	job.Abandon = d.Stopped || slices.Contains(d.Abandoned, h.Call)
 	d.Abandoned = slices.DeleteFunc(d.Abandoned, func(call int) bool { return call == h.Call })
 	if n := len(j.unsent); n > 0 {
@@ -136,7 +161,7 @@ func (d *driver) launch() error {
 		}
 	}
 	f := &flight{command: r, call: h.Call}
-	ctx := withOptions(d.ctx, summary(r, h))
+	ctx := withOptions(d.ctx, summary(r.Record, h))
 	ctx, f.cancel = workflow.WithCancel(ctx)
 	f.future = workflow.ExecuteActivity(ctx, routes[r.Kind].activity, job)
 	d.flying = append(d.flying, f)

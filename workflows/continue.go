@@ -18,6 +18,7 @@ const (
 	// What it hands on must fit one payload of 2 MiB.
 	maxState          = 1400 << 10
 	maxCarriedSignals = 256 << 10
+	maxCarriedCommand = 512
 )
 
 // tired reports whether the execution should start no more activities, and hand on
@@ -32,6 +33,11 @@ func (d *driver) tired() bool {
 func (d *driver) continueAsNew() error {
 	d.recallNotices()
 	d.tick()
+	for i := range d.Queue {
+		if q := &d.Queue[i]; q.Seq > 0 && len(q.Data) > maxCarriedCommand {
+			q.shrink()
+		}
+	}
 	state := jsonv.Encode(d.carried)
 	if len(state) > maxState {
 		why := fmt.Sprintf("the run's state takes %d KiB, and the limit is %d KiB", len(state)>>10, maxState>>10)

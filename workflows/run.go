@@ -44,7 +44,7 @@ type carried struct {
 	Now     time.Time      `json:"now"`
 	// Local holds the commands that wait for a local activity, and Queue those that wait for any other.
 	Local []graph.Record `json:"local,omitempty"`
-	Queue []graph.Record `json:"queue,omitempty"`
+	Queue []queued       `json:"queue,omitempty"`
 	// Abandoned lists the queued commands that must not be carried out any more.
 	Abandoned []int `json:"abandoned,omitempty"`
 	// Unannounced lists the requests that nobody has been told of yet.
@@ -134,6 +134,7 @@ func (d *driver) apply(kind string, data json.RawMessage) error {
 // absorb journals the Machine's records and sorts out the commands among them.
 func (d *driver) absorb(records []graph.Record) {
 	for _, r := range records {
+		q := queued{Record: r, Seq: d.journal.next()}
 		d.journal.add(r, d.Now)
 		d.stale = d.stale || r.Labels[step.LabelRequest] != ""
 		switch r.Kind {
@@ -144,9 +145,9 @@ func (d *driver) absorb(records []graph.Record) {
 				d.Local = append(d.Local, r)
 				continue
 			}
-			d.Queue = append(d.Queue, r)
+			d.Queue = append(d.Queue, q)
 		case step.KindModelCall, step.KindToolCall:
-			d.Queue = append(d.Queue, r)
+			d.Queue = append(d.Queue, q)
 		case step.KindModelAbandon:
 			d.abandon(read[step.ModelAbandon](r).Call)
 		case step.KindRequestOpened:

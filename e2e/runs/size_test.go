@@ -89,3 +89,19 @@ func TestHistoryGrowsLinearly(t *testing.T) {
 		t.Errorf("a turn takes %.0f bytes of history in a run of 10 turns, and %.0f in one of 100", short, long)
 	}
 }
+
+// The first requests together pass both Temporal's limit on one workflow task and ours on carried state.
+func TestWideFanOutOfLargePrompts(t *testing.T) {
+	r := newRun(t)
+	r.model = modeltest.NewFunc(t, func(modeltest.Request) modeltest.Reply { return done })
+	v := r.start("completed", `
+channels: {items: {type: array}, answers: {type: array}, answer: {type: string}}
+start: all
+nodes:
+  all: {each: {in: items, node: one, output: answers, limit: 100}}
+  one: {agent: {system: "`+strings.Repeat("Be brief. ", 2500)+`", prompt: "{{ item }} `+strings.Repeat("Read on. ", 2800)+`", output: answer}}
+`, "--set", "items=["+strings.Repeat("1,", 299)+"1]")
+	if answered := strings.Count(string(v.Channels["answers"]), done.Text); answered != 300 || len(r.model.Requests()) != 300 {
+		t.Errorf("%d answers to %d requests, want 300 of each", answered, len(r.model.Requests()))
+	}
+}

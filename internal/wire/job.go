@@ -49,10 +49,14 @@ type Batch struct {
 	Closed  []string           `json:"closed,omitempty"`
 }
 
+// PureLimit bounds a pure function, during which its run answers nothing else.
+const PureLimit = 9 * time.Minute
+
 // Job is the input of an activity.
 type Job struct {
-	// Command is absent when it is the last record of Batch.
+	// Command is absent when it is the ledger's record number Seq, or else the last record of Batch.
 	Command json.RawMessage `json:"command,omitempty"`
+	Seq     int64           `json:"seq,omitempty"`
 	// Abandon asks only for what became of a call, which must not be made any more.
 	Abandon bool  `json:"abandon,omitempty"`
 	Scope   Scope `json:"scope,omitzero"`
