@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/step"
 )
 
@@ -219,10 +220,8 @@ func (m *Machine) started(e step.Started) error {
 	if err := jsonv.Strict(e.Graph, def); err != nil {
 		return fmt.Errorf("the run's graph is not one that this build can read: %w", err)
 	}
-	for name := range e.Input {
-		if _, ok := def.Channels[name]; !ok {
-			return errors.New("the input sets a channel that the graph does not have")
-		}
+	if err := def.checkMasked(e.Input); err != nil {
+		return err
 	}
 	m.s = state{
 		Version: e.Machine, Run: e.Run, StartedBy: e.StartedBy, Nonce: e.Nonce, Roster: e.Roster,
@@ -231,6 +230,25 @@ func (m *Machine) started(e step.Started) error {
 	}
 	m.emit(step.KindStarted, map[string]string{step.LabelGraph: def.Name, step.LabelMachine: strconv.Itoa(e.Machine)}, e)
 	m.spawn(&thread{Node: def.Start, Channels: initial(def, e.Input)})
+	return nil
+}
+
+// checkMasked is CheckInput for a recorded input, whose placeholders have no type.
+func (d *Definition) checkMasked(input step.Values) error {
+	for _, name := range sortedNames(input) {
+		c, ok := d.Channels[name]
+		if !ok {
+			return errors.New("the input sets a channel that the graph does not have")
+		}
+		if _, masked := placeholder.Whole(input[name]); !masked && c.Check(input[name]) != nil {
+			return fmt.Errorf("the input of channel %q is not of its type", name)
+		}
+	}
+	for _, name := range sortedNames(d.Channels) {
+		if d.Channels[name].Required && input[name] == nil {
+			return fmt.Errorf("the input lacks the required channel %q", name)
+		}
+	}
 	return nil
 }
 

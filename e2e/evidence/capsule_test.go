@@ -27,7 +27,7 @@ func TestFromRunToAuditor(t *testing.T) {
 	wantNone(t, "the capsule", capsule, email, passport, secret, s.tools.URL, s.Dir)
 	auditor := e2etest.NewHome(t)
 	file := auditor.Write(t, "r1.json", capsule)
-	changed := auditor.Write(t, "changed.json", strings.Replace(capsule, "9007199254740993", "9007199254740992", 1))
+	changed := auditor.Write(t, "changed.json", strings.ReplaceAll(capsule, "9007199254740993", "9007199254740992"))
 
 	t.Run("verify", func(t *testing.T) {
 		var got struct {
