@@ -113,6 +113,16 @@ func (c codenames) Rewrite(_ context.Context, texts []string) (out []string, _ e
 	return out, c.err
 }
 
+func TestAnalyzerSeesAFunctionsError(t *testing.T) {
+	t.Parallel()
+	app := funcApp(t, paraph.NewFunc(func(context.Context, counter) (counter, error) { return counter{}, errors.New("Bluebird is frozen") }))
+	app.Analyzer = codenames{}
+	c := serve(t, app, options(t)).Client()
+	if _, err := c.Wait(within(t), start(t, c, counter{1})); err == nil || !strings.Contains(err.Error(), "] is frozen") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOwnRedactor(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {

@@ -31,7 +31,8 @@ type outcome struct {
 type effect struct {
 	call int
 	// held is the outcome of a call that is not to be made. Otherwise make makes
-	// it, and is told whether an earlier attempt may have.
+	// it, and is told whether an earlier attempt may have. Once its context ends,
+	// it finishes the try in hand and starts no other.
 	held *outcome
 	make func(ctx context.Context, resumed bool) outcome
 	// idempotent lets a call whose earlier attempt left no result be made again.
@@ -53,8 +54,8 @@ func (r *run) once(ctx context.Context, b wire.Batch, e effect) (outcome, wire.D
 	}
 	defer leave()
 	// From the claim on, cancellation waits: cutting a call short would only lose its result.
-	ctx = context.WithoutCancel(ctx)
-	claim, err := r.store().Claim(ctx, batch, e.call)
+	steady := context.WithoutCancel(ctx)
+	claim, err := r.store().Claim(steady, batch, e.call)
 	if err != nil {
 		return outcome{}, done, err
 	}
@@ -72,7 +73,7 @@ func (r *run) once(ctx context.Context, b wire.Batch, e effect) (outcome, wire.D
 		o.Unknown = interrupted
 	}
 	if o.Unknown == "" {
-		err = r.settle(ctx, e.call, o)
+		err = r.settle(steady, e.call, o)
 	}
 	return o, done, err
 }
@@ -122,11 +123,13 @@ func (r *run) stored(call int, box []byte) (o outcome, err error) {
 	return o, nil
 }
 
-// pause backs off after a failed try. It returns false if the worker is stopping.
+// pause backs off after a failed try. It returns false if ctx ends or the worker is stopping.
 func pause(ctx context.Context, try int) bool {
 	select {
 	case <-time.After(min(125*time.Millisecond<<min(try, 7), 10*time.Second)):
 		return true
+	case <-ctx.Done():
+		return false
 	case <-activity.GetWorkerStopChannel(ctx):
 		return false
 	}
@@ -139,9 +142,11 @@ func (r *run) report(ctx context.Context, call int, o outcome, mask func(context
 	var err error
 	switch {
 	case o.Unknown != "":
-		e.Unknown, err = r.message(ctx, o.Unknown)
+		e.Unknown, err = r.outsideMessage(ctx, o.Unknown)
 	case o.Failure != "":
-		err = failf("%s", o.Failure)
+		message, err := r.outsideMessage(ctx, o.Failure)
+		e.Answer = step.Answer{Call: call, Failure: &step.Failure{Message: message}, FailedOpen: r.failedOpen()}
+		return jsonv.Encode(e), err
 	case o.Withheld == nil:
 		if e.Value, err = mask(ctx); err == nil && o.Status != "" {
 			e.Status, err = r.message(ctx, o.Status)

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -124,6 +125,10 @@ func (r *run) stillUnknown(ctx context.Context, call int) error {
 
 // maskDetails masks a decision's reason, result and edited arguments in place.
 func (r *run) maskDetails(ctx context.Context, q step.Opened, d *step.Decided) (err error) {
+	// The approver saw these values, and may quote one with nothing to say what it is.
+	if _, err := r.boundary.Restore(ctx, jsonv.Encode([]json.RawMessage{q.Args, jsonv.Encode(q.Subject)}), everything); err != nil {
+		return err
+	}
 	if d.Reason != "" {
 		reason, err := r.maskResult(ctx, jsonv.Encode(d.Reason), q.Hide && q.Kind == approval.KindGate, true)
 		if err != nil {

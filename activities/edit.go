@@ -42,14 +42,14 @@ func (r *run) maskEdit(ctx context.Context, asked, edited json.RawMessage) (json
 	}
 	var before step.Values
 	if opaque != "" || json.Unmarshal(inner, &before) != nil {
-		return r.hide(ctx, edited)
+		return r.hide(ctx, "", edited)
 	}
 	kept := step.Values{}
 	for key, value := range fields {
 		if before[key] == nil {
 			continue
 		}
-		if kept[key], err = r.keep(ctx, before[key], value); err != nil {
+		if kept[key], err = r.keep(ctx, key, before[key], value); err != nil {
 			return nil, err
 		} else if kept[key] == nil {
 			delete(kept, key)
@@ -81,14 +81,14 @@ func (r *run) maskEdit(ctx context.Context, asked, edited json.RawMessage) (json
 
 // keep returns the masked form of an argument that the editor left as it was shown,
 // or that takes the place of a noLog one. For any other it returns nil.
-func (r *run) keep(ctx context.Context, before, after json.RawMessage) (json.RawMessage, error) {
+func (r *run) keep(ctx context.Context, key string, before, after json.RawMessage) (json.RawMessage, error) {
 	for _, audience := range []boundary.Reveal{{}, inspect.Person, inspect.Revealing} {
 		if shown, err := r.boundary.Restore(ctx, before, audience); err != nil || bytes.Equal(shown, after) {
 			return before, err
 		}
 	}
 	if name, whole := placeholder.Whole(before); whole && placeholder.Kind(name) == placeholder.NoLog && !placeholder.In(after) {
-		return r.hide(ctx, after)
+		return r.hide(ctx, key, after)
 	}
 	return nil, nil
 }

@@ -93,11 +93,25 @@ func (r *run) failure(ctx context.Context, err error) (*step.Failure, error) {
 
 // message masks the text of an error. It is cut afterwards, since half a secret would not be found.
 func (r *run) message(ctx context.Context, text string) (string, error) {
-	masked, err := r.boundary.MaskLocal(ctx, text)
-	if len(masked) > maxMessage {
-		masked = strings.ToValidUTF8(masked[:maxMessage], "") + "…"
+	masked, err := r.boundary.MaskLocal(ctx, "", text)
+	return clip(masked), err
+}
+
+// outsideMessage is message for text that a tool or function may have written, which
+// the analyzer sees too. What became of the call is recorded even if its words cannot be.
+func (r *run) outsideMessage(ctx context.Context, text string) (string, error) {
+	masked, err := r.boundary.MaskMessage(ctx, text)
+	if errors.Is(err, redact.ErrServiceFailed) || errors.Is(err, redact.ErrBlocked) {
+		return "its error is withheld, since the redaction service did not pass it", nil
 	}
-	return masked, err
+	return clip(masked), err
+}
+
+func clip(message string) string {
+	if len(message) > maxMessage {
+		return strings.ToValidUTF8(message[:maxMessage], "") + "…"
+	}
+	return message
 }
 
 // answer starts the event that answers a command, given how the work on it went.

@@ -87,7 +87,7 @@ func (r *run) compute(ctx context.Context, cmd step.Evaluate) (json.RawMessage, 
 	mask := r.boundary.Mask
 	if kind := opaqueKind(cmd.Hide || holds.NoLog, holds.Hidden); kind != "" {
 		mask = func(ctx context.Context, value json.RawMessage) (json.RawMessage, error) {
-			masked, _, err := r.boundary.Hide(ctx, kind, value, boundary.Outside)
+			masked, _, err := r.boundary.Hide(ctx, kind, "", value, boundary.Outside)
 			return masked, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/step"
@@ -46,7 +47,11 @@ func (a *Activities) pure(ctx context.Context, job wire.Job) (wire.Done, error) 
 	} else if e.held != nil {
 		o = *e.held
 	} else {
-		o = e.make(ctx, false)
+		bounded, cancel := context.WithTimeout(ctx, wire.PureLimit)
+		defer cancel()
+		if o = e.make(bounded, false); o.Value == nil && bounded.Err() != nil {
+			o = outcome{Failure: fmt.Sprintf("a pure function has %s for all its tries; a slower one must not be marked pure", wire.PureLimit)}
+		}
 	}
 	o.Failure, o.Unknown = cmp.Or(o.Failure, o.Unknown), ""
 	event, err := r.reportWrites(ctx, cmd, o)
@@ -72,7 +77,7 @@ func (r *run) funcEffect(ctx context.Context, cmd step.FuncCall, abandon bool) (
 	e.make = func(ctx context.Context, _ bool) outcome {
 		for try := 1; ; try++ {
 			o, unsent := r.invoke(ctx, cmd, call)
-			if o.Value != nil || try > cmd.Retry || !cmd.Pure && (!unsent || !pause(ctx, try)) {
+			if o.Value != nil || try > cmd.Retry || ctx.Err() != nil || !cmd.Pure && (!unsent || !pause(ctx, try)) {
 				return o
 			}
 		}
@@ -81,6 +86,9 @@ func (r *run) funcEffect(ctx context.Context, cmd step.FuncCall, abandon bool) (
 }
 
 func (r *run) invoke(ctx context.Context, cmd step.FuncCall, call tool.Call) (o outcome, unsent bool) {
+	if !cmd.Pure {
+		ctx = context.WithoutCancel(ctx)
+	}
 	timeout := cmp.Or(cmd.Timeout, defaultToolTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

@@ -16,25 +16,6 @@ import (
 // everything restores a value whole.
 var everything = boundary.Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true}
 
-// maxContext is the largest value whose name tells detectors what it may be.
-const maxContext = boundary.Inline / 4
-
-// maskField masks a value with its name as context, as in {"ssn": 123456789}.
-func maskField(ctx context.Context, b *boundary.Boundary, name string, value json.RawMessage) (json.RawMessage, error) {
-	if len(value) > maxContext {
-		return b.Mask(ctx, value)
-	}
-	masked, err := b.Mask(ctx, jsonv.Encode(step.Values{name: value}))
-	if err != nil {
-		return nil, err
-	}
-	fields, err := members(ctx, b, masked)
-	if err != nil {
-		return nil, err
-	}
-	return b.Spill(ctx, slices.Collect(maps.Values(fields))[0])
-}
-
 // members splits a masked object, which may have gone by reference.
 func members(ctx context.Context, b *boundary.Boundary, masked json.RawMessage) (fields step.Values, err error) {
 	if masked, _, err = b.Unwrap(ctx, masked); err == nil {
@@ -43,25 +24,29 @@ func members(ctx context.Context, b *boundary.Boundary, masked json.RawMessage) 
 	return fields, err
 }
 
-func (r *run) hide(ctx context.Context, value json.RawMessage) (json.RawMessage, error) {
-	masked, _, err := r.boundary.Hide(ctx, placeholder.NoLog, value, boundary.Outside)
+// hide makes a value noLog. field is the name that it stands under, or "".
+func (r *run) hide(ctx context.Context, field string, value json.RawMessage) (json.RawMessage, error) {
+	masked, _, err := r.boundary.Hide(ctx, placeholder.NoLog, field, value, boundary.Outside)
 	return masked, err
 }
 
 // maskChannels masks values that are bound for channels. The noLog ones go first,
 // so that the others are searched for them.
 func (r *run) maskChannels(ctx context.Context, values step.Values, noLog []string) (_ step.Values, err error) {
+	if len(values) > 1 {
+		r.boundary.Learn(jsonv.Encode(values))
+	}
 	masked := step.Values{}
 	for _, name := range noLog {
 		if value, ok := values[name]; ok {
-			if masked[name], err = r.hide(ctx, value); err != nil {
+			if masked[name], err = r.hide(ctx, name, value); err != nil {
 				return nil, err
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if masked[name] == nil {
-			if masked[name], err = maskField(ctx, r.boundary, name, values[name]); err != nil {
+			if masked[name], err = r.boundary.MaskField(ctx, name, values[name]); err != nil {
 				return nil, err
 			}
 		}
@@ -99,11 +84,11 @@ func (r *run) maskResult(ctx context.Context, value json.RawMessage, hide, text 
 	if text {
 		value = jsonv.Encode(jsonv.Text(value))
 	}
-	mask := r.boundary.Mask
+	mask := r.boundary.MaskField
 	if hide {
 		mask = r.hide
 	}
-	masked, err := mask(ctx, value)
+	masked, err := mask(ctx, "", value)
 	if errors.Is(err, boundary.ErrValue) && !text {
 		// The call has been made, so a result that is too deep to keep as JSON is kept as text.
 		return r.maskResult(ctx, value, hide, true)

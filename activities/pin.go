@@ -14,6 +14,7 @@ import (
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/tool"
 )
 
 // pin puts a graph, and the tools that its MCP servers list, into a run's first event.
@@ -37,6 +38,12 @@ func (r *run) pin(ctx context.Context, s *step.Started, def *graph.Definition) e
 			listed, err := r.list(ctx, def, server)
 			if err != nil {
 				return err
+			}
+			// A misspelt name would leave the real tool without its role or quorum.
+			for _, name := range slices.Sorted(maps.Keys(def.MCP[server].Tools)) {
+				if !slices.ContainsFunc(listed, func(t tool.Listed) bool { return t.Name == name }) {
+					return failf("mcp.%s.tools has a policy for %q, but the server lists no such tool; correct the name or remove it", server, name)
+				}
 			}
 			for _, t := range listed {
 				s.Listed[scope+server] = append(s.Listed[scope+server], step.Tool{Name: t.Name, Description: p.text(t.Description), Input: p.schema(t.Input)})
@@ -90,9 +97,9 @@ func (p *pinner) channel(name string, c graph.Channel) graph.Channel {
 		return c
 	}
 	if c.NoLog {
-		c.Default, _, p.err = p.code.Hide(p.ctx, placeholder.NoLog, c.Default, boundary.Outside)
+		c.Default, _, p.err = p.code.Hide(p.ctx, placeholder.NoLog, name, c.Default, boundary.Outside)
 	} else {
-		c.Default, p.err = maskField(p.ctx, p.prose, name, c.Default)
+		c.Default, p.err = p.prose.MaskField(p.ctx, name, c.Default)
 	}
 	return c
 }
@@ -157,13 +164,8 @@ func (p *pinner) field(key, text string) string {
 	if p.err != nil || text == "" {
 		return text
 	}
-	if key == "" || len(text) > maxContext {
-		text, p.err = p.code.MaskLocal(p.ctx, text)
-		return text
-	}
-	var masked json.RawMessage
-	masked, p.err = maskField(p.ctx, p.code, key, jsonv.Encode(text))
-	return jsonv.Text(masked)
+	text, p.err = p.code.MaskLocal(p.ctx, key, text)
+	return text
 }
 
 func (p *pinner) template(key, template string) string {
@@ -202,7 +204,7 @@ func (p *pinner) templates(key string, value json.RawMessage) json.RawMessage {
 			return jsonv.Encode(p.template(key, text))
 		}
 		if p.err == nil {
-			leaf, p.err = maskField(p.ctx, p.code, key, leaf)
+			leaf, p.err = p.code.MaskField(p.ctx, key, leaf)
 		}
 		return leaf
 	})

@@ -4,12 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/boundary"
 	"github.com/paraph-go/paraph/internal/expr"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/schema"
@@ -137,13 +140,15 @@ func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMess
 	if jsonv.Type(args) != "object" {
 		return failf("the arguments must be an object")
 	}
-	misfit := r.validate(input, args)
-	if _, opaque, err := r.unwrap(ctx, cmd.Args); err != nil {
-		return err
-	} else if misfit != nil && opaque != "" {
-		// The message would name keys, and here those are noLog too.
-		return failf("the arguments do not fit the tool's schema")
-	} else if misfit != nil {
+	if misfit := r.validate(input, args); misfit != nil {
+		// The message names keys, so it is kept back if any of those is noLog.
+		shown, err := r.boundary.Restore(ctx, cmd.Args, boundary.Reveal{Personal: true, Secrets: true, Literal: true})
+		if err != nil {
+			return err
+		}
+		if !maps.Equal(keysIn(shown), keysIn(args)) {
+			return failf("the arguments do not fit the tool's schema")
+		}
 		return failf("the arguments do not fit the tool's schema: %v", misfit)
 	}
 	if p.args = args; reveal != everything {
@@ -175,9 +180,36 @@ func (r *run) rule(ctx context.Context, a graph.Approval, args json.RawMessage) 
 
 // holds evaluates an approval condition. One that cannot be evaluated asks.
 func (r *run) holds(ctx context.Context, when string, args json.RawMessage) (bool, error) {
+	restored, err := r.boundary.Restore(ctx, args, everything)
+	if err != nil || ambiguous(when, restored) {
+		return true, err
+	}
 	value, _, err := r.eval(ctx, when, step.Values{"args": args}, everything)
 	if _, failed := errors.AsType[*step.Failure](err); failed {
 		return true, nil
 	}
 	return string(value) != "false", err
+}
+
+var word = regexp.MustCompile(`[\pL\pN_]+`)
+
+// ambiguous reports whether args has a key that differs only in case from one that a
+// condition may read. Many servers would take it for that one, and the condition would not.
+func ambiguous(when string, args json.RawMessage) bool {
+	words := word.FindAllString(when, -1)
+	for key := range keysIn(args) {
+		for _, part := range word.FindAllString(key, -1) {
+			if !slices.Contains(words, part) && slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(w, part) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// keysIn returns a value's keys, at any depth.
+func keysIn(value json.RawMessage) map[string]bool {
+	keys := map[string]bool{}
+	mapLeaves("", value, func(key string) string { keys[key] = true; return key }, func(_ string, leaf json.RawMessage) json.RawMessage { return leaf })
+	return keys
 }

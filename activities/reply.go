@@ -63,7 +63,7 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 // modelValue masks a value that a model wrote. unknown lists the placeholders that it made up.
 func (r *run) modelValue(ctx context.Context, value json.RawMessage, hide bool) (masked json.RawMessage, unknown []string, err error) {
 	if hide {
-		return r.boundary.Hide(ctx, placeholder.NoLog, value, boundary.Model)
+		return r.boundary.Hide(ctx, placeholder.NoLog, "", value, boundary.Model)
 	}
 	return r.boundary.MaskModel(ctx, value)
 }
@@ -122,7 +122,7 @@ func (r *run) modelArgs(ctx context.Context, args, input json.RawMessage, hide b
 	}
 	for key, value := range fields {
 		var more []string
-		if fields[key], more, err = r.modelValue(ctx, value, true); err != nil {
+		if fields[key], more, err = r.boundary.Hide(ctx, placeholder.NoLog, key, value, boundary.Model); err != nil {
 			return nil, nil, err
 		}
 		unknown = append(unknown, more...)
@@ -164,7 +164,7 @@ func (r *run) structured(ctx context.Context, talk conversation, text string, hi
 		e.Value = masked
 	case hide:
 		// The message names the answer's keys.
-		masked, err = r.hide(ctx, jsonv.Encode(misfit.Error()))
+		masked, err = r.hide(ctx, "", jsonv.Encode(misfit.Error()))
 		e.Misfit = jsonv.Text(masked)
 	default:
 		e.Misfit, err = r.message(ctx, misfit.Error())

@@ -119,14 +119,30 @@ func (r *run) nonce() string { return r.vault.Derive("nonce", nil)[:32] }
 
 // take opens the run of a job and decodes its command, which it also returns as recorded.
 func take[C any](ctx context.Context, a *Activities, job wire.Job) (r *run, command C, raw json.RawMessage, err error) {
-	if raw = job.Command; raw == nil && len(job.Batch.Records) > 0 {
-		raw = job.Batch.Records[len(job.Batch.Records)-1].Data
+	if r, err = a.open(ctx, job.Scope); err == nil {
+		raw, err = r.command(ctx, job)
 	}
-	if err := json.Unmarshal(raw, &command); err != nil {
-		return nil, command, nil, fmt.Errorf("read the command: %w", err)
+	if err == nil {
+		err = json.Unmarshal(raw, &command)
 	}
-	r, err = a.open(ctx, job.Scope)
 	return r, command, raw, err
+}
+
+func (r *run) command(ctx context.Context, job wire.Job) (json.RawMessage, error) {
+	if job.Seq > 0 {
+		entries, err := r.store().Entries(ctx, r.row.ID, ledger.EntryFilter{From: job.Seq, Limit: 1})
+		if err != nil {
+			return nil, err
+		}
+		if len(entries) == 0 {
+			return nil, fmt.Errorf("the ledger lacks record %d of the run", job.Seq)
+		}
+		return json.RawMessage(entries[0].Content.Data), nil
+	}
+	if n := len(job.Batch.Records); job.Command == nil && n > 0 {
+		return job.Batch.Records[n-1].Data, nil
+	}
+	return job.Command, nil
 }
 
 type analyzer struct{ redact.Analyzer }

@@ -78,7 +78,7 @@ func (r *run) deliver(ctx context.Context, cmd step.ToolCall, p plan, doubt bool
 	call := tool.Call{Args: p.args, Key: r.key(cmd.Call), Idempotent: p.policy.Idempotent, Dir: p.dir}
 	timeout := cmp.Or(tighter(cmd.Timeout, time.Duration(p.policy.Timeout)), defaultToolTimeout)
 	for try := 1; ; try++ {
-		result, err := r.send(ctx, p.target, call, timeout)
+		result, err := r.send(context.WithoutCancel(ctx), p.target, call, timeout)
 		doubt = doubt || err != nil && !errors.Is(err, tool.ErrNotSent)
 		unsettled := err != nil || result.Failed && transient.MatchString(result.Status)
 		safe := call.Idempotent || err != nil && !doubt

@@ -89,3 +89,12 @@ func TestAgentStopsAtItsLimits(t *testing.T) {
 		})
 	}
 }
+
+// Go's encoding/json, for one, would read the second amount.
+func TestKeyInAnotherCaseDoesNotSlipPastARule(t *testing.T) {
+	r := newRun(t)
+	r.model = modeltest.New(t, calls("fetch", `{"amountCents":10}`), calls("fetch", `{"amountCents":10,"amountcents":900000}`), done)
+	asked := r.start("waiting", strings.Replace(agent, "approval: never", `approval: {when: "args.amountCents > 5000"}`, 1)).Request(t)
+	wantText(t, "the arguments", string(asked.Args), "900000")
+	r.tools.Want(t, "/fetch", 1)
+}

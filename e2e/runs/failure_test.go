@@ -97,3 +97,13 @@ nodes:
 	wantText(t, "the error", v.Error, "50")
 	wantChannel(t, v, "n", "50")
 }
+
+func TestCancelEndsTheRetries(t *testing.T) {
+	r := newRun(t)
+	r.tools.Reply("/fetch", http.StatusServiceUnavailable, `"closed today"`)
+	follower := r.Start(t, "starter", r.graph(careful("idempotent: true", "retry: 100"))...)
+	r.tools.Await(t, "/fetch", 2)
+	r.Starter(t, "cancel", r.id).Want(t, 0)
+	follower.Wait(t).Want(t, 1)
+	r.resume("cancelled")
+}

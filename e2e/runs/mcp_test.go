@@ -50,3 +50,21 @@ nodes:
 	}
 	wantText(t, "the result", sent[3].Last().Content, "purge done")
 }
+
+func TestPolicyForAnUnlistedToolStopsTheStart(t *testing.T) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "shop", Version: "1"}, nil)
+	server.AddTool(&mcp.Tool{Name: "purge", InputSchema: json.RawMessage(`{"type":"object"}`)},
+		func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{}, nil
+		})
+	r := newRun(t)
+	r.tools.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil).ServeHTTP)
+	r.model = modeltest.New(t)
+	r.Starter(t, r.graph(`
+mcp:
+  shop: {url: TOOLS/mcp, tools: {purgee: {approval: {expires: 1h}}}}
+start: tidy
+nodes:
+  tidy: {agent: {prompt: Tidy up., tools: [shop]}}
+`)...).Want(t, 1, "purgee", "lists no such tool")
+}

@@ -83,3 +83,39 @@ nodes:
 	lacks(t, "a laptop with --reveal", laptop.Starter(t, "pending", s.run, "--reveal").Output(), passport, address, secret)
 	lacks(t, "the web UI's details", s.details(), passport, address, secret)
 }
+
+func TestSchemaErrorNamesNoKeyOfANoLogValue(t *testing.T) {
+	t.Parallel()
+	holder := word()
+	s := open(t).scene(t, `
+name: $NAME
+channels: {holders: {type: object, noLog: true}}
+tools:
+  file:
+    input: {type: object, properties: {data: {type: object, additionalProperties: {type: string}}}}
+    exec: ["true"]
+    approval: never
+start: file
+nodes:
+  file: {tool: {name: file, args: {data: "{{ holders }}"}}}
+`)
+	v := s.start(step.Failed, "--set", `holders={"`+holder+`": 5}`)
+	holds(t, "the error", v.Error, "do not fit")
+	lacks(t, "the chain and history", s.chain()+s.history(), holder)
+}
+
+func TestQuotedValueStaysMaskedInAReason(t *testing.T) {
+	t.Parallel()
+	const ssn = "536904399"
+	s := open(t).scene(t, `
+name: $NAME
+channels: {ssn: {type: string}}
+start: review
+nodes:
+  review: {gate: {subject: "Admit {{ ssn }}?"}}
+`)
+	r := s.ask("--set", "ssn="+ssn)
+	s.starter("reject", r.ID, "--as", "alice", "--reason", ssn+" is someone else's").Want(t, 0)
+	s.ends(step.Rejected)
+	lacks(t, "the chain and history", s.chain()+s.history(), ssn)
+}

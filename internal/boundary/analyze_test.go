@@ -17,8 +17,8 @@ import (
 func TestWhatTheAnalyzerSees(t *testing.T) {
 	a := &analyzer{}
 	b := newRun(t).with(Config{Analyzer: a, Credentials: []string{credentialText}, NoLog: true})
-	first(b.Hide(ctx, placeholder.NoLog, raw(`"X1234567"`), Outside))
-	must(b.MaskLocal(ctx, "an error"))
+	first(b.Hide(ctx, placeholder.NoLog, "", raw(`"X1234567"`), Outside))
+	must(b.MaskLocal(ctx, "", "an error"))
 	must(b.Mask(ctx, jsonv.Encode(map[string]any{
 		"a": []any{"", " 12-3 ", raw(`1e5`), address, "twice", "is X1234567 " + token + " " + credentialText + " " + address},
 		"b": "twice",

@@ -34,7 +34,15 @@ type leafID struct {
 	key    *leaf
 }
 
-func parseDocument(raw json.RawMessage) (*document, error) {
+// rootKey stands above a whole value, and is no part of it.
+func rootKey(field string) *leaf {
+	if field == "" {
+		return nil
+	}
+	return &leaf{text: field, masked: field}
+}
+
+func parseDocument(field string, raw json.RawMessage) (*document, error) {
 	if tooDeep(raw) {
 		return nil, fmt.Errorf("%w: it nests more than %d levels deep; flatten it, or pass it as a string", ErrValue, MaxDepth)
 	}
@@ -43,7 +51,7 @@ func parseDocument(raw json.RawMessage) (*document, error) {
 		return nil, err
 	}
 	d := &document{byID: map[leafID]*leaf{}}
-	d.root = d.split(v, nil)
+	d.root = d.split(v, rootKey(field))
 	return d, nil
 }
 

@@ -26,6 +26,8 @@ const (
 
 // entry describes one way into a run.
 type entry struct {
+	// field is the name that the value stands under, which tells detectors what it may be.
+	field   string
 	from    Origin
 	analyze bool
 	// opaque marks a value bound for a NOLOG or HIDDEN container. It is not
@@ -36,7 +38,12 @@ type entry struct {
 // Mask masks the strings, keys and numbers of a value from outside the run, and
 // spills it if it is large. An absent value stays absent.
 func (b *Boundary) Mask(ctx context.Context, value json.RawMessage) (json.RawMessage, error) {
-	masked, _, err := b.maskValue(ctx, value, entry{analyze: true})
+	return b.MaskField(ctx, "", value)
+}
+
+// MaskField is Mask with the value's name as context, as in {"ssn": 123456789}.
+func (b *Boundary) MaskField(ctx context.Context, field string, value json.RawMessage) (json.RawMessage, error) {
+	masked, _, err := b.maskValue(ctx, value, entry{field: field, analyze: true})
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +52,7 @@ func (b *Boundary) Mask(ctx context.Context, value json.RawMessage) (json.RawMes
 
 // MaskText is Mask for text. As in JSON, a byte that is not UTF-8 becomes U+FFFD.
 func (b *Boundary) MaskText(ctx context.Context, text string) (string, error) {
-	masked, err := b.maskText(ctx, text, entry{analyze: true})
+	masked, err := b.MaskMessage(ctx, text)
 	if err != nil {
 		return "", err
 	}
@@ -55,10 +62,15 @@ func (b *Boundary) MaskText(ctx context.Context, text string) (string, error) {
 	return masked, nil
 }
 
-// MaskLocal is MaskText with no Analyzer and no spilling, for a graph's own
-// text and for error messages.
-func (b *Boundary) MaskLocal(ctx context.Context, text string) (string, error) {
-	return b.maskText(ctx, text, entry{})
+// MaskMessage is MaskText with no spilling.
+func (b *Boundary) MaskMessage(ctx context.Context, text string) (string, error) {
+	return b.maskText(ctx, text, entry{analyze: true})
+}
+
+// MaskLocal is MaskMessage with no Analyzer, for a graph's code and our own
+// error messages. field is as for MaskField.
+func (b *Boundary) MaskLocal(ctx context.Context, field, text string) (string, error) {
+	return b.maskText(ctx, text, entry{field: field})
 }
 
 // MaskModel is Mask for a value that a model wrote. The run's own personal,
@@ -76,12 +88,13 @@ func (b *Boundary) MaskModel(ctx context.Context, value json.RawMessage) (masked
 }
 
 // Hide masks value with no Analyzer and wraps it in one placeholder of the given
-// kind, NoLog or Hidden. unknown is as for MaskModel, with every entry masked.
-func (b *Boundary) Hide(ctx context.Context, kind string, value json.RawMessage, from Origin) (masked json.RawMessage, unknown []string, err error) {
+// kind, NoLog or Hidden. field is as for MaskField, and unknown as for MaskModel,
+// with every entry masked.
+func (b *Boundary) Hide(ctx context.Context, kind, field string, value json.RawMessage, from Origin) (masked json.RawMessage, unknown []string, err error) {
 	if kind != placeholder.NoLog && kind != placeholder.Hidden {
 		return nil, nil, fmt.Errorf("cannot hide a value as %q: use %s or %s", kind, placeholder.NoLog, placeholder.Hidden)
 	}
-	if masked, unknown, err = b.maskValue(ctx, value, entry{from: from, opaque: true}); err != nil {
+	if masked, unknown, err = b.maskValue(ctx, value, entry{field: field, from: from, opaque: true}); err != nil {
 		return nil, nil, err
 	}
 	if masked, err = b.Wrap(ctx, kind, masked); err != nil {
@@ -91,7 +104,7 @@ func (b *Boundary) Hide(ctx context.Context, kind string, value json.RawMessage,
 }
 
 func (b *Boundary) maskText(ctx context.Context, text string, e entry) (string, error) {
-	l := &leaf{text: validText(text)}
+	l := &leaf{text: validText(text), key: rootKey(e.field)}
 	if _, err := b.maskLeaves(ctx, []*leaf{l}, e); err != nil {
 		return "", err
 	}
@@ -102,7 +115,7 @@ func (b *Boundary) maskValue(ctx context.Context, value json.RawMessage, e entry
 	if len(value) == 0 {
 		return nil, nil, nil
 	}
-	doc, err := parseDocument(value)
+	doc, err := parseDocument(e.field, value)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,6 +128,7 @@ func (b *Boundary) maskValue(ctx context.Context, value json.RawMessage, e entry
 }
 
 func (b *Boundary) maskLeaves(ctx context.Context, leaves []*leaf, e entry) (unknown []string, err error) {
+	b.learn(leaves)
 	m := b.masker()
 	m.opaque = e.opaque
 	if !e.opaque {
@@ -124,7 +138,7 @@ func (b *Boundary) maskLeaves(ctx context.Context, leaves []*leaf, e entry) (unk
 		m.known, m.noLog = append(m.known, &b.noLog.parts), &b.noLog.leaves
 	}
 	if e.from == Model {
-		if m.live, m.invented, err = b.sortPlaceholders(ctx, leaves); err != nil {
+		if err := b.sortPlaceholders(ctx, m, leaves); err != nil {
 			return nil, err
 		}
 	}

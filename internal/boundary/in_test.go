@@ -50,7 +50,7 @@ func TestNamesMatchWithinARunOnly(t *testing.T) {
 	s := newSite(t)
 	a, b := s.start(), s.start()
 	name := must(a.fresh().MaskText(ctx, address))
-	equal(t, "another worker", must(a.fresh().MaskLocal(ctx, "to "+address)), "to "+name)
+	equal(t, "another worker", must(a.fresh().MaskLocal(ctx, "", "to "+address)), "to "+name)
 	equal(t, "in JSON", string(must(a.fresh().Mask(ctx, raw(`{"`+address+`":1}`)))), `{"`+name+`":1}`)
 	lacks(t, "another run", must(b.fresh().MaskText(ctx, address)), name, address)
 	equal(t, "restored in another run", b.restoreText(name, everything), name)
@@ -111,7 +111,7 @@ func TestLargeValuesSpill(t *testing.T) {
 	masked := must(r.fresh().MaskText(ctx, text))
 	equal(t, "masked text", kinds(masked), "«LARGE»")
 	equal(t, "restored text", r.restoreText(masked, everything), text)
-	lacks(t, "local text", must(r.fresh().MaskLocal(ctx, text)), address, placeholder.Large)
+	lacks(t, "local text", must(r.fresh().MaskLocal(ctx, "", text)), address, placeholder.Large)
 }
 
 func TestUnusableValues(t *testing.T) {

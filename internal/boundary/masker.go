@@ -25,6 +25,7 @@ type masker struct {
 
 	live     map[string]bool // placeholders in the input that stay
 	invented map[string]bool // placeholder-shaped text that a model made up
+	closed   map[string]bool // of those, the ones that do name a value, which quoting them would open
 	unknown  map[string]bool // if not nil, collects how to report the invented ones
 	opaque   bool            // nothing of the input may be reported as it is
 }
@@ -156,7 +157,7 @@ func (m *masker) report(text, name string, c class) {
 		return
 	}
 	if slices.ContainsFunc(placeholder.All(text), func(shape string) bool { return m.invented[shape] }) {
-		if c == literal && !m.opaque {
+		if c == literal && !m.opaque && !m.closed[text] {
 			name = text
 		}
 		m.unknown[name] = true

@@ -60,39 +60,36 @@ func (b *Boundary) ForModel(ctx context.Context, masked string, noLog bool) (tex
 	return text, holds(items).Secrets, nil
 }
 
-// sortPlaceholders divides the placeholder-shaped text that a model wrote. live
+// sortPlaceholders divides for m the placeholder-shaped text that a model wrote. live
 // names are the run's own, and a model may use them. invented ones are neither
 // that nor a copy of outside text.
-func (b *Boundary) sortPlaceholders(ctx context.Context, leaves []*leaf) (live, invented map[string]bool, err error) {
+func (b *Boundary) sortPlaceholders(ctx context.Context, m *masker, leaves []*leaf) error {
 	var names []string
 	for _, l := range leaves {
 		names = append(names, placeholder.All(l.text)...)
 	}
 	items, err := b.get(ctx, names)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	live, invented = map[string]bool{}, map[string]bool{}
+	m.live, m.invented, m.closed = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, name := range names {
 		if item, ok := items[name]; ok && !slices.Contains(closedToModels, item.Kind) {
-			live[name] = true
+			m.live[name] = true
 		} else {
-			invented[name] = true
+			m.invented[name], m.closed[name] = true, ok
 		}
 	}
-	if len(invented) == 0 {
-		return live, nil, nil
+	if len(m.invented) == 0 {
+		return nil
 	}
 	literals, err := b.vault.List(ctx, placeholder.Literal)
-	if err != nil {
-		return nil, nil, err
-	}
 	for _, item := range literals {
 		if name := jsonv.Text(item.Value); string(item.Value) != string(inventedValue(name)) {
-			delete(invented, name)
+			delete(m.invented, name)
 		}
 	}
-	return live, invented, nil
+	return err
 }
 
 // closedToModels are the kinds that a model is never shown, so cannot have copied.

@@ -3,6 +3,7 @@ package boundary
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -20,7 +21,9 @@ func TestModelMayUseOnlyWhatItWasShown(t *testing.T) {
 	for range 2 {
 		masked, unknown := both(r.fresh().MaskModel(ctx, reply))
 		equal(t, "masked", kinds(masked), `["«EMAIL» «GITHUB_TOKEN» «TEXT» «HIDDEN»","«TEXT»","«TEXT»","«TEXT»","«TEXT»"]`)
-		equal(t, "unknown", unknown, closed)
+		// Quoted as it is, a real name would open its value for the model.
+		equal(t, "unknown", kinds(strings.Join(unknown, " ")), "«EMAIL» «TEXT» «TEXT» «TEXT»")
+		equal(t, "the made-up name", unknown[0], closed[0])
 		want := jsonv.Encode(slices.Concat([]string{address + " " + token + " [A_00000000] x"}, closed))
 		equal(t, "restored", r.restore(masked, everything), string(want))
 		first(r.fresh().ForModel(ctx, first(r.fresh().ForModel(ctx, string(masked), false)), false))
@@ -41,7 +44,7 @@ func TestUnknownNamesAreSafeToRecord(t *testing.T) {
 	r := newRun(t)
 	_, unknown := both(r.with(Config{Credentials: []string{credentialText}}).MaskModel(ctx, jsonv.Encode("[X_"+credentialText+"]")))
 	equal(t, "with a secret inside", kinds(jsonv.Encode(unknown)), `["«CREDENTIAL»"]`)
-	_, unknown = both(r.fresh().Hide(ctx, placeholder.NoLog, raw(`"[PASSPORT_55501234]"`), Model))
+	_, unknown = both(r.fresh().Hide(ctx, placeholder.NoLog, "", raw(`"[PASSPORT_55501234]"`), Model))
 	equal(t, "in noLog text", kinds(jsonv.Encode(unknown)), `["«TEXT»"]`)
 }
 
@@ -60,7 +63,7 @@ func TestKeysNeverCollapse(t *testing.T) {
 func TestForModel(t *testing.T) {
 	r := newRun(t)
 	hide := func(kind, value string) string {
-		return jsonv.Text(first(r.fresh().Hide(ctx, kind, raw(value), Outside)))
+		return jsonv.Text(first(r.fresh().Hide(ctx, kind, "", raw(value), Outside)))
 	}
 	large := must(r.fresh().Wrap(ctx, placeholder.Large, must(r.fresh().Mask(ctx, raw(`{"to":"ann@example.com"}`)))))
 	prompt := jsonv.Text(large) + " " + hide(placeholder.NoLog, `"X1234567 `+token+`"`) + " " + hide(placeholder.Hidden, `"kept"`)

@@ -70,9 +70,9 @@ func (b *Boundary) learnNoLog(ctx context.Context) error {
 // addLeaves indexes the real text of each string and number in a masked value.
 func (n *noLogValues) addLeaves(masked any, items map[string]vault.Item) error {
 	for text := range scalars(masked) {
-		// Such a leaf is indexed under its own name: a container by its leaves,
-		// a secret or personal value as the kind it has everywhere else.
-		if isPlaceholder(text) && placeholder.Kind(text) != placeholder.Literal {
+		// Such a leaf is indexed under its own name: a container by its leaves, and a
+		// secret as the kind it has everywhere else, which no person is shown.
+		if isPlaceholder(text) && (isContainer(placeholder.Kind(text)) || items[text].Secret) {
 			continue
 		}
 		o := opener{items: items, opens: everything.opens}

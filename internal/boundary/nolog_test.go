@@ -14,16 +14,16 @@ func TestNoLogValuesAreSearchedFor(t *testing.T) {
 	value := raw(`{"passport":"X12 345/67","pin":90210555,"short":"yes","mail":"ann@example.com","note":"ask bob@example.com","log":"key ` + token + `","password":"tr0ub4dor&3x"}`)
 	hider := r.with(Config{NoLog: true})
 	must(hider.MaskText(ctx, "the ledger holds no noLog value yet"))
-	name := first(hider.Hide(ctx, placeholder.NoLog, value, Outside))
+	name := first(hider.Hide(ctx, placeholder.NoLog, "", value, Outside))
 	equal(t, "hidden", kinds(name), `"«NOLOG»"`)
-	equal(t, "hidden again", first(r.with(Config{NoLog: true}).Hide(ctx, placeholder.NoLog, value, Outside)), name)
+	equal(t, "hidden again", first(r.with(Config{NoLog: true}).Hide(ctx, placeholder.NoLog, "", value, Outside)), name)
 
 	for _, c := range []struct{ value, want, revealed string }{
 		{`"no X12 345/67!"`, `"no «HIDDEN»!"`, `"no X12 345/67!"`},
 		{`{"X12 345/67":"?p=X12+345%2F67"}`, `{"«HIDDEN»":"?p=«HIDDEN»"}`, `{"X12 345/67":"?p=X12+345%2F67"}`},
 		{`[90210555,"90210555",190210555.50]`, `["«HIDDEN»","«HIDDEN»","«HIDDEN»"]`, `[90210555,"90210555",190210555.50]`},
 		{`"yes, passport"`, `"yes, passport"`, `"yes, passport"`},
-		{`"ann@example.com"`, `"«EMAIL»"`, `"«EMAIL»"`},
+		{`"ann@example.com"`, `"«HIDDEN»"`, `"«EMAIL»"`},
 		{`"do ask bob@example.com"`, `"do «HIDDEN»"`, `"do ask «EMAIL»"`},
 		{`"key ` + token + `"`, `"«HIDDEN»"`, `"key «GITHUB_TOKEN»"`},
 		{`"bad tr0ub4dor\u00263x"`, `"bad «PASSWORD»"`, `"bad «PASSWORD»"`},
@@ -42,7 +42,7 @@ func TestNoLogValuesAreSearchedFor(t *testing.T) {
 
 func TestRestoredHiddenValuesAreSearchedFor(t *testing.T) {
 	r := newRun(t)
-	name := first(r.fresh().Hide(ctx, placeholder.Hidden, raw(`["derived-value"]`), Outside))
+	name := first(r.fresh().Hide(ctx, placeholder.Hidden, "", raw(`["derived-value"]`), Outside))
 	b := r.fresh()
 	equal(t, "before", must(b.MaskText(ctx, "a derived-value")), "a derived-value")
 	must(b.Restore(ctx, name, everything))

@@ -17,7 +17,7 @@ func TestRevealOpensOnlyItsClasses(t *testing.T) {
 	b := r.fresh()
 	masked := jsonv.Encode([]json.RawMessage{
 		must(b.Mask(ctx, jsonv.Encode(address))), must(b.Mask(ctx, jsonv.Encode(token))), must(b.Mask(ctx, raw(`"[A_00000000]"`))),
-		first(b.Hide(ctx, placeholder.NoLog, jsonv.Encode([]string{address}), Outside)), first(b.Hide(ctx, placeholder.Hidden, raw(`1`), Outside)),
+		first(b.Hide(ctx, placeholder.NoLog, "", jsonv.Encode([]string{address}), Outside)), first(b.Hide(ctx, placeholder.Hidden, "", raw(`1`), Outside)),
 		must(b.Wrap(ctx, placeholder.Provider, raw(`2`))), raw(`"[UNKNOWN_00000000]"`),
 	})
 	for reveal, want := range map[Reveal]string{
@@ -36,7 +36,7 @@ func TestRevealOpensOnlyItsClasses(t *testing.T) {
 
 func TestRestoreIsTypedOnlyForAWholeString(t *testing.T) {
 	r := newRun(t)
-	name := jsonv.Text(first(r.fresh().Hide(ctx, placeholder.NoLog, raw(`{"a<b":[9007199254740993,`+card+`]}`), Outside)))
+	name := jsonv.Text(first(r.fresh().Hide(ctx, placeholder.NoLog, "", raw(`{"a<b":[9007199254740993,`+card+`]}`), Outside)))
 	const text = `{"a<b":[9007199254740993,` + card + `]}`
 	want := jsonv.Encode(map[string]any{text: []any{raw(text), "is " + text}})
 	equal(t, "restored", r.restore(jsonv.Encode(map[string][]string{name: {name, "is " + name}}), everything), string(want))
@@ -65,7 +65,7 @@ func TestUnwrap(t *testing.T) {
 	if _, err := r.fresh().Wrap(ctx, "EMAIL", inner); err == nil {
 		t.Error("wrapped a value as a leaf")
 	}
-	if _, _, err := r.fresh().Hide(ctx, placeholder.Large, inner, Outside); err == nil {
+	if _, _, err := r.fresh().Hide(ctx, placeholder.Large, "", inner, Outside); err == nil {
 		t.Error("hid a value in a container that always opens")
 	}
 }
@@ -79,7 +79,7 @@ func TestRestoredValuesAreMaskedWhenTheyComeBack(t *testing.T) {
 
 	b := r.fresh()
 	must(b.Restore(ctx, masked, Reveal{Secrets: true}))
-	equal(t, "echoed", must(b.MaskLocal(ctx, "bad "+password)), "bad "+name)
+	equal(t, "echoed", must(b.MaskLocal(ctx, "", "bad "+password)), "bad "+name)
 	for _, echo := range []string{`p\"w /é&<9zQ`, `p\"w /é\u0026\u003c9zQ`, `p\"w \/\u00e9&<9zQ`, `p\\\"w /é&<9zQ`, url.QueryEscape(password), url.PathEscape(password)} {
 		got := must(b.MaskText(ctx, "bad "+echo))
 		equal(t, echo, kinds(got), "bad «PASSWORD»")

@@ -27,7 +27,7 @@ func newWorld(t testing.TB) world {
 		"[", "]", "[EMAIL_", "[X_", "0123abcd", "[A_00000000]", "_", " ", " ", "\n", `\n`, `"`, "é", "🙂", "<", "@", "1",
 		"password=", "password", "phone", "Bearer ", "postgres://u:", "${", "}", "{{ ", " }}",
 		must(w.fresh().MaskText(ctx, token)),
-		jsonv.Text(first(w.with(w.config).Hide(ctx, placeholder.NoLog, secretNote, Outside))),
+		jsonv.Text(first(w.with(w.config).Hide(ctx, placeholder.NoLog, "", secretNote, Outside))),
 	}
 	return w
 }
