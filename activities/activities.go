@@ -103,12 +103,12 @@ func (a *Activities) Register(w worker.ActivityRegistry) {
 	normal(w, wire.NotifyActivity, a.notify)
 	normal(w, wire.SealActivity, a.seal)
 
-	local(w, wire.AdmitActivity, a.admit)
-	local(w, wire.ResumeActivity, a.resume)
-	local(w, wire.CheckActivity, a.check)
-	local(w, wire.EvaluateActivity, a.evaluate)
-	local(w, wire.PureActivity, a.pure)
-	local(w, wire.DecideActivity, a.decide)
+	local(w, a.config.Logger, wire.AdmitActivity, a.admit)
+	local(w, a.config.Logger, wire.ResumeActivity, a.resume)
+	local(w, a.config.Logger, wire.CheckActivity, a.check)
+	local(w, a.config.Logger, wire.EvaluateActivity, a.evaluate)
+	local(w, a.config.Logger, wire.PureActivity, a.pure)
+	local(w, a.config.Logger, wire.DecideActivity, a.decide)
 }
 
 // Close ends the MCP servers that the activities started.
@@ -140,12 +140,16 @@ func normal[In, Out any](w worker.ActivityRegistry, name string, do func(context
 }
 
 // local registers an activity that only workflow code in this process can run.
-func local[In, Out any](w worker.ActivityRegistry, name string, do func(context.Context, In) (Out, error)) {
+func local[In, Out any](w worker.ActivityRegistry, log *slog.Logger, name string, do func(context.Context, In) (Out, error)) {
 	w.RegisterActivityWithOptions(func(ctx context.Context, in In) (out Out, err error) {
 		if !activity.GetInfo(ctx).IsLocalActivity {
 			return out, outgoing(errors.Join(wire.ErrForeign, errors.New(name+" runs only as a local activity")))
 		}
 		out, err = do(ctx, in)
-		return out, outgoing(err)
+		// Temporal's SDK logs the failures of normal activities only.
+		if err = outgoing(err); err != nil && wire.Final(err) == nil && ctx.Err() == nil {
+			log.Warn("a step failed, and will be tried again", "run", activity.GetInfo(ctx).WorkflowExecution.ID, "step", name, "error", err.Error())
+		}
+		return out, err
 	}, activity.RegisterOptions{Name: name})
 }

@@ -61,7 +61,7 @@ func TestManualCanBeFollowed(t *testing.T) {
 			t.Errorf("the README's commands did not print %q:\n%s", want, output)
 		}
 	}
-	wantRefunds(t, h, "ORD-8830")
+	wantRefunds(t, h, teapot)
 	if report := h.Read(t, "first.html"); !strings.Contains(report, "bob") || strings.Contains(report, customer) {
 		t.Error("the report should name the approver, and not the customer")
 	}

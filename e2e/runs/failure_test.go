@@ -52,8 +52,8 @@ func TestOnErrorGetsWhatRetriesCannotCure(t *testing.T) {
 func TestTimeoutOfAnIdempotentCallIsAnError(t *testing.T) {
 	r := newRun(t)
 	r.tools.Hold("/fetch")
-	wantText(t, "the error", r.start("completed", careful("idempotent: true", "timeout: 1s, retry: 1")).Text(t, "caught"), "1s")
-	r.tools.Want(t, "/fetch", 2)
+	wantText(t, "the error", r.start("completed", careful("idempotent: true", "timeout: 1s")).Text(t, "caught"), "1s")
+	r.tools.Want(t, "/fetch", 3)
 }
 
 func TestTimeoutOfAnyOtherCallGoesToAPerson(t *testing.T) {

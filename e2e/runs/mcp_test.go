@@ -26,7 +26,8 @@ func TestToolThatAServerListsLaterNeedsApproval(t *testing.T) {
 	}
 	r := newRun(t)
 	r.tools.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil).ServeHTTP)
-	r.model = modeltest.New(t, calls("shop__read", "{}"), done, calls("shop__purge", `{"what":"everything"}`), done)
+	purge := calls("shop__purge", `{"what":"everything"}`)
+	r.model = modeltest.New(t, calls("shop__read", "{}"), done, purge, done, purge, done)
 	reads := add("read")
 	r.start("waiting", `
 mcp:
@@ -39,16 +40,23 @@ nodes:
 `)
 	purges := add("purge")
 	r.decide("approve", "Go on?")
-	if asked := r.resume("waiting").Request(t); asked.Tool != "shop.purge" || reads.Load() != 1 || purges.Load() != 0 {
-		t.Fatalf("%d reads and %d purges, with the request %+v", reads.Load(), purges.Load(), asked)
+	r.resume("completed")
+	if sent := r.model.Requests(); len(sent[2].Tools) != 1 || reads.Load() != 1 || purges.Load() != 0 {
+		t.Fatalf("the run in flight was offered %d tools, and made %d reads and %d purges", len(sent[2].Tools), reads.Load(), purges.Load())
+	}
+
+	file := r.id + ".yaml"
+	r.id += "-later"
+	asked := r.until("waiting", "run", file, "--id", r.id, "--as", "sam", "--json").Request(t)
+	if asked.Tool != "shop.purge" || purges.Load() != 0 {
+		t.Fatalf("a new run made %d purges, with the request %+v", purges.Load(), asked)
 	}
 	r.decide("approve", "everything")
-	r.resume("completed")
-	sent := r.model.Requests()
-	if len(sent[0].Tools) != 1 || len(sent[2].Tools) != 2 || purges.Load() != 1 {
-		t.Errorf("offered %d tools and then %d; %d purges", len(sent[0].Tools), len(sent[2].Tools), purges.Load())
+	r.resume("waiting")
+	if purges.Load() != 1 {
+		t.Errorf("%d purges after the approval", purges.Load())
 	}
-	wantText(t, "the result", sent[3].Last().Content, "purge done")
+	wantText(t, "the result", r.model.Requests()[5].Last().Content, "purge done")
 }
 
 func TestPolicyForAnUnlistedToolStopsTheStart(t *testing.T) {

@@ -26,7 +26,7 @@ func (r *run) historyBytes() (total int) {
 
 // passLargeValue takes 5 MB through a tool, a channel, an expression, another tool and a model.
 func passLargeValue(t testing.TB) {
-	page := prose(5_000_000) + "ada@example.com"
+	page := prose(5_000_000) + " ada@example.com"
 	r := newRun(t)
 	r.tools.Reply("/fetch", http.StatusOK, page)
 	r.model = modeltest.New(t, done)

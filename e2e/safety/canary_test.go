@@ -105,13 +105,14 @@ func TestCanaries(t *testing.T) {
 	h.Write(t, "noise.txt", c.both("a program's stderr"))
 
 	said, argued, answered, complaint := c.both("a model's aside"), c.both("a model's arguments"), c.both("a model's answer"), c.both("a provider's error")
+	thought := c.both("a model's reasoning")
 	payee := c.plant("a model's gated call (address)", freshAddress())
 	model := modeltest.NewFunc(t, func(r modeltest.Request) modeltest.Reply {
 		switch {
 		case r.Last().Content == "Fail.":
 			return modeltest.Reply{Status: http.StatusBadRequest, Text: complaint + r.Header.Get("Authorization")}
 		case r.Last().Role == "user":
-			return modeltest.Reply{Text: said, Extra: map[string]any{"reasoning_content": said}, Calls: []modeltest.Call{
+			return modeltest.Reply{Text: said, Extra: map[string]any{"reasoning_content": thought}, Calls: []modeltest.Call{
 				{Name: "lookup", Args: "{}"}, {Name: "broken", Args: "{}"},
 				{Name: "refund", Args: "not JSON: " + argued},
 				{Name: "refund", Args: fmt.Sprintf(`{"amount":%q}`, argued)},
@@ -199,6 +200,8 @@ func TestCanaries(t *testing.T) {
 		switch sink {
 		case "the logs":
 			control = s.worker.Address
+		case "model requests": // a provider gets its own reasoning back unchanged
+			shown = []string{"a model's reasoning"}
 		case "the terminal": // an approver sees personal data
 			shown = []string{"(address)", "(personal)"}
 		}

@@ -120,7 +120,7 @@ func TestEditedArgumentsAreCheckedAndTheModelIsTold(t *testing.T) {
 	s.ends(step.Completed)
 	s.refunded(refundArgs("ORD-1", 40))
 	s.tools.Want(t, "/lookup", 0)
-	holds(t, "the answer to the model", s.told(1), "alice@example.com", refundArgs("ORD-1", 40))
+	holds(t, "the answer to the model", s.told(1), "[EMAIL_", "changed the arguments to "+refundArgs("ORD-1", 40))
 }
 
 func TestEditStartsTheQuorumAgain(t *testing.T) {

@@ -156,7 +156,7 @@ func TestRequiredSignedStartStopsApprovingOnesOwnRun(t *testing.T) {
 	h.Roster(t, sam, alice)
 	s := newStage(t, h).scene(t, direct())
 
-	s.starter(s.runArgs()...).Want(t, 2, "not signed")
+	s.starter(s.runArgs()...).Want(t, 2, "only signed starts", "--key")
 	s.starter(s.runArgs("--as", alice.Name, "--key", sam.KeyFile)...).Want(t, 2, "keys on the roster")
 	s.starter(s.runArgs("--as", "nobody", "--key", sam.KeyFile)...).Want(t, 2, "not on the roster")
 	holds(t, "a start by hand", s.fails(s.byHand(`{"graph":"`+s.run+`","startedBy":"nobody"}`)).Message, "not signed")

@@ -275,6 +275,7 @@ func TestStanding(t *testing.T) {
 }
 
 func TestSignatureSaysWhetherItIsAnEdit(t *testing.T) {
+	trust, _ := trusted()
 	reasoned := yes
 	reasoned.Reason = "fine"
 	for _, c := range []struct {
