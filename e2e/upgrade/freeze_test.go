@@ -1,0 +1,133 @@
+package upgrade
+
+import (
+	"archive/zip"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	historypb "go.temporal.io/api/history/v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/wire"
+)
+
+var freeze = flag.String("freeze", "", "write a new sample with this name")
+
+func TestMain(m *testing.M) {
+	if flag.Parse(); *freeze == "" {
+		_ = flag.Set("test.skip", "^TestFreeze$") // it is a tool, and no check is missed without it
+	}
+	os.Exit(m.Run())
+}
+
+func TestFreeze(t *testing.T) {
+	dir := filepath.Join("testdata", *freeze)
+	check(t, os.Mkdir(dir, 0o755))
+	source, err := os.ReadFile("testdata/graph.yaml")
+	check(t, err)
+
+	h, _, _ := newWorld(t)
+	h.Write(t, "graph.yaml", string(source))
+	start(t, h, "graph.yaml", "sealed")
+	finish(t, h, "sealed")
+	start(t, h, "graph.yaml", "waiting")
+	scrub(t, h)
+	archive(t, filepath.Join(dir, "home.zip"), h.Dir)
+
+	histories, capsules := t.TempDir(), t.TempDir()
+	for name, events := range record(t, string(source), capsules) {
+		data, err := proto.Marshal(&historypb.History{Events: events})
+		check(t, err)
+		check(t, os.WriteFile(filepath.Join(histories, name), data, 0o600))
+	}
+	archive(t, filepath.Join(dir, "histories.zip"), histories)
+	archive(t, filepath.Join(dir, "capsules.zip"), capsules)
+}
+
+// scrub takes the keys, the inbox's token and the folder's own path out of a home.
+func scrub(t *testing.T, h *e2etest.Home) {
+	replace := func(pattern, with string) {
+		paths, err := filepath.Glob(filepath.Join(h.Path, pattern))
+		check(t, err)
+		for _, path := range paths {
+			data, err := os.ReadFile(path)
+			check(t, err)
+			check(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(data), h.Dir+"/", with)), 0o600))
+		}
+	}
+	replace("graphs/*.json", "")
+	replace("temporal/data/main.db", strings.Repeat("_", len(h.Dir)+1)) // the same length keeps the database whole
+	for _, path := range []string{h.File("data.key"), h.File("attestor.key"), filepath.Join(h.Path, "host"), filepath.Join(h.Path, "inbox.json")} {
+		check(t, os.RemoveAll(path))
+	}
+}
+
+func start(t *testing.T, h *e2etest.Home, graph, id string, flags ...string) e2etest.View {
+	args := []string{"run", graph, "--id", id, "--as", "sam", "--set", "ticket=Refund " + address, "--set", "passport=" + passport, "--no-wait", "--json"}
+	return h.Starter(t, append(args, flags...)...).View(t)
+}
+
+// record plays runs that take every path through the workflow, and returns each
+// execution's history under the name RUN.N. It writes their capsules to a folder.
+func record(t *testing.T, source, capsules string) map[string][]*historypb.HistoryEvent {
+	h, shop, _ := newWorld(t)
+	h.Setenv("PARAPH_NOTIFY_URL", shop.URL+"/hook")
+	w := h.Worker(t, h.Write(t, "graph.yaml", source))
+	send := func(run, name, text string) { check(t, w.Temporal(t).SignalWorkflow(t.Context(), run, "", name, text)) }
+
+	export := func(run, name string, flags ...string) {
+		h.Starter(t, append([]string{"export", run, "-o", filepath.Join(capsules, name+".json")}, flags...)...).Want(t, 0)
+	}
+
+	start(t, h, "sample", "completed")
+	export("completed", "open")
+	send("completed", wire.ApprovalSignal, "junk")
+	finish(t, h, "completed")
+
+	start(t, h, "sample", "expired", "--set", "hurry=true")
+
+	start(t, h, "sample", "cancelled")
+	h.Starter(t, "cancel", "cancelled").Want(t, 0)
+
+	start(t, h, "sample", "continued")
+	for range 9 {
+		send("continued", "ballast", strings.Repeat("x", 1<<20))
+	}
+	finish(t, h, "continued")
+
+	executions := map[string][]*historypb.HistoryEvent{}
+	for _, run := range []string{"completed", "expired", "cancelled", "continued"} {
+		h.Await(t, run, "its seal", func(v e2etest.View) bool { return v.Sealed })
+		_ = w.Temporal(t).GetWorkflow(t.Context(), run, "").Get(t.Context(), nil) // only to wait for its last event
+		export(run, run)
+		n := 0
+		for _, e := range w.History(t, run) {
+			if e.GetEventId() == 1 {
+				n++
+			}
+			name := fmt.Sprintf("%s.%d", run, n)
+			executions[name] = append(executions[name], e)
+		}
+	}
+	if executions["continued.2"] == nil {
+		t.Fatal("no run continued as new")
+	}
+	export("completed", "revealed", "--reveal")
+	h.Starter(t, "erase", "completed", "--yes").Want(t, 0)
+	export("completed", "erased")
+	return executions
+}
+
+func archive(t *testing.T, path, dir string) {
+	f, err := os.Create(path)
+	check(t, err)
+	z := zip.NewWriter(f)
+	check(t, z.AddFS(os.DirFS(dir)))
+	check(t, z.Close())
+	check(t, f.Close())
+}
