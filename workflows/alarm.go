@@ -36,7 +36,7 @@ func (a *alarm) set(d *driver) {
 	*a = alarm{at: at}
 	if !at.IsZero() {
 		ctx, cancel := workflow.WithCancel(d.ctx)
-		options := workflow.TimerOptions{Summary: term.Markdown(node) + ": request expires"}
+		options := workflow.TimerOptions{Summary: term.Line(node) + ": request expires"}
 		a.timer, a.cancel = workflow.NewTimerWithOptions(ctx, max(at.Sub(d.tick()), time.Millisecond), options), cancel
 	}
 }

@@ -66,8 +66,9 @@ var routes = map[string]struct{ activity, local, event, verb string }{
 	step.KindEvaluate:  {local: wire.EvaluateActivity, event: step.KindEvaluated, verb: "evaluate"},
 }
 
+// summary labels an activity in the web UI, which shows it as plain text.
 func summary(r graph.Record, h commandHeader) string {
-	return term.Markdown(fmt.Sprintf("%s: %s %s", h.Node, routes[r.Kind].verb, h.Model+h.Tool+h.Func))
+	return term.Line(fmt.Sprintf("%s: %s %s", h.Node, routes[r.Kind].verb, h.Model+h.Tool+h.Func))
 }
 
 func withOptions(ctx workflow.Context, summary string) workflow.Context {

@@ -46,8 +46,12 @@ func (d *driver) describe() {
 }
 
 func describeRequest(b *strings.Builder, r approval.Request, signed bool) {
-	fmt.Fprintf(b, "### Waiting for a person at %s\n\n%s\n\n", term.Markdown(r.Node), term.Markdown(r.Subject))
-	if r.Tool != "" && !strings.Contains(r.Subject, "{") {
+	subject := r.Subject
+	if r.Kind == approval.KindTool {
+		subject = "Call " + r.Tool + " with:"
+	}
+	fmt.Fprintf(b, "### Waiting for a person at %s\n\n%s\n\n", term.Markdown(r.Node), term.Markdown(subject))
+	if r.Tool != "" { // in running text, the UI would curl the arguments' quotation marks
 		fmt.Fprintf(b, "%s\n\n", term.CodeBlock(term.JSON(r.Args)))
 	}
 	fmt.Fprintf(b, "%s\n\n", term.Markdown(howto.Needs(r)))

@@ -40,7 +40,7 @@ func (d *driver) announce() {
 		ctx, cancel := workflow.WithCancel(workflow.WithActivityOptions(d.ctx, workflow.ActivityOptions{
 			StartToCloseTimeout: 30 * time.Second,
 			RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 5 * time.Minute},
-			Summary:             term.Markdown(request.Node) + ": notify approvers",
+			Summary:             term.Line(request.Node) + ": notify approvers",
 		}))
 		d.notices = append(d.notices, &notice{id, workflow.ExecuteActivity(ctx, wire.NotifyActivity, request), cancel})
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -177,7 +178,14 @@ func TestWhatTheApproverSeesCannotBeDisguised(t *testing.T) {
 	lacks(t, "starter pending", shown, "\x1b[2K", "\r", "\u202e")
 	details := s.details()
 	holds(t, "the web UI's details", details, r.ID)
-	lacks(t, "the web UI's details", details, "\x1b", "\u202e", " <img", " [click]")
+	lacks(t, "the web UI's details", details, "\x1b", "\u202e")
+	prose, fenced, _ := strings.Cut(details, "\n```\n")
+	arguments, rest, _ := strings.Cut(fenced, "\n```\n")
+	holds(t, "the first code block", arguments, "<img src=x> [click]")
+	lacks(t, "the text around it", prose+rest, "<img", "[click]")
+	for _, e := range s.worker.History(t, s.run) {
+		lacks(t, "a label in the web UI", string(e.GetUserMetadata().GetSummary().GetData()), `\\:`)
+	}
 
 	s.approve(r)
 	s.ends(step.Completed)

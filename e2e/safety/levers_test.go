@@ -176,6 +176,8 @@ func (s *scene) flood(name, data string, n int) {
 		must(s.t, s.temporal().SignalWorkflow(e2etest.Context(s.t), s.run, "", name, typed(data)))
 	}
 	e2etest.Eventually(s.t, "continue-as-new", func() bool {
+		// The size that a workflow task is told can lag behind the last few signals, so give it another task.
+		must(s.t, s.temporal().SignalWorkflow(e2etest.Context(s.t), s.run, "", "nudge", nil))
 		return slices.ContainsFunc(s.worker.History(s.t, s.run), func(e *historypb.HistoryEvent) bool {
 			return e.GetWorkflowExecutionContinuedAsNewEventAttributes() != nil
 		})

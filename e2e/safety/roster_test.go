@@ -159,7 +159,7 @@ func TestRequiredSignedStartStopsApprovingOnesOwnRun(t *testing.T) {
 	s.starter(s.runArgs()...).Want(t, 2, "only signed starts", "--key")
 	s.starter(s.runArgs("--as", alice.Name, "--key", sam.KeyFile)...).Want(t, 2, "keys on the roster")
 	s.starter(s.runArgs("--as", "nobody", "--key", sam.KeyFile)...).Want(t, 2, "not on the roster")
-	holds(t, "a start by hand", s.fails(s.byHand(`{"graph":"`+s.run+`","startedBy":"nobody"}`)).Message, "not signed")
+	holds(t, "a start by hand", s.fails(s.byHand(`{"graph":"`+s.run+`","startedBy":"nobody"}`)).Message, "only signed starts")
 
 	r := s.ask("--key", sam.KeyFile)
 	started := decode[step.Started](t, s.Events(t, s.run, step.KindStarted)[0].Data)
