@@ -51,6 +51,20 @@ func (r *Roster) Lookup(name string) (Member, bool) {
 	return m, ok
 }
 
+// People counts those who hold a role, or everyone if role is empty. Names that share a key count once.
+func (r *Roster) People(role string) int {
+	if r == nil {
+		return 0
+	}
+	people := map[string]bool{}
+	for _, m := range r.members {
+		if role == "" || slices.Contains(m.Roles, role) {
+			people[m.Person] = true
+		}
+	}
+	return len(people)
+}
+
 // identifyPeople sets each member's Person by following shared keys.
 func (r *Roster) identifyPeople() {
 	holders := map[string][]string{}

@@ -79,6 +79,9 @@ func TestSharedKeysMakeOnePerson(t *testing.T) {
 			t.Errorf("%s is %q, want %q", name, m.Person, want)
 		}
 	}
+	if all, held := r.People(""), r.People("finance"); all != 3 || held != 0 {
+		t.Errorf("%d people, %d of them in finance; want 3 and 0", all, held)
+	}
 }
 
 func TestRosterErrors(t *testing.T) {

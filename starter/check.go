@@ -76,7 +76,7 @@ func (a *app) check(file string, mermaid bool) error {
 func (a *app) lacks(file string, def *graph.Definition) []string {
 	s, settingsErr := a.settings()
 	c := &catalog.Catalog{Approvers: s.Approvers, Unbound: true}
-	_, rosterErr := c.Roster()
+	roster, rosterErr := c.Roster()
 	_, serveErr := c.Load(catalog.Origin{File: file})
 	lacks := []string{}
 	if err := errors.Join(settingsErr, rosterErr, serveErr, binding.Check(def)); err != nil {
@@ -84,5 +84,5 @@ func (a *app) lacks(file string, def *graph.Definition) []string {
 			lacks = append(lacks, strings.TrimPrefix(line, file+": "))
 		}
 	}
-	return lacks
+	return append(lacks, catalog.Shortfalls(def, roster)...)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/paraph-go/paraph/internal/home"
 	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/launch"
-	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/term"
 )
 
@@ -43,8 +42,9 @@ func (a *app) limitFlag(cmd *cobra.Command, usual uint) func() int {
 
 func (a *app) pending(run string, limit int, reveal bool) (err error) {
 	var r *launch.Reading
+	var summary inspect.Summary
 	if run != "" {
-		r, _, err = a.readRun(run)
+		r, summary, err = a.readRun(run)
 	} else if r, err = a.read(); errors.Is(err, home.ErrNoLedger) {
 		return a.nothing("Nothing is waiting: " + err.Error() + " yet.")
 	}
@@ -59,6 +59,9 @@ func (a *app) pending(run string, limit int, reveal bool) (err error) {
 	all, err := inspect.Pending(a.ctx, r.Reader, run)
 	if err != nil {
 		return err
+	}
+	if len(all) == 0 && run != "" && !summary.Sealed && a.unhosted() {
+		return a.nothing("Nothing is waiting for a person, but no process hosts the run. To carry it on: " + a.self() + " wait " + run)
 	}
 	if len(all) == 0 {
 		return a.nothing("Nothing is waiting for a person.")
@@ -114,10 +117,8 @@ func (a *app) listRequests(reader inspect.Reader, l lens, requests []approval.Re
 // waysNow is what a command that only reads can tell of how to answer. It errs
 // towards fewer ways, and a refusal would say what is missing.
 func (a *app) waysNow(reader inspect.Reader, run string) ways {
-	how := ways{self: a.self()}
-	if events, err := reader.Events(a.ctx, inspect.Position{Run: run}); err == nil && len(events) > 0 {
-		how.signed = content[step.Started](events[0]).Roster
-	}
+	started, _ := a.firstRecord(reader, run)
+	how := ways{self: a.self(), signed: started.Roster}
 	s, _ := a.settings()
 	if outside, err := launch.Outside(); err == nil && !outside {
 		how.server, _ = launch.Peek(s)

@@ -92,7 +92,7 @@ func (p page) answers(r approval.Request, w ways) {
 		p.table("  ", links)
 	}
 	p.commands("To answer, with your name in place of "+howto.Name+":", howto.Starter(w.self, r, w.signed))
-	p.commands("Or send the signal yourself:", w.signals(r))
+	p.commands("Or send the signal yourself, again with your name:", w.signals(r))
 }
 
 func (p page) commands(title string, commands []string) {

@@ -131,7 +131,7 @@ func (p page) request(c card) {
 		p.printf("  %s %s.\n", p.paint(yellow, "Masked:"), term.Line(flag))
 	}
 	if c.Replaces != "" {
-		p.printf("  An approver edited these arguments.\n")
+		p.printf("  An approver edited these arguments, so approvals of the earlier ones do not count.\n")
 	}
 	p.printf("  %s\n", term.Line(howto.Needs(c.Request)))
 	for _, r := range c.Refused {

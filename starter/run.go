@@ -97,6 +97,7 @@ func (a *app) run(name string, f runFlags) (err error) {
 	defer s.Close()
 	if len(graphs) > 0 {
 		start.Graph = s.Sources[0]
+		a.caution(s, def)
 	}
 	if def == nil {
 		d, err := s.Client.Describe(a.ctx, name)
@@ -160,6 +161,8 @@ func (a *app) findGraph(name, model string) (*graph.Definition, []catalog.Origin
 	case isFile && outside:
 		return nil, nil, errors.New("with a Temporal address set, GRAPH is the name of a graph that a worker serves, not a file; " +
 			"serve the file with worker and give its name, or unset the address to run it here")
+	case isFile && missing == nil && info.IsDir():
+		return nil, nil, errFolder(name)
 	case isFile || !outside && missing == nil && !info.IsDir():
 		def, err := graph.Load(name)
 		return def, []catalog.Origin{{File: name, Model: model}}, err
@@ -176,6 +179,9 @@ func (a *app) findGraph(name, model string) (*graph.Definition, []catalog.Origin
 		return nil, nil, nil
 	}
 	g, err := launch.Remembered(s, name)
+	if errors.Is(err, wire.ErrUnknownGraph) && missing == nil {
+		return nil, nil, errFolder(name)
+	}
 	if errors.Is(err, wire.ErrUnknownGraph) {
 		return nil, nil, fmt.Errorf("there is no file %s, and %w", name, err)
 	}
@@ -183,6 +189,10 @@ func (a *app) findGraph(name, model string) (*graph.Definition, []catalog.Origin
 		return nil, nil, err
 	}
 	return g.Definition, nil, nil
+}
+
+func errFolder(name string) error {
+	return fmt.Errorf("%s is a folder; name a graph file, such as %s", name, filepath.Join(name, "graph.yaml"))
 }
 
 func waitCommand(a *app) *cobra.Command {

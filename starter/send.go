@@ -48,6 +48,11 @@ func (a *app) send(d approval.Decision, f decideFlags) error {
 	if err != nil {
 		return err
 	}
+	if !summary.Sealed {
+		if err := a.canCarry(r.Reader, run); err != nil {
+			return err
+		}
+	}
 	if !f.yes && !summary.Sealed {
 		if err := a.review(r.Reader, l, d); err != nil {
 			return err

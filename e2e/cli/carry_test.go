@@ -40,6 +40,23 @@ func TestKillAtAGateLosesNothing(t *testing.T) {
 	wantPayments(t, h, 1)
 }
 
+func TestWhoseEnvironmentServesARunIsSaid(t *testing.T) {
+	t.Parallel()
+	h, shop := e2etest.NewHome(t), e2etest.NewTools(t)
+	h.Setenv("SHOP_URL", shop.URL)
+	graph := h.Write(t, "shop.yaml", `{name: shop, tools: {buy: {http: {url: "${SHOP_URL}"}}}, start: buy, nodes: {buy: {tool: {name: buy}}}}`)
+	request := h.Starter(t, "run", graph, "--id", "r", "--no-wait", "--json").Want(t, 3).View(t).Request(t)
+
+	other := e2etest.NewHome(t, "PARAPH_HOME="+h.Path)
+	other.Starter(t, "approve", request.ID, "--as", "bob").Want(t, 2, "nothing was sent", "SHOP_URL is not set")
+	if refused := h.Show(t, "r").Refused; len(refused) > 0 {
+		t.Errorf("a signal was sent, and refused: %+v", refused)
+	}
+
+	h.Worker(t, graph)
+	other.Starter(t, "run", graph, "--no-wait").Want(t, 3, "its environment, not this shell's")
+}
+
 func TestCommandsAtOnceOnOneHome(t *testing.T) {
 	t.Parallel()
 	h := newHome(t)

@@ -46,7 +46,7 @@ func unset(s string) (names []string) {
 }
 
 func errUnset(name string) error {
-	return fmt.Errorf("the variable %s is not set: set it in the worker's environment", name)
+	return fmt.Errorf("the variable %s is not set: set it for the worker, or for the command that hosts the run", name)
 }
 
 // Program finds an expanded program name: a path from dir, a bare name on the worker's PATH.

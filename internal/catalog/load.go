@@ -167,30 +167,3 @@ func (c *Catalog) bindCode(def *graph.Definition) error {
 	}
 	return errors.Join(errs...)
 }
-
-// checkRules refuses rules that names taken on trust could not honour.
-func checkRules(def *graph.Definition, roster bool) error {
-	var places []string
-	note := func(place, role string, quorum int) {
-		if !roster && (role != "" || quorum > 1) {
-			places = append(places, place)
-		}
-	}
-	for name, t := range def.Tools {
-		note("tool "+name, t.Approval.Role, t.Approval.Quorum)
-	}
-	for server, s := range def.MCP {
-		for name, p := range s.Tools {
-			note("tool "+server+"."+name, p.Approval.Role, p.Approval.Quorum)
-		}
-	}
-	for name, n := range def.Nodes {
-		if n.Gate != nil {
-			note("node "+name, n.Gate.Role, n.Gate.Quorum)
-		}
-	}
-	if slices.Sort(places); len(places) > 0 {
-		return fmt.Errorf("%s: a role, or a quorum above 1, needs a roster; set PARAPH_APPROVERS to its file", strings.Join(places, ", "))
-	}
-	return nil
-}

@@ -19,6 +19,12 @@ func Remembered(s settings.Settings, name string) (*catalog.Graph, error) {
 	return c.Graph(name)
 }
 
+// Servable reports what this process would lack to serve a graph that an embedded home was given earlier.
+func Servable(s settings.Settings, source string) error {
+	_, err := newCatalog(s).Graph(source)
+	return err
+}
+
 // Roster returns the roster that is set, else the one that an embedded home remembers, else nil.
 func Roster(s settings.Settings) (*approval.Roster, error) { return newCatalog(s).Roster() }
 
