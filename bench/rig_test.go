@@ -119,11 +119,12 @@ const (
 )
 
 // run starts a graph and waits until its workflow has completed, so its chain is sealed.
-func (r *rig) run(ctx context.Context, name string) (id string, err error) {
-	if id, _, err = r.client.Start(ctx, client.Start{Graph: name, As: "starter"}); err != nil {
-		return id, err
+func (r *rig) run(ctx context.Context, name string) error {
+	id, _, err := r.client.Start(ctx, client.Start{Graph: name, As: "starter"})
+	if err != nil {
+		return err
 	}
-	return id, r.finish(ctx, id)
+	return r.finish(ctx, id)
 }
 
 func (r *rig) finish(ctx context.Context, id string) error {
@@ -146,5 +147,5 @@ func timed(b *testing.B, work func() error) float64 {
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func (r *rig) timeRun(b *testing.B, name string) float64 {
-	return timed(b, func() error { _, err := r.run(b.Context(), name); return err })
+	return timed(b, func() error { return r.run(b.Context(), name) })
 }

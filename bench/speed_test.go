@@ -59,7 +59,7 @@ func BenchmarkThroughput(b *testing.B) {
 		}
 	}
 	paraph, bare := pairs(b, 5,
-		rate(func() error { _, err := r.run(b.Context(), name); return err }),
+		rate(func() error { return r.run(b.Context(), name) }),
 		rate(func() error { return r.bare(b.Context(), "tool", calls) }))
 	b.ReportMetric(paraph, "runs/s")
 	b.ReportMetric(bare, "bare-runs/s")

@@ -187,7 +187,7 @@ func TestCanaries(t *testing.T) {
 	// that the same search, of the same places, does find a value that is there.
 	planted := freshSecret()
 	s.run = name + "-by-hand"
-	s.fails(s.byHand(`{"graph":"none","startedBy":"eve","input":{"ticket":"` + planted + `"}}`))
+	_ = s.fails(s.byHand(`{"graph":"none","startedBy":"eve","input":{"ticket":"` + planted + `"}}`))
 	byHand := s.history()
 	sinks["the logs"] += s.worker.Stop(t).Output()
 	sinks["the home"] += s.disk(t)

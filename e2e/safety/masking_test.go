@@ -45,12 +45,12 @@ func onePlaceholder(t *testing.T, text string) string {
 
 func TestRevealSaysWhatAToolGetsFromAModel(t *testing.T) {
 	t.Parallel()
-	const real, masked, refused = "the value", "the placeholder", "no call"
+	const whole, masked, refused = "the value", "the placeholder", "no call"
 	for _, c := range []struct{ kind, value, reveal, gets string }{
-		{"address", freshAddress(), "", real},
+		{"address", freshAddress(), "", whole},
 		{"address", freshAddress(), "reveal: []", masked},
 		{"secret", freshSecret(), "", refused},
-		{"secret", freshSecret(), "reveal: [personal, secrets]", real},
+		{"secret", freshSecret(), "reveal: [personal, secrets]", whole},
 	} {
 		t.Run(c.kind+" "+c.reveal, func(t *testing.T) {
 			t.Parallel()
@@ -59,7 +59,7 @@ func TestRevealSaysWhatAToolGetsFromAModel(t *testing.T) {
 			name := onePlaceholder(t, s.told(0))
 			lacks(t, "what the model saw", s.seen(), c.value)
 			switch c.gets {
-			case real:
+			case whole:
 				s.refunded(refundArgs(c.value, 1))
 			case masked:
 				s.refunded(refundArgs(name, 1))

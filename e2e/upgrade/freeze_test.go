@@ -67,9 +67,9 @@ func scrub(t *testing.T, h *e2etest.Home) {
 	}
 }
 
-func start(t *testing.T, h *e2etest.Home, graph, id string, flags ...string) e2etest.View {
+func start(t *testing.T, h *e2etest.Home, graph, id string, flags ...string) {
 	args := []string{"run", graph, "--id", id, "--as", "sam", "--set", "ticket=Refund " + address, "--set", "passport=" + passport, "--no-wait", "--json"}
-	return h.Starter(t, append(args, flags...)...).View(t)
+	h.Starter(t, append(args, flags...)...).View(t)
 }
 
 // record plays runs that take every path through the workflow, and returns each

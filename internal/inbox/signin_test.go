@@ -41,7 +41,8 @@ func user(email string) *mockoidc.MockUser {
 // authorize visits the provider, and returns the address that it sends the browser back to.
 func authorize(idp *mockoidc.MockOIDC, u mockoidc.User, address string) string {
 	idp.QueueUser(u)
-	answer := must(http.DefaultTransport.RoundTrip(must(http.NewRequest("GET", address, nil))))
+	answer, err := http.DefaultTransport.RoundTrip(must(http.NewRequest("GET", address, nil)))
+	must(0, err)
 	_ = answer.Body.Close()
 	return answer.Header.Get("Location")
 }

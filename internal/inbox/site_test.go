@@ -176,8 +176,8 @@ func (s *site) carryOn(id string) {
 	must(0, s.home.Store.Append(ctx, b))
 }
 
-func (s *site) approve(q approval.Request, by string, roles ...string) {
-	v := simulate.Approve(by, roles...)
+func (s *site) approve(q approval.Request, by string) {
+	v := simulate.Approve(by)
 	v.Request = q.ID
 	must(0, s.cast(v))
 }
