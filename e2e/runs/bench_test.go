@@ -18,8 +18,11 @@ func Benchmark5MB(b *testing.B) {
 
 func Benchmark200Turns(b *testing.B) {
 	shared(b)
+	short := converse(b, 20)
 	for b.Loop() {
-		b.ReportMetric(converse(b, 200), "history-B/turn")
+		long := converse(b, 200)
+		b.ReportMetric(long, "history-B/turn")
+		b.ReportMetric(long/short, "×20-turns")
 	}
 }
 
