@@ -2,8 +2,12 @@ package host
 
 import (
 	"context"
+	"errors"
 	"os"
+	"syscall"
 )
+
+const portTries = 5
 
 // tryHost becomes the host, unless another process has that job.
 func (s *Session) tryHost(ctx context.Context, choose func(context.Context) (ports, error)) (bool, error) {
@@ -23,12 +27,15 @@ func (s *Session) serve(ctx context.Context, choose func(context.Context) (ports
 		return err
 	}
 	info, stop, err := s.start(ctx, p)
-	if err != nil && ctx.Err() == nil {
-		// A port may have been taken since it was chosen, as when two folders
-		// that prefer the same one start together.
-		if again, chooseErr := choose(ctx); chooseErr == nil && again != p {
-			info, stop, err = s.start(ctx, again)
+	for try := 1; try < portTries && err != nil && ctx.Err() == nil; try++ {
+		// A port may have been taken since it was chosen, if only for a moment,
+		// as when two folders that prefer the same one start together.
+		again, chooseErr := choose(ctx)
+		if chooseErr != nil || again == p && !errors.Is(err, syscall.EADDRINUSE) {
+			break
 		}
+		p = again
+		info, stop, err = s.start(ctx, p)
 	}
 	if err != nil {
 		return err

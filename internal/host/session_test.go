@@ -170,6 +170,22 @@ func TestPreferredPortLostAtTheLastMoment(t *testing.T) {
 	}
 }
 
+func TestPreferredPortLostForAMoment(t *testing.T) {
+	free, lost := freePort(t), false
+	s := join(t, Options{Dir: t.TempDir(), Port: free, Serve: func(ctx context.Context, port, uiPort int) (Info, func(), error) {
+		if !lost {
+			lost = true
+			_, stop, err := servePID(ctx, port, 0)
+			must(t, err)
+			defer stop()
+		}
+		return servePID(ctx, port, uiPort)
+	}})
+	if !s.Hosting() {
+		t.Fatal("does not host")
+	}
+}
+
 func TestFailedStartFreesThePlace(t *testing.T) {
 	dir, broken := t.TempDir(), errors.New("broken")
 	_, err := Join(t.Context(), Options{Dir: dir, Serve: func(context.Context, int, int) (Info, func(), error) { return Info{}, nil, broken }})
