@@ -27,6 +27,7 @@ import (
 	"github.com/paraph-go/paraph/internal/schema"
 	"github.com/paraph-go/paraph/internal/tool"
 	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/ledger"
 	"github.com/paraph-go/paraph/redact"
 )
 
@@ -58,6 +59,7 @@ type Activities struct {
 	scanners      *lru.Cache[string, *redact.Scanner]
 	schemas       *lru.Cache[string, *schema.Schema]
 	conversations *lru.Cache[string, conversation]
+	owned         *lru.Cache[string, ledger.Run]
 	// calls holds a channel for each call that this process has in hand, closed when it is done.
 	calls sync.Map
 }
@@ -74,6 +76,7 @@ func New(c Config, namespaceID string) *Activities {
 		scanners:      cache[*redact.Scanner](64),
 		schemas:       cache[*schema.Schema](512),
 		conversations: cache[conversation](128),
+		owned:         cache[ledger.Run](128),
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 
 // evaluate does for the Machine what needs real values.
 func (a *Activities) evaluate(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.Evaluate](ctx, a, job)
+	r, cmd, _, err := take[step.Evaluate](ctx, a.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}

@@ -15,7 +15,7 @@ import (
 
 // function runs a Go function that may have effects, at most once like any tool.
 func (a *Activities) function(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.FuncCall](ctx, a, job)
+	r, cmd, _, err := take[step.FuncCall](ctx, a.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
@@ -32,7 +32,7 @@ func (a *Activities) function(ctx context.Context, job wire.Job) (wire.Done, err
 
 // pure runs a Go function that has no effects, so it needs no claim and no round trip.
 func (a *Activities) pure(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.FuncCall](ctx, a, job)
+	r, cmd, _, err := take[step.FuncCall](ctx, a.ownOnce, job)
 	if err != nil {
 		return wire.Done{}, err
 	}

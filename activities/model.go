@@ -27,7 +27,7 @@ const (
 
 // model asks a model for its next reply.
 func (a *Activities) model(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, raw, err := take[step.ModelCall](ctx, a, job)
+	r, cmd, raw, err := take[step.ModelCall](ctx, a.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}

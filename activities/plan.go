@@ -45,7 +45,7 @@ type plan struct {
 
 // check tells the Machine whether a call can be made, and who must allow it.
 func (a *Activities) check(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.ToolCall](ctx, a, job)
+	r, cmd, _, err := take[step.ToolCall](ctx, a.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}

@@ -47,17 +47,34 @@ var errWrongLedger = errors.New("this worker's ledger does not have the run; eve
 
 // own opens the run of the calling execution, and refuses any execution but its owner.
 func (a *Activities) own(ctx context.Context) (*run, error) {
+	row, err := a.ownedRow(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return a.hold(row)
+}
+
+// ownOnce is own for a step that has no effect and writes no record. It asks the ledger
+// once for each execution, so its row is good only for the run's ID and key.
+func (a *Activities) ownOnce(ctx context.Context) (*run, error) {
+	execution := activity.GetInfo(ctx).WorkflowExecution
+	row, err := cached(a.owned, []byte(execution.RunID+execution.ID), func() (ledger.Run, error) { return a.ownedRow(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	return a.hold(row)
+}
+
+func (a *Activities) ownedRow(ctx context.Context) (ledger.Run, error) {
 	execution := activity.GetInfo(ctx).WorkflowExecution
 	row, err := a.store().Run(ctx, execution.ID)
 	switch {
 	case errors.Is(err, ledger.ErrNotFound):
-		return nil, errWrongLedger
-	case err != nil:
-		return nil, err
-	case row.Owner != a.owner(execution.RunID):
-		return nil, fmt.Errorf("%w: a run cannot be reset or started again; start a new run", wire.ErrForeign)
+		err = errWrongLedger
+	case err == nil && row.Owner != a.owner(execution.RunID):
+		err = fmt.Errorf("%w: a run cannot be reset or started again; start a new run", wire.ErrForeign)
 	}
-	return a.hold(row)
+	return row, err
 }
 
 func (a *Activities) hold(row ledger.Run) (*run, error) {
@@ -118,8 +135,11 @@ func (r *run) failedOpen() bool { return r.unfiltered || r.boundary.FailedOpen()
 func (r *run) nonce() string { return r.vault.Derive("nonce", nil)[:32] }
 
 // take opens the run of a job and decodes its command, which it also returns as recorded.
-func take[C any](ctx context.Context, a *Activities, job wire.Job) (r *run, command C, raw json.RawMessage, err error) {
-	if r, err = a.open(ctx, job.Scope); err == nil {
+func take[C any](ctx context.Context, own func(context.Context) (*run, error), job wire.Job) (r *run, command C, raw json.RawMessage, err error) {
+	if r, err = own(ctx); err == nil {
+		err = r.enter(job.Scope)
+	}
+	if err == nil {
 		raw, err = r.command(ctx, job)
 	}
 	if err == nil {

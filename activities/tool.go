@@ -23,7 +23,7 @@ const (
 
 // tool checks a call and its grant against today's policy, claims it, and makes it.
 func (a *Activities) tool(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.ToolCall](ctx, a, job)
+	r, cmd, _, err := take[step.ToolCall](ctx, a.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
