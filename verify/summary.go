@@ -91,7 +91,7 @@ func (s *summary) facts(f *audit.Finding) {
 		add("Records", "%d, signed by %s", f.Records, strings.Join(f.Signers, " and "))
 	}
 	if c := f.Evidence.Checkpoint; f.Evidence.Sealed {
-		add("Log", "the seal is one of %d in the ledger's log, named %s", c.Size, c.Origin)
+		add("Log", "the seal is in the ledger's log of runs (size %d, named %s)", c.Size, c.Origin)
 	}
 	switch {
 	case len(f.Disclosed) > 0:
