@@ -21,7 +21,7 @@ import (
 // Whatever goes wrong is a refusal, so the sender hears of it and can try again,
 // and a broken roster or graph file never leaves a run deaf to its other signals.
 func (a *Activities) decide(ctx context.Context, in wire.Deciding) (judged wire.Judged, err error) {
-	r, err := a.open(ctx, in.Scope)
+	r, err := open(ctx, a.own, in.Scope)
 	if err != nil {
 		return judged, err
 	}

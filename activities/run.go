@@ -86,9 +86,12 @@ func (a *Activities) hold(row ledger.Run) (*run, error) {
 	return &run{Activities: a, row: row, vault: v}, err
 }
 
+// An opener is own or ownOnce.
+type opener func(context.Context) (*run, error)
+
 // open is own for an activity that masks or restores.
-func (a *Activities) open(ctx context.Context, scope wire.Scope) (*run, error) {
-	r, err := a.own(ctx)
+func open(ctx context.Context, own opener, scope wire.Scope) (*run, error) {
+	r, err := own(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -135,11 +138,8 @@ func (r *run) failedOpen() bool { return r.unfiltered || r.boundary.FailedOpen()
 func (r *run) nonce() string { return r.vault.Derive("nonce", nil)[:32] }
 
 // take opens the run of a job and decodes its command, which it also returns as recorded.
-func take[C any](ctx context.Context, own func(context.Context) (*run, error), job wire.Job) (r *run, command C, raw json.RawMessage, err error) {
-	if r, err = own(ctx); err == nil {
-		err = r.enter(job.Scope)
-	}
-	if err == nil {
+func take[C any](ctx context.Context, own opener, job wire.Job) (r *run, command C, raw json.RawMessage, err error) {
+	if r, err = open(ctx, own, job.Scope); err == nil {
 		raw, err = r.command(ctx, job)
 	}
 	if err == nil {
