@@ -1,7 +1,6 @@
 package signal
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 	"unicode"
@@ -83,7 +82,7 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 		}
 		return v, nil
 	}
-	p, err := checkProof(v)
+	p, _, err := checkProof(v)
 	if err != nil {
 		return approval.Vote{}, err
 	}
@@ -127,34 +126,33 @@ func ascii(s string) bool {
 // CheckProof checks that v.Key signed v's request, answer and name, and whether it
 // is an edit. It needs no roster, and so does not say whose key that is.
 func CheckProof(v approval.Vote) error {
-	p, err := checkProof(v)
+	_, s, err := checkProof(v)
 	if err != nil {
 		return err
 	}
-	s, err := parseStatement(p.statement)
-	return cmp.Or(err, s.checkEdit(v.Args))
+	return s.checkEdit(v.Args)
 }
 
-func checkProof(v approval.Vote) (proof, error) {
+func checkProof(v approval.Vote) (proof, statement, error) {
 	if v.Proof == "" {
-		return proof{}, notAllowed("the decision carries no signature")
+		return proof{}, statement{}, notAllowed("the decision carries no signature")
 	}
 	p, err := parseProof(v.Proof)
 	if err != nil {
-		return proof{}, err
+		return proof{}, statement{}, err
 	}
 	s, err := parseStatement(p.statement)
 	switch {
 	case err != nil:
-		return proof{}, err
+		return proof{}, statement{}, err
 	case s.Request != v.Request, s.Answer != v.Answer, !approval.SameName(s.By, v.By):
-		return proof{}, notAllowed("the signature is for another request, answer or name")
+		return proof{}, statement{}, notAllowed("the signature is for another request, answer or name")
 	case s.Issuer != v.Issuer, s.Subject != v.Subject, s.vouched() != (v.Assurance == approval.Authenticated):
-		return proof{}, notAllowed("the signature does not fit the sign-in that the decision claims")
+		return proof{}, statement{}, notAllowed("the signature does not fit the sign-in that the decision claims")
 	case s.Details == "" && !Details{v.Reason, v.Args, v.Result}.empty():
-		return proof{}, notAllowed("the decision has a reason, arguments or a result, but none was signed")
+		return proof{}, statement{}, notAllowed("the decision has a reason, arguments or a result, but none was signed")
 	case p.fingerprint() != v.Key:
-		return proof{}, notAllowed("the signature is by another key than the decision names")
+		return proof{}, statement{}, notAllowed("the signature is by another key than the decision names")
 	}
-	return p, p.verify(s.namespace())
+	return p, s, p.verify(s.namespace())
 }
