@@ -18,7 +18,7 @@ func (b *Boundary) learn(leaves []*leaf) {
 	for _, l := range leaves {
 		var field string
 		if l.key != nil {
-			field = l.key.text[max(0, len(l.key.text)-maxField):]
+			field = asField(l.key.text)
 		}
 		for _, s := range scanner.ScanField(field, l.text) {
 			if value := l.text[s.Start:s.End]; len(value) >= minInsideWord && len(scanner.Scan(value)) == 0 {

@@ -47,13 +47,15 @@ func (key *leaf) asFields() []string {
 	}
 	if key.fields == nil {
 		for _, form := range []string{key.text, key.masked} {
-			form = withoutPlaceholders(form)
-			key.fields = append(key.fields, form[max(0, len(form)-maxField):])
+			key.fields = append(key.fields, asField(withoutPlaceholders(form)))
 		}
 		key.fields = slices.Compact(key.fields)
 	}
 	return key.fields
 }
+
+// asField cuts a key to the end that detectors get.
+func asField(key string) string { return key[max(0, len(key)-maxField):] }
 
 // text masks text that lies under a key with the given forms, if any.
 func (m *masker) text(text string, fields []string) string {
