@@ -124,11 +124,12 @@ func operands(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%s was given an empty %s", cmd.Name(), strings.Trim(names[0], "[]"))
 	case len(args) > 0 && len(names) == 0:
 		return fmt.Errorf("%s takes no arguments", cmd.Name())
-	case len(args) > len(names) && cmd.Flags().Lookup("input") != nil:
-		return fmt.Errorf("%s takes only %s, and got %d arguments; give the input with --input FILE or --set K=V, "+
-			"and quote any value that has spaces", cmd.Name(), strings.Join(names, " "), len(args))
 	case len(args) > len(names):
-		return fmt.Errorf("%s takes only %s, and got %d arguments; quote any value that has spaces", cmd.Name(), strings.Join(names, " "), len(args))
+		advice := "quote any value that has spaces"
+		if cmd.Flags().Lookup("input") != nil {
+			advice = "give the input with --input FILE or --set K=V, and " + advice
+		}
+		return fmt.Errorf("%s takes only %s, and got %d arguments; %s", cmd.Name(), strings.Join(names, " "), len(args), advice)
 	}
 	return nil
 }
