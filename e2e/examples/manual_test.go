@@ -71,6 +71,16 @@ func TestManualCanBeFollowed(t *testing.T) {
 	follow(t, h, "docs/evidence.md", strings.NewReplacer("RUN", "first"))
 }
 
+func TestEveryGoSampleIsCodeThatRuns(t *testing.T) {
+	flat := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	code := flat(page(t, "example_test.go") + page(t, "examples/agent/main.go") + page(t, "paraphtest/paraphtest_test.go"))
+	for _, sample := range samples(t, "docs/go.md", "go") {
+		if !strings.Contains(code, flat(sample)) {
+			t.Errorf("no example or test has this sample of docs/go.md:\n%s", sample)
+		}
+	}
+}
+
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	root := e2etest.Root(t)
 	pages, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
