@@ -72,7 +72,7 @@ func start(t *testing.T, h *e2etest.Home, graph, id string, flags ...string) {
 	h.Starter(t, append(args, flags...)...).View(t)
 }
 
-// record plays runs that take every path through the workflow, and returns each
+// record plays runs that take the main paths through the workflow, and returns each
 // execution's history under the name RUN.N. It writes their capsules to a folder.
 func record(t *testing.T, source, capsules string) map[string][]*historypb.HistoryEvent {
 	h, shop, _ := newWorld(t)
