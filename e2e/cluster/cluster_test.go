@@ -45,18 +45,18 @@ func newServer(t testing.TB) *server {
 	}
 	file := filepath.Join(e2etest.Root(t), "deploy", "temporal", "dynamicconfig.yaml")
 	text, err := os.ReadFile(file)
-	must(t, err)
+	e2etest.Must(t, err)
 	text, err = yamljson.ToJSON(file, text)
-	must(t, err)
+	e2etest.Must(t, err)
 	var config map[string][]struct{ Value json.RawMessage }
-	must(t, json.Unmarshal(text, &config))
+	e2etest.Must(t, json.Unmarshal(text, &config))
 	for key, values := range config {
 		s.args = append(s.args, "--dynamic-config-value", key+"="+string(values[0].Value))
 	}
 	s.client, err = sdkclient.NewLazyClient(sdkclient.Options{
 		HostPort: s.address, Namespace: namespace, Logger: sdklog.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 	})
-	must(t, err)
+	e2etest.Must(t, err)
 	t.Cleanup(s.client.Close)
 	s.start(t)
 	return s
@@ -79,8 +79,8 @@ func (s *server) start(t testing.TB) {
 func freeAddress(t testing.TB) string {
 	t.Helper()
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, l.Close())
+	e2etest.Must(t, err)
+	e2etest.Must(t, l.Close())
 	return l.Addr().String()
 }
 
@@ -139,7 +139,7 @@ func (c *cluster) signal(t *testing.T, run, request string) {
 func deafAddress(t testing.TB) string {
 	t.Helper()
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	e2etest.Must(t, err)
 	t.Cleanup(func() { _ = l.Close() })
 	go func() {
 		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {

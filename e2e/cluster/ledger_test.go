@@ -57,21 +57,21 @@ func TestFullLedgerStopsEffectsAndLosesNothing(t *testing.T) {
 	request := toGate(t, c.laptop, "full")
 	ctx := e2etest.Context(t)
 	db, err := pgx.Connect(ctx, c.ledger)
-	must(t, err)
+	e2etest.Must(t, err)
 	defer func() { _ = db.Close(ctx) }()
 
 	_, err = db.Exec(ctx, fill)
-	must(t, err)
+	e2etest.Must(t, err)
 	c.signal(t, "full", request)
 	e2etest.Eventually(t, "three refused writes", func() bool {
 		var refused int
-		must(t, db.QueryRow(ctx, "SELECT last_value FROM refused").Scan(&refused))
+		e2etest.Must(t, db.QueryRow(ctx, "SELECT last_value FROM refused").Scan(&refused))
 		return refused >= 3
 	})
 	c.shop.Want(t, "/pay", 0)
 
 	_, err = db.Exec(ctx, "CREATE OR REPLACE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$")
-	must(t, err)
+	e2etest.Must(t, err)
 	if v := completes(t, c.laptop, "full"); len(v.Decisions) != 1 {
 		t.Errorf("decisions: %+v", v.Decisions)
 	}

@@ -10,13 +10,6 @@ import (
 
 func TestMain(m *testing.M) { e2etest.Main(m) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // payment has a model turn, a free call and then one gated call, which names its order.
 const payment = `
 name: payment

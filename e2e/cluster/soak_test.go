@@ -104,10 +104,10 @@ func newSoak(t *testing.T) *soak {
 		s.workers = append(s.workers, h.Worker(t, "graphs", "--log-level", "warn"))
 	}
 	ledger, err := home.Read(t.Context(), home.Options{Settings: settings.Settings{Home: s.first.Path, Ledger: s.ledger}})
-	must(t, err)
+	e2etest.Must(t, err)
 	t.Cleanup(func() { _ = ledger.Close() })
 	s.client, err = client.New(t.Context(), client.Options{Temporal: s.server.client, Namespace: namespace, TaskQueue: t.Name(), Home: ledger})
-	must(t, err)
+	e2etest.Must(t, err)
 	return s
 }
 

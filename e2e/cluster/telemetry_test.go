@@ -25,12 +25,12 @@ import (
 func scrape(t *testing.T, w *e2etest.Worker, path string) (code int, body string) {
 	t.Helper()
 	var ready struct{ Metrics string }
-	must(t, json.Unmarshal([]byte(w.Stdout()), &ready))
+	e2etest.Must(t, json.Unmarshal([]byte(w.Stdout()), &ready))
 	response, err := http.Get(ready.Metrics + path)
-	must(t, err)
+	e2etest.Must(t, err)
 	defer func() { _ = response.Body.Close() }()
 	text, err := io.ReadAll(response.Body)
-	must(t, err)
+	e2etest.Must(t, err)
 	return response.StatusCode, string(text)
 }
 
@@ -77,7 +77,7 @@ func newCollector(t *testing.T) *collector {
 	}))
 	t.Cleanup(overHTTP.Close)
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	e2etest.Must(t, err)
 	overGRPC := grpc.NewServer()
 	collectorpb.RegisterTraceServiceServer(overGRPC, c)
 	go func() { _ = overGRPC.Serve(l) }()
@@ -142,7 +142,7 @@ func TestTelemetryFollowsARunAndHoldsNoContents(t *testing.T) {
 	var messages []string
 	for line := range strings.Lines(logs) {
 		var entry struct{ Msg, Run, Level string }
-		if must(t, json.Unmarshal([]byte(line), &entry)); entry.Run == "watched" {
+		if e2etest.Must(t, json.Unmarshal([]byte(line), &entry)); entry.Run == "watched" {
 			messages = append(messages, entry.Msg)
 		}
 		if entry.Level == "WARN" || entry.Level == "ERROR" {

@@ -35,19 +35,19 @@ type identity struct {
 func newIdentity(t *testing.T) identity {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
-	must(t, err)
+	e2etest.Must(t, err)
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	must(t, err)
+	e2etest.Must(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
+	e2etest.Must(t, err)
 	folder := e2etest.NewHome(t)
 	id := identity{
 		certFile: folder.Write(t, "cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}))),
 		keyFile:  folder.Write(t, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))),
 	}
 	id.pair, err = tls.LoadX509KeyPair(id.certFile, id.keyFile)
-	must(t, err)
+	e2etest.Must(t, err)
 	return id
 }
 
@@ -55,10 +55,10 @@ func newIdentity(t *testing.T) identity {
 func guard(t *testing.T, address string, server, client identity, apiKey string) string {
 	t.Helper()
 	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()))
-	must(t, err)
+	e2etest.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	service, err := proxy.NewWorkflowServiceProxyServer(proxy.WorkflowServiceProxyOptions{Client: workflowservice.NewWorkflowServiceClient(conn)})
-	must(t, err)
+	e2etest.Must(t, err)
 	clients := x509.NewCertPool()
 	clients.AddCert(client.pair.Leaf)
 	front := grpc.NewServer(
@@ -71,7 +71,7 @@ func guard(t *testing.T, address string, server, client identity, apiKey string)
 		}))
 	workflowservice.RegisterWorkflowServiceServer(front, service)
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	e2etest.Must(t, err)
 	go func() { _ = front.Serve(l) }()
 	t.Cleanup(front.Stop)
 	return l.Addr().String()

@@ -81,7 +81,7 @@ func forgetTemporal(t *testing.T, s *shop) {
 		t.Fatalf("found none of Temporal's files in the home: %v", err)
 	}
 	for _, file := range files {
-		check(t, os.RemoveAll(file))
+		e2etest.Must(t, os.RemoveAll(file))
 	}
 }
 
@@ -91,7 +91,7 @@ func TestAuditAgainstARewrittenLedger(t *testing.T) {
 	s.complete(t, "r1")
 	s.worker.Stop(t)
 	backup := filepath.Join(t.TempDir(), "backup")
-	check(t, os.CopyFS(backup, os.DirFS(s.Path)))
+	e2etest.Must(t, os.CopyFS(backup, os.DirFS(s.Path)))
 	s.serve(t).complete(t, "r2")
 	kept := s.Starter(t, "checkpoint").Want(t, 0, "\n2\n").Stdout
 	s.Write(t, "kept", kept)
@@ -104,8 +104,8 @@ func TestAuditAgainstARewrittenLedger(t *testing.T) {
 	s.worker.Stop(t)
 
 	// The operator, who holds every key, goes back and has r2 happen again with another approver.
-	check(t, os.RemoveAll(s.Path))
-	check(t, os.Rename(backup, s.Path))
+	e2etest.Must(t, os.RemoveAll(s.Path))
+	e2etest.Must(t, os.Rename(backup, s.Path))
 	s.Starter(t, "audit", "--since", "kept").Want(t, 1, "had 2 seals at the checkpoint, and now has 1")
 	s.serve(t).finish(t, "r2", s.start(t, "r2"), "--as", "mallory")
 	s.verify(t, "r2").Want(t, 0, "mallory")

@@ -47,10 +47,10 @@ func TestErase(t *testing.T) {
 	capsule := s.Read(t, "r1.json")
 	wantNone(t, "the capsule", capsule+s.Read(t, "r1.html"), "teapot", "alice")
 	files, err := filepath.Glob(filepath.Join(s.Path, "ledger.db*"))
-	check(t, err)
+	e2etest.Must(t, err)
 	for _, file := range files {
 		data, err := os.ReadFile(file)
-		check(t, err)
+		e2etest.Must(t, err)
 		wantNone(t, file, string(data), "teapot", "9007199254740993")
 	}
 

@@ -47,14 +47,14 @@ func TestTheAttestorInSSHAgent(t *testing.T) {
 	s := newShop(t)
 	// A socket's path must be short, which a test's own folder is not.
 	dir, err := os.MkdirTemp("", "agent")
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	e2etest.Must(t, err)
+	t.Cleanup(func() { e2etest.Must(t, os.RemoveAll(dir)) })
 	socket := filepath.Join(dir, "socket")
 	s.Start(t, e2etest.Need(t, "ssh-agent"), "-D", "-a", socket).Await(t, "SSH_AUTH_SOCK")
 	s.Setenv("SSH_AUTH_SOCK", socket)
 	attestor := e2etest.NewPerson(t, "attestor")
 	s.Run(t, e2etest.Need(t, "ssh-add"), attestor.KeyFile).Want(t, 0)
-	check(t, os.Remove(attestor.KeyFile))
+	e2etest.Must(t, os.Remove(attestor.KeyFile))
 
 	own := s.Starter(t, "key").Want(t, 0).Stdout
 	s.Setenv("PARAPH_ATTESTOR_KEY", attestor.KeyFile+".pub")

@@ -100,10 +100,3 @@ func wantNone(t *testing.T, what, text string, values ...string) {
 		}
 	}
 }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

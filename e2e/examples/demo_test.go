@@ -27,9 +27,9 @@ var demoBinary = e2etest.Shared(func(t testing.TB) string {
 // built is a checkout as make build leaves it, with no variable set.
 func built(t *testing.T) *e2etest.Home {
 	h := checkout(t)
-	must(t, os.Mkdir(h.File("bin"), 0o700))
+	e2etest.Must(t, os.Mkdir(h.File("bin"), 0o700))
 	for _, name := range []string{"starter", "verify"} {
-		must(t, os.Symlink(e2etest.Binary(t, name), h.File("bin/"+name)))
+		e2etest.Must(t, os.Symlink(e2etest.Binary(t, name), h.File("bin/"+name)))
 	}
 	return h.With("PARAPH_HOME=")
 }

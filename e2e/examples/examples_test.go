@@ -21,17 +21,10 @@ const customer = "maya@example.com"
 // checkout returns a folder with its own copy of the examples, as they are before any has run.
 func checkout(t *testing.T) *e2etest.Home {
 	h := e2etest.NewHome(t)
-	must(t, os.CopyFS(h.File("examples"), os.DirFS(filepath.Join(e2etest.Root(t), "examples"))))
-	must(t, os.RemoveAll(h.File("examples/refund/refunds.log")))
-	must(t, os.RemoveAll(h.File("examples/mcp/desk/todo.md")))
+	e2etest.Must(t, os.CopyFS(h.File("examples"), os.DirFS(filepath.Join(e2etest.Root(t), "examples"))))
+	e2etest.Must(t, os.RemoveAll(h.File("examples/refund/refunds.log")))
+	e2etest.Must(t, os.RemoveAll(h.File("examples/mcp/desk/todo.md")))
 	return h
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // wantRefunds checks the shop's log against the start of each line, in sorted order.
@@ -39,7 +32,7 @@ func wantRefunds(t *testing.T, h *e2etest.Home, want ...string) {
 	t.Helper()
 	log, err := os.ReadFile(h.File("examples/refund/refunds.log"))
 	if !errors.Is(err, fs.ErrNotExist) {
-		must(t, err)
+		e2etest.Must(t, err)
 	}
 	if !slices.EqualFunc(slices.Sorted(strings.Lines(string(log))), want, strings.HasPrefix) {
 		t.Fatalf("the shop's log is %q, want %q", log, want)
@@ -63,7 +56,7 @@ func finish(t *testing.T, h *e2etest.Home, verb string, v e2etest.View) e2etest.
 func TestRefundNeedsOnlyAShell(t *testing.T) {
 	h := checkout(t)
 	elsewhere := e2etest.NewHome(t)
-	must(t, os.Symlink(e2etest.Need(t, "sh"), elsewhere.File("sh")))
+	e2etest.Must(t, os.Symlink(e2etest.Need(t, "sh"), elsewhere.File("sh")))
 	elsewhere = elsewhere.With("PATH="+elsewhere.Dir, "PARAPH_HOME=")
 	args := []string{h.File("examples/refund.yaml"), "--input", h.File("examples/refund/input.json")}
 
@@ -165,7 +158,7 @@ func TestRecall(t *testing.T) {
 		h.Starter(t, verb, r.ID, "--as", "alice").Want(t, 0)
 	}
 	var report []string
-	must(t, json.Unmarshal(h.Starter(t, "wait", run, "--json").Want(t, 0).View(t).Channels["report"], &report))
+	e2etest.Must(t, json.Unmarshal(h.Starter(t, "wait", run, "--json").Want(t, 0).View(t).Channels["report"], &report))
 	want := []string{"ORD-8830: not refunded", "ORD-8831: refunded $12; collect the mug", "ORD-8832: refunded $140; do not ship the kettle", "no such order"}
 	if !slices.EqualFunc(report, want, strings.Contains) {
 		t.Errorf("the report is %q", report)

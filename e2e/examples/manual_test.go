@@ -13,7 +13,7 @@ import (
 func page(t *testing.T, name string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(e2etest.Root(t), name))
-	must(t, err)
+	e2etest.Must(t, err)
 	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
@@ -50,9 +50,9 @@ func follow(t *testing.T, h *e2etest.Home, name string, fill *strings.Replacer) 
 
 func TestManualCanBeFollowed(t *testing.T) {
 	h := checkout(t)
-	must(t, os.Mkdir(h.File("bin"), 0o700))
+	e2etest.Must(t, os.Mkdir(h.File("bin"), 0o700))
 	for _, name := range []string{"starter", "verify"} {
-		must(t, os.Symlink(e2etest.Binary(t, name), h.File("bin/"+name)))
+		e2etest.Must(t, os.Symlink(e2etest.Binary(t, name), h.File("bin/"+name)))
 	}
 
 	output := follow(t, h, "README.md", strings.NewReplacer())
@@ -84,10 +84,10 @@ func TestEveryGoSampleIsCodeThatRuns(t *testing.T) {
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	root := e2etest.Root(t)
 	pages, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	must(t, err)
+	e2etest.Must(t, err)
 	for _, path := range append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "examples", "README.md")) {
 		name, err := filepath.Rel(root, path)
-		must(t, err)
+		e2etest.Must(t, err)
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(page(t, name), -1) {
 			target := name
 			if link[1] != "" {

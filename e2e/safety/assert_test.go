@@ -5,14 +5,9 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
-)
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/paraph-go/paraph/internal/e2etest"
+)
 
 func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
@@ -42,6 +37,6 @@ func lacks(t testing.TB, what, text string, parts ...string) {
 func compact(t testing.TB, data []byte) string {
 	t.Helper()
 	var b bytes.Buffer
-	must(t, json.Compact(&b, data))
+	e2etest.Must(t, json.Compact(&b, data))
 	return b.String()
 }

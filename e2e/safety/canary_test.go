@@ -141,7 +141,7 @@ func TestCanaries(t *testing.T) {
 			"password": c.plant("an input's password (secret)", word()+"-7Q"),
 		},
 	})
-	must(t, err)
+	e2etest.Must(t, err)
 	inputFile := h.Write(t, "input.json", string(input))
 	editedTo := c.plant("an edit (address)", freshAddress())
 

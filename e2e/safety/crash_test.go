@@ -194,7 +194,7 @@ func TestLateApprovalIsRefusedThoughNoWorkerSawTheDeadline(t *testing.T) {
 	e2etest.Eventually(t, "the deadline", func() bool { return time.Now().After(*r.ExpiresAt) })
 	if !s.Show(t, s.run).Sealed {
 		late := open(t).worker.Temporal(t)
-		must(t, late.SignalWorkflow(e2etest.Context(t), s.run, "", wire.ApprovalSignal, typed(plainApproval(r.ID, "alice"))))
+		e2etest.Must(t, late.SignalWorkflow(e2etest.Context(t), s.run, "", wire.ApprovalSignal, typed(plainApproval(r.ID, "alice"))))
 	}
 	s.restart()
 	equal(t, "decisions", len(s.ends(step.Expired).Decisions), 0)

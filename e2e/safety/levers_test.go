@@ -51,7 +51,7 @@ func (s *scene) reset(execution string, point int64) *wire.Fault {
 		WorkflowTaskFinishEventId: point,
 		Reason:                    "test",
 	})
-	must(s.t, err)
+	e2etest.Must(s.t, err)
 	return s.fails(s.temporal().GetWorkflow(s.t.Context(), s.run, reset.GetRunId()))
 }
 
@@ -127,7 +127,7 @@ func TestTerminatedRunIsSealedAsFailed(t *testing.T) {
 	r := s.ask()
 	waiter := s.Start(t, "starter", "wait", s.run)
 	waiter.Await(t, r.ID)
-	must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
+	e2etest.Must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
 
 	s.decide("approve", r, "alice").Want(t, 1)
 	holds(t, "the error", s.ends(step.Failed).Error, "terminated")
@@ -142,7 +142,7 @@ func TestRunTerminatedInMidCallKeepsTheCallOnRecord(t *testing.T) {
 	s.tools.Hold("/refund")
 	s.approve(s.ask())
 	s.tools.Await(t, "/refund", 1)
-	must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
+	e2etest.Must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
 	s.ends(step.Failed)
 	holds(t, "the chain", s.chain(), step.KindToolCall)
 	s.refunded(refundArgs("ORD-1", 80))
@@ -152,7 +152,7 @@ func TestCancelledRunHasNoEffect(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, direct())
 	r := s.ask()
-	must(t, s.temporal().CancelWorkflow(t.Context(), s.run, ""))
+	e2etest.Must(t, s.temporal().CancelWorkflow(t.Context(), s.run, ""))
 	s.decide("approve", r, "alice").Want(t, 1)
 	s.ends(step.Cancelled)
 	s.refunded()
@@ -173,11 +173,11 @@ func (s *scene) started() (raw string, start wire.Start) {
 func (s *scene) flood(name, data string, n int) {
 	s.t.Helper()
 	for range n {
-		must(s.t, s.temporal().SignalWorkflow(e2etest.Context(s.t), s.run, "", name, typed(data)))
+		e2etest.Must(s.t, s.temporal().SignalWorkflow(e2etest.Context(s.t), s.run, "", name, typed(data)))
 	}
 	e2etest.Eventually(s.t, "continue-as-new", func() bool {
 		// The size that a workflow task is told can lag behind the last few signals, so give it another task.
-		must(s.t, s.temporal().SignalWorkflow(e2etest.Context(s.t), s.run, "", "nudge", nil))
+		e2etest.Must(s.t, s.temporal().SignalWorkflow(e2etest.Context(s.t), s.run, "", "nudge", nil))
 		return slices.ContainsFunc(s.worker.History(s.t, s.run), func(e *historypb.HistoryEvent) bool {
 			return e.GetWorkflowExecutionContinuedAsNewEventAttributes() != nil
 		})
@@ -194,7 +194,7 @@ func TestFloodOfSignalsLeavesTheRequestDecidable(t *testing.T) {
 			s := open(t).scene(t, direct())
 			r := s.ask()
 			for i := range 100 {
-				must(t, s.temporal().SignalWorkflow(t.Context(), s.run, "", name, typed(fmt.Sprint(i))))
+				e2etest.Must(t, s.temporal().SignalWorkflow(t.Context(), s.run, "", name, typed(fmt.Sprint(i))))
 			}
 			s.flood(name, bulk, 18)
 			s.stillWaits(r, 0)
@@ -217,7 +217,7 @@ func TestStateGivenByHandIsRefused(t *testing.T) {
 	}
 	start.Carried.Signals = [][]byte{[]byte(plainApproval(r.ID, "eve"))}
 	copied, err := json.Marshal(start)
-	must(t, err)
+	e2etest.Must(t, err)
 	states := map[string]string{
 		"copied":  string(copied),
 		"altered": strings.ReplaceAll(string(copied), "ORD-1", "ORD-2"),
@@ -225,7 +225,7 @@ func TestStateGivenByHandIsRefused(t *testing.T) {
 	}
 
 	fresh := open(t).scene(t, direct())
-	must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
+	e2etest.Must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
 	for name, state := range states {
 		wantFault(t, name+" state under a new ID", fresh.fails(fresh.byHand(state)), wire.ErrForeign)
 		wantFault(t, name+" state under the run's ID", s.fails(s.byHand(state)), wire.ErrForeign)

@@ -54,7 +54,7 @@ func TestNotifications(t *testing.T) {
 		r := s.ask()
 		about(t, r.ID, 2)
 		described, err := s.temporal().DescribeWorkflowExecution(t.Context(), s.run, "")
-		must(t, err)
+		e2etest.Must(t, err)
 		holds(t, "Temporal's view of the run", described.String(), "500")
 		lacks(t, "Temporal's view of the run", described.String(), hook)
 		s.approve(r)

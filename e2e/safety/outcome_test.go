@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/e2etest"
 	"github.com/paraph-go/paraph/internal/step"
 )
 
@@ -67,10 +68,10 @@ func TestRefusedConnectionIsAPlainFailure(t *testing.T) {
 	t.Parallel()
 	// The local end of a connection holds a port on which nobody can listen.
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	e2etest.Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	conn, err := net.Dial("tcp", listener.Addr().String())
-	must(t, err)
+	e2etest.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 
 	s := open(t).scene(t, strings.Replace(eager(direct()), "$TOOLS/refund", "http://"+conn.LocalAddr().String(), 1))

@@ -92,7 +92,7 @@ func TestPrintedSignalSurvivesItsCarrier(t *testing.T) {
 		// tctl decodes its input and encodes it again: keys sorted, numbers through float64.
 		"tctl": func(s *scene, signal string) {
 			again, err := json.Marshal(decode[any](s.t, signal))
-			must(s.t, err)
+			e2etest.Must(s.t, err)
 			s.signal(string(again))
 		},
 		"temporal": func(s *scene, signal string) {
@@ -117,7 +117,7 @@ func TestDecisionSignedThroughSSHAgent(t *testing.T) {
 	c := rostered(t)
 	sshAgent, sshAdd := e2etest.Need(t, "ssh-agent"), e2etest.Need(t, "ssh-add")
 	dir, err := os.MkdirTemp("", "agent") // a socket's path must be short
-	must(t, err)
+	e2etest.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	socket := filepath.Join(dir, "s")
 	c.Start(t, sshAgent, "-D", "-a", socket).Await(t, "SSH_AUTH_SOCK")
@@ -137,7 +137,7 @@ func TestDocumentedSSHKeygenRecipeDecides(t *testing.T) {
 	e2etest.Need(t, "ssh-keygen")
 	c := rostered(t)
 	page, err := os.ReadFile(filepath.Join(e2etest.Root(t), "docs", "approvals.md"))
-	must(t, err)
+	e2etest.Must(t, err)
 	recipe := regexp.MustCompile("```sh\n([^`]*ssh-keygen -q -Y sign[^`]*)```").FindSubmatch(page)
 	if recipe == nil {
 		t.Fatal("docs/approvals.md has no ssh-keygen recipe")

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/paraph-go/paraph/internal/e2etest"
 )
 
 // spellings are the forms in which a value could sit in other bytes.
@@ -54,7 +56,7 @@ func (s *scene) history() string {
 	var b strings.Builder
 	for _, e := range s.worker.History(s.t, s.run) {
 		data, err := e.Marshal()
-		must(s.t, err)
+		e2etest.Must(s.t, err)
 		b.Write(data)
 	}
 	return b.String()
@@ -64,7 +66,7 @@ func (s *scene) history() string {
 func (st *stage) disk(t *testing.T) string {
 	t.Helper()
 	var b strings.Builder
-	must(t, filepath.WalkDir(st.Path, func(path string, d fs.DirEntry, err error) error {
+	e2etest.Must(t, filepath.WalkDir(st.Path, func(path string, d fs.DirEntry, err error) error {
 		if err != nil || !d.Type().IsRegular() {
 			return err
 		}

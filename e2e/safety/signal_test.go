@@ -71,9 +71,9 @@ func TestApprovalTheInstantARequestShowsIsTaken(t *testing.T) {
 	s := open(t).scene(t, direct())
 	s.Start(t, "starter", s.runArgs()...)
 	var pending []approval.Request
-	for ctx := e2etest.Context(t); len(pending) == 0; must(t, ctx.Err()) {
+	for ctx := e2etest.Context(t); len(pending) == 0; e2etest.Must(t, ctx.Err()) {
 		if answer, err := s.temporal().QueryWorkflow(ctx, s.run, "", wire.PendingQuery); err == nil {
-			must(t, answer.Get(&pending))
+			e2etest.Must(t, answer.Get(&pending))
 		}
 	}
 	s.signal(plainApproval(pending[0].ID, "alice"))

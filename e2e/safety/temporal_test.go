@@ -29,7 +29,7 @@ func plainApproval(request, name string) string {
 
 func (s *scene) signal(data string) {
 	s.t.Helper()
-	must(s.t, s.temporal().SignalWorkflow(e2etest.Context(s.t), s.run, "", wire.ApprovalSignal, typed(data)))
+	e2etest.Must(s.t, s.temporal().SignalWorkflow(e2etest.Context(s.t), s.run, "", wire.ApprovalSignal, typed(data)))
 }
 
 // refuses sends a signal, and returns its refusal as starter show has it.
@@ -44,9 +44,9 @@ func (s *scene) refuses(data string) approval.Refusal {
 func (s *scene) details() string {
 	s.t.Helper()
 	answer, err := s.temporal().QueryWorkflow(e2etest.Context(s.t), s.run, "", "__temporal_workflow_metadata")
-	must(s.t, err)
+	e2etest.Must(s.t, err)
 	var metadata sdkpb.WorkflowMetadata
-	must(s.t, answer.Get(&metadata))
+	e2etest.Must(s.t, answer.Get(&metadata))
 	return metadata.GetCurrentDetails()
 }
 
@@ -55,7 +55,7 @@ func (s *scene) byHand(input string) client.WorkflowRun {
 	s.t.Helper()
 	options := client.StartWorkflowOptions{ID: s.run, TaskQueue: "paraph", WorkflowExecutionErrorWhenAlreadyStarted: true}
 	run, err := s.temporal().ExecuteWorkflow(e2etest.Context(s.t), options, wire.RunWorkflow, typed(input))
-	must(s.t, err)
+	e2etest.Must(s.t, err)
 	return run
 }
 

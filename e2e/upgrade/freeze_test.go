@@ -27,9 +27,9 @@ func TestMain(m *testing.M) {
 
 func TestFreeze(t *testing.T) {
 	dir := filepath.Join("testdata", *freeze)
-	check(t, os.Mkdir(dir, 0o755))
+	e2etest.Must(t, os.Mkdir(dir, 0o755))
 	source, err := os.ReadFile("testdata/graph.yaml")
-	check(t, err)
+	e2etest.Must(t, err)
 
 	h, _, _ := newWorld(t)
 	h.Write(t, "graph.yaml", string(source))
@@ -42,8 +42,8 @@ func TestFreeze(t *testing.T) {
 	histories, capsules := t.TempDir(), t.TempDir()
 	for name, events := range record(t, string(source), capsules) {
 		data, err := proto.Marshal(&historypb.History{Events: events})
-		check(t, err)
-		check(t, os.WriteFile(filepath.Join(histories, name), data, 0o600))
+		e2etest.Must(t, err)
+		e2etest.Must(t, os.WriteFile(filepath.Join(histories, name), data, 0o600))
 	}
 	archive(t, filepath.Join(dir, "histories.zip"), histories)
 	archive(t, filepath.Join(dir, "capsules.zip"), capsules)
@@ -53,17 +53,17 @@ func TestFreeze(t *testing.T) {
 func scrub(t *testing.T, h *e2etest.Home) {
 	replace := func(pattern, with string) {
 		paths, err := filepath.Glob(filepath.Join(h.Path, pattern))
-		check(t, err)
+		e2etest.Must(t, err)
 		for _, path := range paths {
 			data, err := os.ReadFile(path)
-			check(t, err)
-			check(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(data), h.Dir+"/", with)), 0o600))
+			e2etest.Must(t, err)
+			e2etest.Must(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(data), h.Dir+"/", with)), 0o600))
 		}
 	}
 	replace("graphs/*.json", "")
 	replace("temporal/data/main.db", strings.Repeat("_", len(h.Dir)+1)) // the same length keeps the database whole
 	for _, path := range []string{h.File("data.key"), h.File("attestor.key"), filepath.Join(h.Path, "host"), filepath.Join(h.Path, "inbox.json")} {
-		check(t, os.RemoveAll(path))
+		e2etest.Must(t, os.RemoveAll(path))
 	}
 }
 
@@ -78,7 +78,9 @@ func record(t *testing.T, source, capsules string) map[string][]*historypb.Histo
 	h, shop, _ := newWorld(t)
 	h.Setenv("PARAPH_NOTIFY_URL", shop.URL+"/hook")
 	w := h.Worker(t, h.Write(t, "graph.yaml", source))
-	send := func(run, name, text string) { check(t, w.Temporal(t).SignalWorkflow(t.Context(), run, "", name, text)) }
+	send := func(run, name, text string) {
+		e2etest.Must(t, w.Temporal(t).SignalWorkflow(t.Context(), run, "", name, text))
+	}
 
 	export := func(run, name string, flags ...string) {
 		h.Starter(t, append([]string{"export", run, "-o", filepath.Join(capsules, name+".json")}, flags...)...).Want(t, 0)
@@ -125,9 +127,9 @@ func record(t *testing.T, source, capsules string) map[string][]*historypb.Histo
 
 func archive(t *testing.T, path, dir string) {
 	f, err := os.Create(path)
-	check(t, err)
+	e2etest.Must(t, err)
 	z := zip.NewWriter(f)
-	check(t, z.AddFS(os.DirFS(dir)))
-	check(t, z.Close())
-	check(t, f.Close())
+	e2etest.Must(t, z.AddFS(os.DirFS(dir)))
+	e2etest.Must(t, z.Close())
+	e2etest.Must(t, f.Close())
 }

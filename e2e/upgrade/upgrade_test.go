@@ -29,8 +29,8 @@ func eachSample(t *testing.T, name string, test func(*testing.T, *zip.Reader)) {
 	for _, path := range paths {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
 			z, err := zip.OpenReader(path)
-			check(t, err)
-			defer func() { check(t, z.Close()) }()
+			e2etest.Must(t, err)
+			defer func() { e2etest.Must(t, z.Close()) }()
 			test(t, &z.Reader)
 		})
 	}
@@ -40,9 +40,9 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 	eachSample(t, "histories.zip", func(t *testing.T, z *zip.Reader) {
 		for _, f := range z.File {
 			data, err := fs.ReadFile(z, f.Name)
-			check(t, err)
+			e2etest.Must(t, err)
 			var history historypb.History
-			check(t, proto.Unmarshal(data, &history))
+			e2etest.Must(t, proto.Unmarshal(data, &history))
 			replayer := worker.NewWorkflowReplayer()
 			workflows.Register(replayer, nil)
 			run, _, _ := strings.Cut(f.Name, ".")
@@ -58,9 +58,9 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 func TestCapsulesVerify(t *testing.T) {
 	eachSample(t, "capsules.zip", func(t *testing.T, z *zip.Reader) {
 		h := e2etest.NewHome(t)
-		check(t, os.CopyFS(h.Dir, z))
+		e2etest.Must(t, os.CopyFS(h.Dir, z))
 		public, err := ssh.NewPublicKey(attestorKey().Public())
-		check(t, err)
+		e2etest.Must(t, err)
 		key := h.Write(t, "attestor.pub", string(ssh.MarshalAuthorizedKey(public)))
 		for _, f := range z.File {
 			code := 0
@@ -75,7 +75,7 @@ func TestCapsulesVerify(t *testing.T) {
 func TestAHomeCarriesOn(t *testing.T) {
 	eachSample(t, "home.zip", func(t *testing.T, z *zip.Reader) {
 		h, shop, model := newWorld(t)
-		check(t, os.CopyFS(h.Dir, z))
+		e2etest.Must(t, os.CopyFS(h.Dir, z))
 
 		finish(t, h, "waiting")
 		if calls := shop.Want(t, "", 1); calls[0].Path != "/refund" || !strings.Contains(calls[0].Body, address) {

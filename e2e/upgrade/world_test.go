@@ -20,13 +20,6 @@ const (
 	passport = "X1234567"
 )
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // attestorKey, like the data key, comes from a phrase, so that the samples hold no key.
 func attestorKey() ed25519.PrivateKey {
 	seed := sha256.Sum256([]byte("the attestor of the sample"))
@@ -46,7 +39,7 @@ func newWorld(t *testing.T) (*e2etest.Home, *e2etest.Tools, *modeltest.Server) {
 
 	data := sha256.Sum256([]byte("the data key of the sample"))
 	attestor, err := ssh.MarshalPrivateKey(attestorKey(), "")
-	check(t, err)
+	e2etest.Must(t, err)
 	h.Setenv("PARAPH_DATA_KEY", h.Write(t, "data.key", "paraph-data-key/1\n3648765ff1534bb8 "+base64.StdEncoding.EncodeToString(data[:])+"\n"))
 	h.Setenv("PARAPH_ATTESTOR_KEY", h.Write(t, "attestor.key", string(pem.EncodeToMemory(attestor))))
 	return h, shop, model

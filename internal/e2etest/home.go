@@ -83,9 +83,9 @@ func (h *Home) Write(t testing.TB, name, content string) string {
 	if strings.HasPrefix(content, "#!") {
 		mode = 0o700
 	}
-	check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	check(t, os.WriteFile(path+".draft", []byte(content), mode))
-	check(t, os.Rename(path+".draft", path))
+	Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	Must(t, os.WriteFile(path+".draft", []byte(content), mode))
+	Must(t, os.Rename(path+".draft", path))
 	return path
 }
 
@@ -93,7 +93,7 @@ func (h *Home) Write(t testing.TB, name, content string) string {
 func (h *Home) Read(t testing.TB, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(h.File(name))
-	check(t, err)
+	Must(t, err)
 	return string(data)
 }
 
@@ -130,7 +130,8 @@ func (h *Home) Verify(t testing.TB, args ...string) Result {
 	return h.Run(t, "verify", args...)
 }
 
-func check(t testing.TB, err error) {
+// Must ends the test if err is not nil.
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -26,12 +26,12 @@ type Person struct {
 func NewPerson(t testing.TB, name string, roles ...string) Person {
 	t.Helper()
 	_, private, err := ed25519.GenerateKey(nil)
-	check(t, err)
+	Must(t, err)
 	block, err := ssh.MarshalPrivateKey(private, name)
-	check(t, err)
+	Must(t, err)
 	p := Person{Name: name, Roles: roles}
 	p.Signer, err = ssh.NewSignerFromKey(private)
-	check(t, err)
+	Must(t, err)
 	p.PublicKey = strings.TrimSpace(string(ssh.MarshalAuthorizedKey(p.Signer.PublicKey())))
 	folder := NewHome(t)
 	p.KeyFile = folder.Write(t, "id_ed25519", string(pem.EncodeToMemory(block)))
@@ -51,7 +51,7 @@ func (h *Home) Roster(t testing.TB, people ...Person) string {
 	var text strings.Builder
 	for _, p := range people {
 		roles, err := json.Marshal(append([]string{}, p.Roles...))
-		check(t, err)
+		Must(t, err)
 		fmt.Fprintf(&text, "%q: {roles: %s, keys: [%q]}\n", p.Name, roles, p.PublicKey)
 	}
 	path := h.Write(t, "approvers.yaml", text.String())

@@ -39,7 +39,7 @@ func start(t testing.TB, cmd *exec.Cmd) *Process {
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
 	// A killed process may leave children that hold its pipes.
 	cmd.WaitDelay = 5 * time.Second
-	check(t, cmd.Start())
+	Must(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait() // the exit code is in ProcessState
 		close(p.done)
@@ -92,7 +92,7 @@ func (p *Process) Wait(t testing.TB) Result {
 func (p *Process) Signal(t testing.TB, s os.Signal) {
 	t.Helper()
 	if err := p.cmd.Process.Signal(s); !errors.Is(err, os.ErrProcessDone) {
-		check(t, err)
+		Must(t, err)
 	}
 }
 

@@ -80,7 +80,7 @@ func (h *Home) Events(t testing.TB, run string, kinds ...string) []Event {
 	var events []Event
 	for line := range strings.Lines(h.Starter(t, "events", run, "--json").Want(t, 0).Stdout) {
 		var e Event
-		check(t, json.Unmarshal([]byte(line), &e))
+		Must(t, json.Unmarshal([]byte(line), &e))
 		if len(kinds) == 0 || slices.Contains(kinds, e.Kind) {
 			events = append(events, e)
 		}

@@ -72,7 +72,7 @@ func (lasting) Cleanup(f func()) {
 
 func (l lasting) TempDir() string {
 	dir, err := os.MkdirTemp("", "paraph-e2e-")
-	check(l, err)
+	Must(l, err)
 	l.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
 }

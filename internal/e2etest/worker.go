@@ -60,7 +60,7 @@ func (w *Worker) Env() []string {
 func (w *Worker) Temporal(t testing.TB) client.Client {
 	t.Helper()
 	c, err := w.client()
-	check(t, err)
+	Must(t, err)
 	return c
 }
 
@@ -81,7 +81,7 @@ func (w *Worker) History(t testing.TB, run string) []*historypb.HistoryEvent {
 		pages := w.Temporal(t).GetWorkflowHistory(Context(t), run, execution, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 		for pages.HasNext() {
 			e, err := pages.Next()
-			check(t, err)
+			Must(t, err)
 			events = append(events, e)
 		}
 		if len(events) == 0 {
