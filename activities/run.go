@@ -100,7 +100,7 @@ func open(ctx context.Context, own opener, scope wire.Scope) (*run, error) {
 
 func (r *run) enter(scope wire.Scope) error {
 	scanner, err := cached(r.scanners, jsonv.Encode(scope.Redact), func() (*redact.Scanner, error) {
-		return redact.NewScanner(redact.Options(scope.Redact))
+		return redact.NewScanner(redact.Options{Personal: scope.Redact.Personal, Patterns: scope.Redact.Patterns, Allow: scope.Redact.Allow})
 	})
 	if err != nil {
 		return err

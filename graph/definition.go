@@ -45,6 +45,8 @@ const (
 	Array   Type = "array"
 	Object  Type = "object"
 	Any     Type = "any"
+	// File holds {name, type, base64}, and null until it is set.
+	File Type = "file"
 )
 
 // Reducer says how a write combines with a channel's value. Empty means Replace.
@@ -68,6 +70,13 @@ type Model struct {
 	Temperature *float64 `json:"temperature,omitempty"`
 	// Thinking is a token budget for extended thinking, for providers that take one.
 	Thinking int `json:"thinking,omitempty"`
+	// Effort is how hard the model reasons, in its provider's word, such as "low" or "high".
+	Effort string `json:"effort,omitempty"`
+	// API is "responses" or "chat", for openai. Empty means responses at OpenAI's own address, and chat anywhere else.
+	API     string            `json:"api,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	// Fallback names the model that takes over when this one is unavailable.
+	Fallback string `json:"fallback,omitempty"`
 }
 
 // Tool is an action, bound to exactly one of HTTP, Exec and Func.
@@ -107,6 +116,8 @@ type HTTP struct {
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Body    json.RawMessage   `json:"body,omitempty"`
+	// Query is a template for the URL's query parameters.
+	Query json.RawMessage `json:"query,omitempty"`
 }
 
 // MCP is a Model Context Protocol server, reached by Command or by URL. Nodes
@@ -116,6 +127,8 @@ type MCP struct {
 	Env     map[string]string `json:"env,omitempty"`
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
+	// Shared lets all runs use one connection, and so see each other's state in the server.
+	Shared bool `json:"shared,omitempty"`
 	// Tools holds the policy of single tools. Any other has the zero Policy.
 	Tools map[string]Policy `json:"tools,omitempty"`
 }
@@ -132,4 +145,9 @@ type Redact struct {
 	Personal []string          `json:"personal,omitzero"`
 	Patterns map[string]string `json:"patterns,omitempty"`
 	Allow    []string          `json:"allow,omitempty"`
+	// Files is SendFiles to let models see pictures and PDFs, which masking cannot look inside.
+	Files string `json:"files,omitempty"`
 }
+
+// SendFiles is the one value of Redact.Files.
+const SendFiles = "send"

@@ -40,6 +40,8 @@ type Agent struct {
 	Prompt string   `json:"prompt"`
 	Tools  []string `json:"tools,omitempty"`
 	Output string   `json:"output,omitempty"`
+	// Attach names the channels whose files go to the model with the prompt.
+	Attach []string `json:"attach,omitempty"`
 	// MaxTurns bounds the model calls of one visit. Zero means 25.
 	MaxTurns int `json:"maxTurns,omitempty"`
 	// Schema is a JSON Schema that the answer must fit.

@@ -49,7 +49,10 @@ func TestReferencesCoverEveryKey(t *testing.T) {
 	}
 	delete(root.Properties, "$schema")
 	root.Defs["Definition"] = root
-	page := string(readReference(t, "../docs/graph.md"))
+	var page string
+	for _, name := range []string{"graph", "models", "tools", "mcp"} {
+		page += string(readReference(t, "../docs/"+name+".md"))
+	}
 	for name, structType := range fileStructs(reflect.TypeFor[Definition](), map[string]reflect.Type{}) {
 		keys, described := sortedNames(fileKeys(structType)), root.Defs[name].Properties
 		if !slices.Equal(keys, sortedNames(described)) {
@@ -57,7 +60,7 @@ func TestReferencesCoverEveryKey(t *testing.T) {
 		}
 		for _, key := range keys {
 			if described[key].Description == "" || !strings.Contains(page, "`"+key+"`") {
-				t.Errorf("%s.%s needs a description in both graph.schema.json and graph.md", name, key)
+				t.Errorf("%s.%s needs a description in both graph.schema.json and the manual", name, key)
 			}
 		}
 	}

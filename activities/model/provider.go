@@ -51,8 +51,18 @@ type Message struct {
 	CallID string `json:"callId,omitempty"`
 	// Failed marks a ToolResult whose call failed or was not made.
 	Failed bool `json:"failed,omitempty"`
-	// State is the Reply.State that came with an Assistant message.
+	// State is the Reply.State that came with an Assistant message from the same model.
 	State json.RawMessage `json:"state,omitempty"`
+	// Files go with a User or ToolResult message, if the graph lets models see them.
+	Files []File `json:"files,omitempty"`
+}
+
+// File is a picture or a PDF.
+type File struct {
+	Name string `json:"name"`
+	// Type is image/png, image/jpeg, image/gif, image/webp or application/pdf, as the bytes show.
+	Type string `json:"type"`
+	Data []byte `json:"base64"`
 }
 
 // Call is a model's request to use a tool.
@@ -72,7 +82,8 @@ type Tool struct {
 	Input json.RawMessage `json:"input,omitempty"`
 }
 
-// Reply is a model's turn: calls to make or, with none, its answer.
+// Reply is a model's turn: calls to make or, with none, its answer. After one with
+// neither, the run asks the model again.
 type Reply struct {
 	Text  string `json:"text,omitempty"`
 	Calls []Call `json:"calls,omitempty"`
@@ -80,6 +91,9 @@ type Reply struct {
 	// signed thinking. Calls keep their order, but not their IDs or the spelling
 	// of their arguments, so State must depend on neither.
 	State json.RawMessage `json:"state,omitempty"`
+	// Garbled is why the provider withheld a tool call that the model wrote badly.
+	// The reply then has no text and no calls, and the model is told this.
+	Garbled string `json:"garbled,omitempty"`
 	// Model names the model that answered, as the provider reports it.
 	Model string `json:"model,omitempty"`
 	Usage Usage  `json:"usage,omitzero"`
@@ -89,14 +103,19 @@ type Reply struct {
 type Usage struct {
 	Input  int `json:"input"`
 	Output int `json:"output"`
+	// Cached is the part of Input that came from a cache, and Reasoning the part of Output that was thought.
+	Cached    int `json:"cached,omitempty"`
+	Reasoning int `json:"reasoning,omitempty"`
 }
 
 // Error is a failed call that says whether to try again. Return it as *Error.
-// Any other error counts as temporary.
+// Any other error counts as temporary and silent.
 type Error struct {
 	// Message is recorded, so it must hold no credential.
 	Message   string
 	Temporary bool
+	// Silent is set if no server answered at all. A run waits long only for one that has answered it.
+	Silent bool
 	// RetryAfter is the wait that the provider asked for. Zero leaves it to the run.
 	RetryAfter time.Duration
 }

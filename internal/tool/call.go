@@ -33,6 +33,8 @@ type Call struct {
 	Idempotent bool
 	// Dir is where programs run and relative paths start.
 	Dir string
+	// File asks for a successful result as a file with the bytes that came, even if they are text.
+	File bool
 }
 
 // Result is a tool's answer.
