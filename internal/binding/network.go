@@ -5,7 +5,10 @@ import (
 	"crypto/x509"
 	"errors"
 	"net"
+	"net/http"
 	"net/url"
+	"strconv"
+	"time"
 )
 
 // ParseURL parses an expanded http or https URL. Its error does not repeat the URL.
@@ -42,4 +45,22 @@ func WithoutAddress(err error) error {
 		return WithoutAddress(e.Err)
 	}
 	return err
+}
+
+const maxWait = 24 * time.Hour
+
+// RetryAfter returns how long an answer asks its caller to wait, up to a day, or 0 if it does not say.
+func RetryAfter(h http.Header) time.Duration {
+	for _, form := range []struct {
+		header string
+		unit   time.Duration
+	}{{"Retry-After-Ms", time.Millisecond}, {"Retry-After", time.Second}} {
+		if n, err := strconv.ParseFloat(h.Get(form.header), 64); err == nil && n >= 0 {
+			return time.Duration(min(n*float64(form.unit), float64(maxWait)))
+		}
+	}
+	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		return min(max(time.Until(at), 0), maxWait)
+	}
+	return 0
 }

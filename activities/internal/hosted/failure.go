@@ -8,19 +8,14 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/internal/binding"
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
-const (
-	maxMessage = 1000
-	maxWait    = 24 * time.Hour
-)
+const maxMessage = 1000
 
 // exhausted matches the error codes of an account that waiting will not help.
 var exhausted = regexp.MustCompile(`insufficient_quota|billing|spend_limit|usage_limit|credit_balance`)
@@ -78,7 +73,7 @@ func (s Server) Refusal(status int, header http.Header, body []byte) *model.Erro
 	}
 	failure := s.Errorf("HTTP %d: %s", status, said)
 	if status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500 {
-		failure.Temporary, failure.RetryAfter = true, retryAfter(header)
+		failure.Temporary, failure.RetryAfter = true, binding.RetryAfter(header)
 	}
 	return failure
 }
@@ -101,19 +96,4 @@ func readError(body []byte) (message, codes string) {
 		return readError(e.Error)
 	}
 	return e.Message, fmt.Sprintf("%s %s %s", e.Type, e.Code, e.Details.Code)
-}
-
-func retryAfter(h http.Header) time.Duration {
-	for _, form := range []struct {
-		header string
-		unit   time.Duration
-	}{{"Retry-After-Ms", time.Millisecond}, {"Retry-After", time.Second}} {
-		if n, err := strconv.ParseFloat(h.Get(form.header), 64); err == nil && n >= 0 {
-			return time.Duration(min(n*float64(form.unit), float64(maxWait)))
-		}
-	}
-	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		return min(max(time.Until(at), 0), maxWait)
-	}
-	return 0
 }
