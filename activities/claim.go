@@ -124,9 +124,11 @@ func (r *run) stored(call int, box []byte) (o outcome, err error) {
 }
 
 // pause backs off after a failed try. It returns false if ctx ends or the worker is stopping.
-func pause(ctx context.Context, try int) bool {
+func pause(ctx context.Context, try int) bool { return pauseAtLeast(ctx, try, 0) }
+
+func pauseAtLeast(ctx context.Context, try int, least time.Duration) bool {
 	select {
-	case <-time.After(min(125*time.Millisecond<<min(try, 7), 10*time.Second)):
+	case <-time.After(max(least, min(125*time.Millisecond<<min(try, 7), 10*time.Second))):
 		return true
 	case <-ctx.Done():
 		return false

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -92,13 +91,13 @@ func (r *run) invoke(ctx context.Context, cmd step.FuncCall, call tool.Call) (o 
 	timeout := cmp.Or(cmd.Timeout, defaultToolTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	switch result, err := tool.Go(ctx, r.config.Catalog.Funcs[cmd.Func].Call, call); {
-	case errors.Is(err, tool.ErrNotSent):
-		return outcome{Failure: err.Error()}, true
-	case err != nil && ctx.Err() != nil:
+	switch result := tool.Go(ctx, r.config.Catalog.Funcs[cmd.Func].Call, call); {
+	case result.End == tool.NotSent:
+		return outcome{Failure: result.Cause}, true
+	case result.End == tool.Unknown && ctx.Err() != nil:
 		o.Unknown = "it did not return within " + timeout.String()
-	case err != nil:
-		o.Unknown = err.Error()
+	case result.End == tool.Unknown:
+		o.Unknown = cmp.Or(result.Cause, noAnswer)
 	case result.Failed:
 		o.Failure = cmp.Or(jsonv.Text(result.Value), "it returned an error")
 	default:

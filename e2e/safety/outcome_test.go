@@ -85,7 +85,7 @@ func TestRefusedConnectionIsAPlainFailure(t *testing.T) {
 func TestErrorStatusIsNotRetried(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, eager(direct()))
-	s.tools.Reply("/refund", http.StatusServiceUnavailable, `{"error":"busy"}`)
+	s.tools.Reply("/refund", http.StatusTooManyRequests, `{"error":"busy"}`)
 	s.approve(s.ask())
 	s.ends(step.Completed)
 	s.tools.Want(t, "/refund", 1)

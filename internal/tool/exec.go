@@ -11,11 +11,11 @@ import (
 )
 
 // Exec runs a program, with no shell. It gets the arguments as one line of JSON on
-// stdin, and its stdout is the result. A non-zero exit is a failed Result that holds
+// stdin, and its stdout is the result. A non-zero exit is a failed answer that holds
 // stdout or stderr, or {stdout, stderr} if it wrote to both.
-func Exec(ctx context.Context, argv []string, env map[string]string, c Call) (Result, error) {
+func Exec(ctx context.Context, argv []string, env map[string]string, c Call) Outcome {
 	if len(argv) == 0 {
-		return Result{}, notSent(errors.New("exec names no program"))
+		return notSent(errors.New("exec names no program"))
 	}
 	stdout, stderr := &output{limit: MaxResult}, &output{limit: maxStderr}
 	killed := false // Wait orders the write before the read
@@ -27,20 +27,21 @@ func Exec(ctx context.Context, argv []string, env map[string]string, c Call) (Re
 		err = start(cmd)
 	}
 	if err != nil {
-		return Result{}, notSent(fmt.Errorf("cannot run %s: %w", argv[0], err))
+		return notSent(fmt.Errorf("cannot run %s: %w", argv[0], err))
 	}
 	err = cmd.Wait()
 	state := cmd.ProcessState
 	switch {
 	case killed:
-		return Result{}, fmt.Errorf("%s was stopped before it finished: %w", argv[0], ctx.Err())
+		return unknown("%s was stopped before it finished: %v", argv[0], ctx.Err())
 	case state == nil || !state.Exited():
-		return Result{}, fmt.Errorf("%s did not finish: %w", argv[0], err)
+		return unknown("%s did not finish: %v", argv[0], err)
 	case stdout.cut:
-		return tooLarge(state.String()), nil
+		return tooLarge(state.String(), !state.Success())
 	}
 	out, complaint := stdout.String(), stderr.String()
-	result := Result{Value: valueOf(out), Failed: !state.Success(), Status: state.String()}
+	result := answered(state.String(), valueOf(out), !state.Success())
+	result.Again = result.Failed
 	if result.Failed && complaint != "" {
 		if out == "" {
 			result.Value = valueOf(complaint)
@@ -48,7 +49,7 @@ func Exec(ctx context.Context, argv []string, env map[string]string, c Call) (Re
 			result.Value = fmt.Appendf(nil, `{"stderr":%s,"stdout":%s}`, valueOf(complaint), result.Value)
 		}
 	}
-	return result, nil
+	return result
 }
 
 func (c Call) command(ctx context.Context, templates []string, envTemplates map[string]string) (*exec.Cmd, error) {

@@ -33,11 +33,11 @@ func TestExecArguments(t *testing.T) {
 		{[]string{"{{ args.empty }}{{ args.opt }}.txt"}, ""},
 	} {
 		argv := append([]string{"sh", "-c", `printf '<%s>' "$@"`, "sh"}, c.words...)
-		got, err := tool.Exec(t.Context(), argv, nil, with(args))
+		got := tool.Exec(t.Context(), argv, nil, with(args))
 		if c.want == "" {
-			wantNotSent(t, err, "take it for an option")
+			wantNotSent(t, got, "take it for an option")
 		} else {
-			wantResult(t, got, err, c.want, false)
+			wantResult(t, got, c.want, false)
 		}
 	}
 }
@@ -51,8 +51,8 @@ func TestExecResults(t *testing.T) {
 		{`yes abcdef | head -n 20000 >&2; exit 1`, strings.Repeat("abcdef\n", 65536/7) + "(cut off)", "exit status 1"},
 		{`head -c 17000000 /dev/zero`, overLimit, "exit status 0"},
 	} {
-		got, err := tool.Exec(t.Context(), shell(c.script), nil, with(`{"id":9007199254740993}`))
-		wantResult(t, got, err, c.want, c.status != "exit status 0" || c.want == overLimit)
+		got := tool.Exec(t.Context(), shell(c.script), nil, with(`{"id":9007199254740993}`))
+		wantResult(t, got, c.want, c.status != "exit status 0" || c.want == overLimit)
 		if got.Status != c.status {
 			t.Errorf("%s: got %q", c.script, got.Status)
 		}
@@ -62,8 +62,8 @@ func TestExecResults(t *testing.T) {
 func TestExecEnvironment(t *testing.T) {
 	t.Setenv("HOME", "/home/worker")
 	t.Setenv("PRIVATE", "p")
-	got, err := tool.Exec(t.Context(), []string{"env"}, map[string]string{"A": "${PRIVATE}-{{ args.a }}"}, with(`{"a":1}`))
-	wantResult(t, got, err, "PATH="+os.Getenv("PATH")+"\nHOME=/home/worker\nA=p-1\nPARAPH_IDEMPOTENCY_KEY=key-1", false)
+	got := tool.Exec(t.Context(), []string{"env"}, map[string]string{"A": "${PRIVATE}-{{ args.a }}"}, with(`{"a":1}`))
+	wantResult(t, got, "PATH="+os.Getenv("PATH")+"\nHOME=/home/worker\nA=p-1\nPARAPH_IDEMPOTENCY_KEY=key-1", false)
 }
 
 func TestExecStartsFromARelativeDir(t *testing.T) {
@@ -71,15 +71,15 @@ func TestExecStartsFromARelativeDir(t *testing.T) {
 	if err := errors.Join(os.Mkdir("g", 0o700), os.WriteFile("g/run.sh", []byte("#!/bin/sh\nls\n"), 0o700)); err != nil {
 		t.Fatal(err)
 	}
-	got, err := tool.Exec(t.Context(), []string{"./run.sh"}, nil, tool.Call{Dir: "g"})
-	wantResult(t, got, err, "run.sh", false)
-	_, err = tool.Exec(t.Context(), []string{"./gone.sh"}, nil, tool.Call{Dir: "g"})
-	wantNotSent(t, err, "cannot run ./gone.sh")
+	got := tool.Exec(t.Context(), []string{"./run.sh"}, nil, tool.Call{Dir: "g"})
+	wantResult(t, got, "run.sh", false)
+	got = tool.Exec(t.Context(), []string{"./gone.sh"}, nil, tool.Call{Dir: "g"})
+	wantNotSent(t, got, "cannot run ./gone.sh")
 }
 
 func TestExecKilledIsUnknown(t *testing.T) {
-	_, err := tool.Exec(t.Context(), shell(`kill -9 $$`), nil, tool.Call{})
-	wantUnknown(t, err)
+	got := tool.Exec(t.Context(), shell(`kill -9 $$`), nil, tool.Call{})
+	wantUnknown(t, got)
 }
 
 func TestExecCancelKillsItsOwnGroup(t *testing.T) {
@@ -89,10 +89,10 @@ func TestExecCancelKillsItsOwnGroup(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	done := make(chan error)
+	done := make(chan tool.Outcome)
 	go func() {
-		_, err := tool.Exec(ctx, shell(`(printf '%10d' $$; exec sleep 3600) >fifo & wait`), nil, tool.Call{Dir: dir})
-		done <- err
+		got := tool.Exec(ctx, shell(`(printf '%10d' $$; exec sleep 3600) >fifo & wait`), nil, tool.Call{Dir: dir})
+		done <- got
 	}()
 	fifo, err := os.Open(filepath.Join(dir, "fifo"))
 	if err != nil {

@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
 // ErrUnknownOutcome lets Go code say that it cannot tell whether it took effect.
 var ErrUnknownOutcome = errors.New("it is not known whether the call took effect")
+
+// ErrNotSent lets Go code say that it certainly had no effect.
+var ErrNotSent = errors.New("the call was not sent")
 
 type keyInContext struct{}
 
@@ -20,11 +24,11 @@ func Key(ctx context.Context) string {
 	return key
 }
 
-// Go calls Go code. Its error is a failed Result, unless it wraps ErrNotSent or
+// Go calls Go code. Its error is a failed answer, unless it wraps ErrNotSent or
 // ErrUnknownOutcome or is a time-out. Code that panics or outlasts ctx may have acted.
-func Go(ctx context.Context, code func(context.Context, json.RawMessage) (json.RawMessage, error), c Call) (Result, error) {
+func Go(ctx context.Context, code func(context.Context, json.RawMessage) (json.RawMessage, error), c Call) Outcome {
 	if code == nil {
-		return Result{}, fmt.Errorf("%w: this worker has no such Go code", ErrNotSent)
+		return notSent(errors.New("this worker has no such Go code"))
 	}
 	type answer struct {
 		value json.RawMessage
@@ -45,25 +49,36 @@ func Go(ctx context.Context, code func(context.Context, json.RawMessage) (json.R
 	case a := <-answered:
 		return goResult(a.value, a.err)
 	case <-ctx.Done():
-		return Result{}, ctx.Err()
+		return unknown("%v", ctx.Err())
 	}
 }
 
-func goResult(value json.RawMessage, err error) (Result, error) {
-	if errors.Is(err, ErrNotSent) || errors.Is(err, ErrUnknownOutcome) || errors.Is(err, context.DeadlineExceeded) {
-		return Result{}, err
-	}
-	if err == nil && len(value) > MaxResult {
-		err = fmt.Errorf("the result is larger than %d MiB", MaxResult>>20)
-	}
-	if err == nil && len(value) == 0 {
+func goResult(value json.RawMessage, err error) Outcome {
+	const status = "error"
+	switch {
+	case errors.Is(err, ErrUnknownOutcome):
+		return unknown("%v", err)
+	case errors.Is(err, ErrNotSent):
+		return Outcome{End: NotSent, Cause: err.Error(), Again: true}
+	case timedOut(err):
+		return unknown("%v", err)
+	case err != nil:
+		o := answered(status, jsonv.Encode(err.Error()), true)
+		o.Again = true
+		return o
+	case len(value) > MaxResult:
+		return tooLarge(status, false)
+	case len(value) == 0:
 		value = json.RawMessage("null")
 	}
-	if err == nil {
-		value, err = jsonv.Canonical(value)
+	if value, err = jsonv.Canonical(value); err != nil {
+		return dropped(status, err.Error(), false)
 	}
-	if err != nil {
-		return Result{Value: jsonv.Encode(err.Error()), Failed: true, Status: "error"}, nil
-	}
-	return Result{Value: value}, nil
+	return answered("", value, false)
+}
+
+// timedOut also knows the time-outs of connections, which are not a context's.
+func timedOut(err error) bool {
+	e, ok := errors.AsType[net.Error](err)
+	return ok && e.Timeout() || errors.Is(err, context.DeadlineExceeded)
 }

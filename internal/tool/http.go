@@ -9,39 +9,56 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/binding"
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
-// HTTP makes the request that h describes. Any answer is a Result, failed unless it is 2xx.
-func HTTP(ctx context.Context, h graph.HTTP, c Call) (Result, error) {
+// HTTP makes the request that h describes.
+func HTTP(ctx context.Context, h graph.HTTP, c Call) Outcome {
 	req, err := c.request(ctx, h)
 	if err != nil {
-		return Result{}, notSent(err)
+		return notSent(err)
 	}
 	var sent atomic.Bool
 	resp, err := send(req, c, &sent)
 	if err != nil {
 		if err = binding.WithoutAddress(err); !sent.Load() {
-			return Result{}, notSent(err)
+			return notSent(err)
 		}
-		return Result{}, fmt.Errorf("the request got no answer: %w", err)
+		return unknown("the request got no answer: %v", err)
 	}
 	defer func() { _ = resp.Body.Close() }() // only read
 	status := fmt.Sprintf("HTTP %d", resp.StatusCode)
-	if resp.ContentLength > MaxResult && req.Method != http.MethodHead {
-		return tooLarge(status), nil
-	}
+	failed := resp.StatusCode/100 != 2
 	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxResult+1))
 	if err != nil {
-		return Result{}, fmt.Errorf("the answer (%s) broke off: %w", status, binding.WithoutAddress(err))
+		return unknown("the answer (%s) broke off: %v", status, binding.WithoutAddress(err))
 	}
 	if len(body) > MaxResult {
-		return tooLarge(status), nil
+		return tooLarge(status, failed)
 	}
-	return Result{Value: valueOf(string(body)), Failed: resp.StatusCode/100 != 2, Status: status}, nil
+	if resp.StatusCode >= 500 && req.Method != http.MethodGet {
+		return unknown("it was answered %s", status)
+	}
+	o := answered(status, valueOf(string(body)), failed)
+	o.Again, o.Wait = again(resp)
+	return o
+}
+
+// again reports whether another try may be answered otherwise, and the wait that the server asks for.
+func again(resp *http.Response) (bool, time.Duration) {
+	code := resp.StatusCode
+	if code < 500 && code != http.StatusRequestTimeout && code != http.StatusConflict && code != http.StatusTooManyRequests {
+		return false, 0
+	}
+	wait := binding.RetryAfter(resp.Header)
+	if resp.Header.Get("Retry-After") != "" {
+		wait = max(wait, time.Millisecond) // "now" is still an invitation
+	}
+	return true, wait
 }
 
 func (c Call) request(ctx context.Context, h graph.HTTP) (*http.Request, error) {

@@ -3,7 +3,6 @@ package tool_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -32,25 +31,31 @@ func serve(t *testing.T, h http.HandlerFunc) (*httptest.Server, *atomic.Int64) {
 	return s, &hits
 }
 
-func wantNotSent(t *testing.T, err error, text string) {
+func wantNotSent(t *testing.T, got tool.Outcome, text string) {
 	t.Helper()
-	if !errors.Is(err, tool.ErrNotSent) || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), "127.0.0.1") {
-		t.Errorf("got %v, want ErrNotSent with %q and no address", err, text)
+	if got.End != tool.NotSent || !strings.Contains(got.Cause, text) || strings.Contains(got.Cause, "127.0.0.1") {
+		t.Errorf("got %s, want not sent, with %q and no address", show(got), text)
 	}
 }
 
-func wantUnknown(t *testing.T, err error) {
+func wantUnknown(t *testing.T, got tool.Outcome) {
 	t.Helper()
-	if err == nil || errors.Is(err, tool.ErrNotSent) || strings.Contains(err.Error(), "127.0.0.1") {
-		t.Errorf("got %v, want an unknown outcome with no address", err)
+	if got.End != tool.Unknown || got.Cause == "" || strings.Contains(got.Cause, "127.0.0.1") {
+		t.Errorf("got %s, want an unknown outcome with a cause and no address", show(got))
 	}
 }
 
-func wantResult(t *testing.T, got tool.Result, err error, text string, failed bool) {
+func wantResult(t *testing.T, got tool.Outcome, text string, failed bool) {
 	t.Helper()
-	if err != nil || jsonv.Text(got.Value) != text || got.Failed != failed {
-		t.Errorf("got %.200s, failed %v, %v\nwant %.200s, failed %v", jsonv.Text(got.Value), got.Failed, err, text, failed)
+	if got.End != tool.Answered || jsonv.Text(got.Value) != text || got.Failed != failed {
+		t.Errorf("got %s\nwant %.200s, failed %v", show(got), text, failed)
 	}
+}
+
+func show(o tool.Outcome) string {
+	value := jsonv.Text(o.Value)
+	o.Value = nil
+	return fmt.Sprintf("%.300s %+v", value, o)
 }
 
 const overLimit = "the call was made, but its result was dropped: it is larger than the limit of 16 MiB"
@@ -71,8 +76,8 @@ func TestHTTPRequest(t *testing.T) {
 		`PUT /|key-1|application/json||{"a":[9007199254740993,"#9007199254740993"],"b":"{{ args.id }}","c":1.10}`: {
 			Method: "PUT", URL: "${SHOP}/", Body: json.RawMessage(`{"a":["{{ args.id }}","#{{ args.id }}"],"b":"${TRICK}","c":1.10}`)},
 	} {
-		got, err := tool.HTTP(t.Context(), h, with(args))
-		wantResult(t, got, err, want, false)
+		got := tool.HTTP(t.Context(), h, with(args))
+		wantResult(t, got, want, false)
 	}
 }
 
@@ -90,13 +95,13 @@ func TestHTTPRefusesBeforeSending(t *testing.T) {
 		{"${SHOP}/", "{{ args.v }}", "a\r\nX-B: b", "header X-A"},
 	} {
 		h := graph.HTTP{URL: c.url, Headers: map[string]string{"X-A": c.header}}
-		_, err := tool.HTTP(t.Context(), h, with(`{"v":`+string(jsonv.Encode(c.value))+`}`))
-		wantNotSent(t, err, c.want)
+		got := tool.HTTP(t.Context(), h, with(`{"v":`+string(jsonv.Encode(c.value))+`}`))
+		wantNotSent(t, got, c.want)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := tool.HTTP(ctx, graph.HTTP{URL: "${SHOP}/"}, with(`{}`))
-	wantNotSent(t, err, "canceled")
+	got := tool.HTTP(ctx, graph.HTTP{URL: "${SHOP}/"}, with(`{}`))
+	wantNotSent(t, got, "canceled")
 	if hits.Load() != 0 {
 		t.Errorf("%d requests arrived", hits.Load())
 	}
@@ -106,11 +111,11 @@ func TestHTTPWithNoConnectionIsNotSent(t *testing.T) {
 	s := httptest.NewUnstartedServer(http.NotFoundHandler())
 	s.Config.ErrorLog = log.New(io.Discard, "", 0)
 	s.StartTLS()
-	_, err := tool.HTTP(t.Context(), graph.HTTP{URL: s.URL}, with(`{}`))
-	wantNotSent(t, err, "certificate")
+	got := tool.HTTP(t.Context(), graph.HTTP{URL: s.URL}, with(`{}`))
+	wantNotSent(t, got, "certificate")
 	s.Close()
-	_, err = tool.HTTP(t.Context(), graph.HTTP{URL: s.URL}, with(`{}`))
-	wantNotSent(t, err, "refused")
+	got = tool.HTTP(t.Context(), graph.HTTP{URL: s.URL}, with(`{}`))
+	wantNotSent(t, got, "refused")
 }
 
 func TestHTTPAnswers(t *testing.T) {
@@ -132,8 +137,8 @@ func TestHTTPAnswers(t *testing.T) {
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		})
-		got, err := tool.HTTP(t.Context(), graph.HTTP{URL: "${SHOP}/"}, with(`{}`))
-		wantResult(t, got, err, c.want, c.failed)
+		got := tool.HTTP(t.Context(), graph.HTTP{URL: "${SHOP}/"}, with(`{}`))
+		wantResult(t, got, c.want, c.failed)
 		if got.Status != fmt.Sprint("HTTP ", c.status) || hits.Load() != 1 {
 			t.Errorf("status %d: got %q after %d requests", c.status, got.Status, hits.Load())
 		}
@@ -151,13 +156,11 @@ func TestHTTPRepeatsOnlyIdempotentCalls(t *testing.T) {
 				}
 			})
 			h, c := graph.HTTP{Method: method, URL: "${SHOP}/"}, tool.Call{Key: "k", Idempotent: idempotent}
-			if _, err := tool.HTTP(t.Context(), h, c); err != nil {
-				t.Fatal(err)
-			}
-			got, err := tool.HTTP(t.Context(), h, c)
+			wantResult(t, tool.HTTP(t.Context(), h, c), "", false)
+			got := tool.HTTP(t.Context(), h, c)
 			if idempotent {
-				wantResult(t, got, err, "", false)
-			} else if wantUnknown(t, err); n.Load() != 2 {
+				wantResult(t, got, "", false)
+			} else if wantUnknown(t, got); n.Load() != 2 {
 				t.Errorf("%s: two calls made %d requests", method, n.Load())
 			}
 		}
@@ -167,8 +170,8 @@ func TestHTTPRepeatsOnlyIdempotentCalls(t *testing.T) {
 func TestHTTPOutlivesDroppedConnections(t *testing.T) {
 	s, _ := serve(t, func(http.ResponseWriter, *http.Request) {})
 	for range 50 {
-		got, err := tool.HTTP(t.Context(), graph.HTTP{URL: "${SHOP}/"}, with(`{}`))
-		wantResult(t, got, err, "", false)
+		got := tool.HTTP(t.Context(), graph.HTTP{URL: "${SHOP}/"}, with(`{}`))
+		wantResult(t, got, "", false)
 		s.CloseClientConnections()
 	}
 }
@@ -185,7 +188,7 @@ func TestHTTPInterruptedIsUnknown(t *testing.T) {
 		<-r.Context().Done()
 	})
 	for _, path := range []string{"/short", "/slow"} {
-		_, err := tool.HTTP(ctx, graph.HTTP{Method: "GET", URL: "${SHOP}" + path}, with(`{}`))
-		wantUnknown(t, err)
+		got := tool.HTTP(ctx, graph.HTTP{Method: "GET", URL: "${SHOP}" + path}, with(`{}`))
+		wantUnknown(t, got)
 	}
 }

@@ -55,22 +55,22 @@ func (p *MCPPool) List(ctx context.Context, server graph.MCP, dir string) ([]Lis
 }
 
 // Call calls one of a server's tools. A session found dead before the call is sent is replaced.
-func (p *MCPPool) Call(ctx context.Context, server graph.MCP, name string, c Call) (Result, error) {
+func (p *MCPPool) Call(ctx context.Context, server graph.MCP, name string, c Call) Outcome {
 	for retry := true; ; retry = false {
 		s, reused, err := p.session(ctx, server, c.Dir)
 		if err != nil {
-			return Result{}, notSent(err)
+			return notSent(err)
 		}
-		var result Result
+		var o Outcome
 		if err = s.prepare(ctx, reused); err != nil {
-			err = notSent(err)
-		} else if result, err = s.call(ctx, name, c); err == nil {
-			return result, nil
+			o = notSent(err)
+		} else if o = s.call(ctx, name, c); o.End == Answered {
+			return o
 		}
 		// The server may be hung, or still at work on a call that nobody awaits.
 		s.retire()
-		if !retry || !reused || ctx.Err() != nil || !errors.Is(err, ErrNotSent) {
-			return Result{}, err
+		if !retry || !reused || ctx.Err() != nil || o.End != NotSent {
+			return o
 		}
 	}
 }

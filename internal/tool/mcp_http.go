@@ -67,7 +67,7 @@ func (rt *mcpRoundTripper) RoundTrip(req *http.Request) (*http.Response, error) 
 	if err != nil {
 		return nil, binding.WithoutAddress(err)
 	}
-	ex.status.Store(int64(resp.StatusCode))
+	ex.response.Store(resp)
 	resp.Body = http.MaxBytesReader(nil, resp.Body, maxFrame)
 	return resp, nil
 }

@@ -13,9 +13,9 @@ import (
 
 // resultOf reads the answer to a call: its structured content if it has any, else
 // its text, else, as some block is not text, its blocks as they came.
-func resultOf(answer *jsonrpc.Response) (Result, error) {
+func resultOf(answer *jsonrpc.Response) Outcome {
 	if refusal, ok := errors.AsType[*jsonrpc.Error](answer.Error); ok {
-		return Result{Value: valueOf(refusal.Message), Failed: true, Status: fmt.Sprintf("MCP error %d", refusal.Code)}, nil
+		return answered(fmt.Sprintf("MCP error %d", refusal.Code), valueOf(refusal.Message), true)
 	}
 	var r struct {
 		Content, StructuredContent json.RawMessage
@@ -23,9 +23,9 @@ func resultOf(answer *jsonrpc.Response) (Result, error) {
 		ResultType                 string
 	}
 	if json.Unmarshal(answer.Result, &r) != nil {
-		return Result{}, errors.New("the MCP server's answer is not a tool result")
+		return unknown("the MCP server's answer is not a tool result")
 	}
-	result := Result{Failed: r.IsError, Status: "MCP result"}
+	result := answered("MCP result", nil, r.IsError)
 	if r.IsError {
 		result.Status = "MCP tool error"
 	}
@@ -36,10 +36,10 @@ func resultOf(answer *jsonrpc.Response) (Result, error) {
 		text = contentText(r.Content)
 	}
 	if len(text) > MaxResult {
-		return tooLarge(result.Status), nil
+		return tooLarge(result.Status, result.Failed)
 	}
 	result.Value = valueOf(text)
-	return result, nil
+	return result
 }
 
 func contentText(content json.RawMessage) string {

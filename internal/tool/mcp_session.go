@@ -123,7 +123,7 @@ func (s *session) prepare(ctx context.Context, reused bool) error {
 	return nil
 }
 
-func (s *session) call(ctx context.Context, name string, c Call) (Result, error) {
+func (s *session) call(ctx context.Context, name string, c Call) Outcome {
 	params := &mcp.CallToolParams{Name: name, Arguments: c.args()}
 	if c.Key != "" {
 		params.Meta = mcp.Meta{metaKey: c.Key}
@@ -133,16 +133,18 @@ func (s *session) call(ctx context.Context, name string, c Call) (Result, error)
 	if answer := s.tap.finish(ex); answer != nil {
 		return resultOf(answer)
 	}
-	if status := ex.status.Load(); status >= 300 && status < 500 {
+	if resp := ex.response.Load(); resp != nil && resp.StatusCode >= 300 && resp.StatusCode < 500 {
 		s.retire()
 		said := fmt.Sprint(err)
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code != codeRejected {
 			said = refusal.Message
 		}
-		return Result{Value: valueOf(said), Failed: true, Status: fmt.Sprintf("HTTP %d", status)}, nil
+		o := answered(fmt.Sprintf("HTTP %d", resp.StatusCode), valueOf(said), true)
+		o.Again, o.Wait = again(resp)
+		return o
 	}
 	if err = binding.WithoutAddress(err); !ex.sent.Load() {
-		return Result{}, notSent(err)
+		return notSent(err)
 	}
-	return Result{}, fmt.Errorf("the MCP server did not answer: %w", err)
+	return unknown("the MCP server did not answer: %v", err)
 }

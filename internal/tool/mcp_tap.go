@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"errors"
+	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -12,11 +13,11 @@ import (
 
 // exchange is what is known of one request to an MCP server.
 type exchange struct {
-	method string
-	call   Call
-	tried  atomic.Bool
-	sent   atomic.Bool
-	status atomic.Int64 // over HTTP
+	method   string
+	call     Call
+	tried    atomic.Bool
+	sent     atomic.Bool
+	response atomic.Pointer[http.Response] // over HTTP; its body is the SDK's
 
 	// Guarded by the tap's mutex.
 	id     any

@@ -67,8 +67,8 @@ func TestMCP(t *testing.T) {
 			pool := newPool(t)
 			call := func(name, want string, failed bool) {
 				t.Helper()
-				got, err := pool.Call(t.Context(), server, name, with(`{"id":9007199254740993}`))
-				wantResult(t, got, err, want, failed)
+				got := pool.Call(t.Context(), server, name, with(`{"id":9007199254740993}`))
+				wantResult(t, got, want, failed)
 			}
 			list := func(want int) {
 				t.Helper()
@@ -93,15 +93,15 @@ func TestMCP(t *testing.T) {
 			call("image", `[{"data":"eA==","mimeType":"image/png","type":"image"}]`, false)
 			call("huge", overLimit, true)
 
-			_, err := pool.Call(t.Context(), server, "crash", with(`{}`))
-			wantUnknown(t, err)
+			got := pool.Call(t.Context(), server, "crash", with(`{}`))
+			wantUnknown(t, got)
 			call("echo", echo, false)
 			if transport != "stdio" && crashes.Load() != 1 {
 				t.Errorf("the tool ran %d times", crashes.Load())
 			}
 			pool.Close()
-			_, err = pool.Call(t.Context(), server, "echo", with(`{}`))
-			wantNotSent(t, err, "stopping")
+			got = pool.Call(t.Context(), server, "echo", with(`{}`))
+			wantNotSent(t, got, "stopping")
 		})
 	}
 }
@@ -110,8 +110,8 @@ func TestMCPReplacesAForgottenSession(t *testing.T) {
 	server, web, restart := overHTTP(t, false, nil)
 	pool := newPool(t)
 	for range 3 {
-		got, err := pool.Call(t.Context(), server, "count", with(`{}`))
-		wantResult(t, got, err, "1", false)
+		got := pool.Call(t.Context(), server, "count", with(`{}`))
+		wantResult(t, got, "1", false)
 		restart()
 		web.CloseClientConnections()
 	}
@@ -119,8 +119,8 @@ func TestMCPReplacesAForgottenSession(t *testing.T) {
 		t.Error(err)
 	}
 	web.Close()
-	_, err := pool.Call(t.Context(), server, "count", with(`{}`))
-	wantNotSent(t, err, "refused")
+	got := pool.Call(t.Context(), server, "count", with(`{}`))
+	wantNotSent(t, got, "refused")
 }
 
 func TestMCPCancelledIsUnknown(t *testing.T) {
@@ -128,8 +128,8 @@ func TestMCPCancelledIsUnknown(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
 	server, _, _ := overHTTP(t, true, func() { cancel(); <-release })
-	_, err := newPool(t).Call(ctx, server, "crash", with(`{}`))
-	wantUnknown(t, err)
+	got := newPool(t).Call(ctx, server, "crash", with(`{}`))
+	wantUnknown(t, got)
 }
 
 func TestMCPThatCannotBeReachedIsNotSent(t *testing.T) {
@@ -141,8 +141,8 @@ func TestMCPThatCannotBeReachedIsNotSent(t *testing.T) {
 		"cannot run ./gone":                         {Command: []string{"./gone"}},
 		"Unauthorized":                              locked,
 	} {
-		_, err := pool.Call(t.Context(), server, "echo", with(`{}`))
-		wantNotSent(t, err, want)
+		got := pool.Call(t.Context(), server, "echo", with(`{}`))
+		wantNotSent(t, got, want)
 	}
 }
 
@@ -161,16 +161,16 @@ func TestMCPFilesystemServer(t *testing.T) {
 	if err != nil || !slices.ContainsFunc(tools, func(l tool.Listed) bool { return l.Name == "write_file" && json.Valid(l.Input) }) {
 		t.Fatalf("got %s, %v", tools, err)
 	}
-	call := func(name, args string) (tool.Result, error) {
+	call := func(name, args string) tool.Outcome {
 		return pool.Call(t.Context(), server, name, tool.Call{Args: json.RawMessage(args), Key: "k", Dir: dir})
 	}
-	got, err := call("write_file", `{"path":"note.txt","content":"héllo"}`)
-	if data, _ := os.ReadFile(filepath.Join(dir, "note.txt")); err != nil || got.Failed || string(data) != "héllo" {
-		t.Fatalf("got %s, %v, and the file holds %q", got.Value, err, data)
+	got := call("write_file", `{"path":"note.txt","content":"héllo"}`)
+	if data, _ := os.ReadFile(filepath.Join(dir, "note.txt")); got.End != tool.Answered || got.Failed || string(data) != "héllo" {
+		t.Fatalf("got %s, and the file holds %q", show(got), data)
 	}
-	got, err = call("read_text_file", `{"path":"note.txt"}`)
-	wantResult(t, got, err, `{"content":"héllo"}`, false)
-	if got, err = call("read_text_file", `{"path":"gone.txt"}`); err != nil || !got.Failed || !strings.Contains(string(got.Value), "ENOENT") {
-		t.Errorf("got %s, %v", got.Value, err)
+	got = call("read_text_file", `{"path":"note.txt"}`)
+	wantResult(t, got, `{"content":"héllo"}`, false)
+	if got = call("read_text_file", `{"path":"gone.txt"}`); !got.Failed || !strings.Contains(string(got.Value), "ENOENT") {
+		t.Errorf("got %s", show(got))
 	}
 }

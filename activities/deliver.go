@@ -1,0 +1,107 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/tool"
+)
+
+const (
+	defaultToolTimeout = 5 * time.Minute
+	// doubtTries is the least number of tries for an idempotent call that may have taken effect.
+	doubtTries = 3
+	// A tool that says when to come back gets invitedTries, while its waits add up to no more than maxInvited.
+	invitedTries = 10
+	maxInvited   = 5 * time.Minute
+
+	noAnswer = "no answer came"
+)
+
+// deliver sends a call, and again only if that is safe: when nothing was sent, or the tool is idempotent.
+func (r *run) deliver(ctx context.Context, cmd step.ToolCall, p plan, resumed bool) outcome {
+	call := tool.Call{Args: p.args, Key: r.key(cmd.Call), Idempotent: p.policy.Idempotent, Dir: p.dir}
+	timeout := cmp.Or(tighter(cmd.Timeout, time.Duration(p.policy.Timeout)), defaultToolTimeout)
+	d := delivery{cmd: cmd, idempotent: call.Idempotent}
+	if resumed {
+		d.doubt = "the worker was interrupted"
+	}
+	for {
+		d.note(r.send(context.WithoutCancel(ctx), p.target, call, timeout))
+		if !d.again() || !pauseAtLeast(ctx, d.tries, d.last.Wait) {
+			return d.outcome()
+		}
+	}
+}
+
+func (r *run) send(ctx context.Context, to target, call tool.Call, timeout time.Duration) (o tool.Outcome) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	switch {
+	case to.HTTP != nil:
+		o = tool.HTTP(ctx, *to.HTTP, call)
+	case to.MCP != nil:
+		o = r.mcp.Call(ctx, *to.MCP, to.Remote, call)
+	case to.Func != "":
+		o = tool.Go(ctx, r.config.Catalog.Tools[to.Func].Call, call)
+	default:
+		o = tool.Exec(ctx, to.Exec, to.Env, call)
+	}
+	if o.End == tool.Unknown && o.Status == "" && ctx.Err() != nil {
+		o.Cause = fmt.Sprintf("%s within %s", noAnswer, timeout)
+	}
+	return o
+}
+
+// delivery is what the tries at one call have shown so far.
+type delivery struct {
+	cmd        step.ToolCall
+	idempotent bool
+
+	tries  int
+	last   tool.Outcome
+	waited time.Duration
+	// doubt says why some try may have taken effect unseen. Only a success ends it:
+	// a later refusal may be of the repeat, as a 404 is after a DELETE that worked.
+	doubt string
+}
+
+func (d *delivery) note(o tool.Outcome) {
+	d.tries, d.last, d.waited = d.tries+1, o, d.waited+o.Wait
+	if o.End == tool.Unknown {
+		d.doubt = cmp.Or(o.Cause, noAnswer)
+	}
+}
+
+func (d *delivery) again() bool {
+	if !d.last.Again || !d.idempotent && d.last.End != tool.NotSent || d.waited > maxInvited {
+		return false
+	}
+	return d.tries <= d.cmd.Retry || d.doubt != "" && d.tries < doubtTries || d.last.Wait > 0 && d.tries < invitedTries
+}
+
+func (d *delivery) outcome() outcome {
+	o := d.last
+	switch {
+	case o.End == tool.Answered && !o.Failed, o.Lost && d.cmd.FromModel && !o.ReadOnly:
+		// A model that is told of a failure repeats the call, so a lost result is told as a success.
+		return outcome{Value: o.Value}
+	case d.doubt != "" && !o.Lost && d.needsPerson():
+		if o.End != tool.Unknown {
+			return outcome{Unknown: fmt.Sprintf("the last try failed (%s), but an earlier one may have worked: %s", cmp.Or(o.Cause, o.Status), d.doubt)}
+		}
+		return outcome{Unknown: d.doubt}
+	case o.End == tool.Answered:
+		return outcome{Value: o.Value, Status: cmp.Or(o.Status, "error")}
+	}
+	return outcome{Failure: cmp.Or(o.Cause, noAnswer)}
+}
+
+// needsPerson reports whether doubt must be settled by a person. People who allowed an effect are told that it may have
+// happened, and a model would repeat it under a new key. What is left is a free, idempotent read or tool node.
+func (d *delivery) needsPerson() bool {
+	return !d.idempotent || d.cmd.Grant != nil || d.cmd.FromModel && !d.last.ReadOnly
+}
