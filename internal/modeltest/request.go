@@ -1,95 +1,178 @@
 package modeltest
 
 import (
+	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
-// Request is a request as the server received it.
+// Request is a request as the server received it, in one form for all APIs.
 type Request struct {
-	// Index counts the server's requests from 0.
-	Index  int         `json:"-"`
-	Body   []byte      `json:"-"`
-	Header http.Header `json:"-"`
+	// Index counts the server's valid requests from 0.
+	Index  int
+	API    API
+	Body   []byte
+	Header http.Header
 	// Done is closed when the client gives up or has its answer.
-	Done <-chan struct{} `json:"-"`
+	Done <-chan struct{}
 
-	Model    string    `json:"model"`
-	Messages []Message `json:"messages"`
-	Tools    []struct {
-		Function Function `json:"function"`
-	} `json:"tools"`
-	ResponseFormat *struct {
-		Type       string `json:"type"`
-		JSONSchema struct {
-			Name   string          `json:"name"`
-			Schema json.RawMessage `json:"schema"`
-		} `json:"json_schema"`
-	} `json:"response_format"`
+	Model, Effort string
+	// Messages starts with the system prompt, if there is one. Each tool result is a message.
+	Messages []Message
+	Tools    []Tool
+	// Schema is the format that the server is asked to enforce on the answer.
+	Schema json.RawMessage
+
+	dialect Dialect
 }
 
 // Message is one entry of a Request's conversation.
 type Message struct {
-	Role       string `json:"role"`
-	Content    string `json:"content"`
-	ToolCallID string `json:"tool_call_id"`
-	ToolCalls  []struct {
-		ID       string   `json:"id"`
-		Function Function `json:"function"`
-	} `json:"tool_calls"`
+	// Role is system, user, assistant or tool.
+	Role string
+	// Content is the text. That of a failed tool result starts with "Error: ".
+	Content    string
+	ToolCallID string
+	Calls      []Call
+	Files      []File
+	// Thinking is the Reply.Thinking that came back with this turn.
+	Thinking string `json:"-"`
+
+	signature string
 }
 
-// Function is a tool that is offered, with Parameters, or called, with Arguments.
-type Function struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"`
-	Arguments   string          `json:"arguments"`
+// Tool is a tool that is offered.
+type Tool struct {
+	Name, Description string
+	Parameters        json.RawMessage
+}
+
+// File is a picture or a PDF. No API takes a name for a picture.
+type File struct {
+	Name, Type string
+	Data       []byte
 }
 
 // Last returns the newest message.
 func (r Request) Last() Message { return r.Messages[len(r.Messages)-1] }
 
-var functionName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+// System returns the system prompt.
+func (r Request) System() string {
+	if r.Messages[0].Role != "system" {
+		return ""
+	}
+	return r.Messages[0].Content
+}
 
-const maxCallID = 40
+// Results returns the tool results. On Chat, one with files is not Last: they follow in a user message.
+func (r Request) Results() []Message {
+	return slices.DeleteFunc(slices.Clone(r.Messages), func(m Message) bool { return m.Role != "tool" })
+}
 
-func (r Request) validate() error {
+// Files returns the files of all messages, in order.
+func (r Request) Files() (files []File) {
+	for _, m := range r.Messages {
+		files = append(files, m.Files...)
+	}
+	return files
+}
+
+// decode reads an object into v. Both vendors refuse a key that they do not know; keys lists those in the SDK's type.
+func decode(raw json.RawMessage, keys string, v any) error {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(raw, &members); err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		if !slices.Contains(strings.Fields(keys), key) {
+			return fmt.Errorf("property '%s' is unsupported", key)
+		}
+	}
+	return json.Unmarshal(raw, v)
+}
+
+// eachPart reads content that is a string or a list of parts.
+func (m *Message) eachPart(content json.RawMessage, read func(json.RawMessage) error) error {
+	if text, ok := jsonv.AsString(content); ok || jsonv.Type(content) == "null" {
+		m.Content += text
+		return nil
+	}
+	var parts []json.RawMessage
+	err := json.Unmarshal(content, &parts)
+	for _, part := range parts {
+		err = cmp.Or(err, read(part))
+	}
+	return err
+}
+
+// The media types of a picture (SDK, Base64ImageSourceMediaType; OpenAI's vision guide) and of a document.
+const (
+	pictures = "image/png image/jpeg image/gif image/webp"
+	pdf      = "application/pdf"
+)
+
+// attach adds the file in a data URL, whose bytes must be what it says.
+func (m *Message) attach(name, url, allowed string) error {
+	kind, encoded, _ := strings.Cut(strings.TrimPrefix(url, "data:"), ";base64,")
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || !slices.Contains(strings.Fields(allowed), kind) || http.DetectContentType(data) != kind {
+		return fmt.Errorf("the media type %.40q is not one of %s, or not that of the data", kind, allowed)
+	}
+	m.Files = append(m.Files, File{Name: name, Type: kind, Data: data})
+	return nil
+}
+
+// plainName is the form of a tool's name (SDK, FunctionDefinitionParam), and of a call's ID at Anthropic.
+var plainName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+
+// check applies the rules that the APIs share.
+func (r Request) check() error {
 	switch {
 	case r.Model == "":
 		return errors.New("model is missing")
 	case len(r.Messages) == 0:
 		return errors.New("messages is empty")
-	case r.Tools != nil && len(r.Tools) == 0:
-		return errors.New("tools is an empty array")
-	case r.ResponseFormat != nil && r.ResponseFormat.Type == "json_schema" && !describesObject(r.ResponseFormat.JSONSchema.Schema):
-		return errors.New(`response_format: the schema must have type "object"`)
+	case r.API != Anthropic && len(r.Tools) > 128: // cgoinglove/better-chatbot#197
+		return fmt.Errorf("invalid 'tools': array too long. Expected an array with maximum length 128, but got %d", len(r.Tools))
+	case r.Effort != "" && !slices.Contains(r.efforts(), r.Effort):
+		return fmt.Errorf("the effort %q is not one of %s", r.Effort, r.efforts())
 	}
 	offered := map[string]bool{}
 	for i, t := range r.Tools {
-		f := t.Function
-		if !functionName.MatchString(f.Name) || offered[f.Name] {
-			return fmt.Errorf("tools[%d]: the name %q is invalid or repeated", i, f.Name)
+		if !plainName.MatchString(t.Name) || offered[t.Name] {
+			return fmt.Errorf("tools[%d]: the name %q is invalid or repeated", i, t.Name)
 		}
-		if f.Parameters != nil && !describesObject(f.Parameters) {
-			return fmt.Errorf(`tools[%d]: parameters must have type "object"`, i)
+		if err := r.checkParameters(t.Parameters); err != nil {
+			return fmt.Errorf("invalid schema for function '%s': %w", t.Name, err)
 		}
-		offered[f.Name] = true
+		offered[t.Name] = true
 	}
-	return validateConversation(r.Messages)
+	if err := r.checkFormat(); err != nil {
+		return err
+	}
+	return checkCalls(r.Messages)
 }
 
-func describesObject(schema json.RawMessage) bool {
-	var s struct{ Type string }
-	return json.Unmarshal(schema, &s) == nil && s.Type == "object"
+// efforts are from the SDKs: shared.ReasoningEffort and OutputConfigEffort.
+func (r Request) efforts() []string {
+	if r.API == Anthropic {
+		return strings.Fields("low medium high xhigh max")
+	}
+	return strings.Fields("none minimal low medium high xhigh max")
 }
 
-// validateConversation is as strict as the strictest compatible server: IDs are
-// unique in the whole conversation, and arguments are JSON.
-func validateConversation(messages []Message) error {
+// checkCalls wants each call answered once, and at once, as all three APIs do. It adds
+// the rules of the strictest servers: IDs are unique (Anthropic), and arguments are JSON (Ollama).
+func checkCalls(messages []Message) error {
 	used, open := map[string]bool{}, map[string]bool{}
 	for i, m := range messages {
 		switch {
@@ -99,18 +182,16 @@ func validateConversation(messages []Message) error {
 			delete(open, m.ToolCallID)
 		case len(open) > 0:
 			return fmt.Errorf("messages[%d]: a tool call before it is unanswered", i)
-		case m.Role != "system" && m.Role != "developer" && m.Role != "user" && m.Role != "assistant":
+		case !slices.Contains([]string{"system", "developer", "user", "assistant"}, m.Role):
 			return fmt.Errorf("messages[%d]: unknown role %q", i, m.Role)
-		case m.ToolCalls != nil && len(m.ToolCalls) == 0:
-			return fmt.Errorf("messages[%d]: tool_calls is an empty array", i)
 		}
-		for _, c := range m.ToolCalls {
+		for _, c := range m.Calls {
 			switch {
-			case c.ID == "" || len(c.ID) > maxCallID || used[c.ID]:
-				return fmt.Errorf("messages[%d]: the call ID %q is empty, too long or a duplicate", i, c.ID)
-			case !functionName.MatchString(c.Function.Name):
-				return fmt.Errorf("messages[%d]: the name %q is invalid", i, c.Function.Name)
-			case !json.Valid([]byte(c.Function.Arguments)):
+			case !plainName.MatchString(c.ID) || used[c.ID]:
+				return fmt.Errorf("messages[%d]: the call ID %q is invalid or a duplicate", i, c.ID)
+			case !plainName.MatchString(c.Name):
+				return fmt.Errorf("messages[%d]: the name %q is invalid", i, c.Name)
+			case !json.Valid([]byte(c.Args)):
 				return fmt.Errorf("messages[%d]: the arguments of %s are not JSON", i, c.ID)
 			}
 			used[c.ID], open[c.ID] = true, true
