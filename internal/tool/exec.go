@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -34,7 +33,7 @@ func Exec(ctx context.Context, argv []string, env map[string]string, c Call) Out
 	switch {
 	case killed:
 		return unknown("%s was stopped before it finished: %v", argv[0], ctx.Err())
-	case state == nil || !state.Exited():
+	case state == nil || !exited(state):
 		return unknown("%s did not finish: %v", argv[0], err)
 	case stdout.cut:
 		return tooLarge(state.String(), !state.Success())
@@ -52,7 +51,7 @@ func Exec(ctx context.Context, argv []string, env map[string]string, c Call) Out
 	return result
 }
 
-func (c Call) command(ctx context.Context, templates []string, envTemplates map[string]string) (*exec.Cmd, error) {
+func (c Call) command(ctx context.Context, templates []string, envTemplates map[string]string) (*child, error) {
 	argv, err := c.argv(templates)
 	if err != nil {
 		return nil, err

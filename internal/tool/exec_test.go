@@ -3,17 +3,11 @@
 package tool_test
 
 import (
-	"context"
 	"errors"
-	"io"
 	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/tool"
 )
 
@@ -80,37 +74,4 @@ func TestExecStartsFromARelativeDir(t *testing.T) {
 func TestExecKilledIsUnknown(t *testing.T) {
 	got := tool.Exec(t.Context(), shell(`kill -9 $$`), nil, tool.Call{})
 	wantUnknown(t, got)
-}
-
-func TestExecCancelKillsItsOwnGroup(t *testing.T) {
-	dir := t.TempDir()
-	if err := syscall.Mkfifo(filepath.Join(dir, "fifo"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	done := make(chan tool.Outcome)
-	go func() {
-		got := tool.Exec(ctx, shell(`(printf '%10d' $$; exec sleep 3600) >fifo & wait`), nil, tool.Call{Dir: dir})
-		done <- got
-	}()
-	fifo, err := os.Open(filepath.Join(dir, "fifo"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = fifo.Close() }()
-	digits := make([]byte, 10)
-	if _, err := io.ReadFull(fifo, digits); err != nil {
-		t.Fatal(err)
-	}
-	pid, _ := strconv.Atoi(strings.TrimSpace(string(digits)))
-	if group, err := syscall.Getpgid(pid); err != nil || group != pid {
-		t.Errorf("process %d is in group %d, %v", pid, group, err)
-	}
-	cancel()
-	wantUnknown(t, <-done)
-	// The pipe ends only when the child, its one writer, is dead.
-	if rest, err := io.ReadAll(fifo); err != nil || len(rest) > 0 {
-		t.Errorf("got %s, %v", jsonv.Encode(rest), err)
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,7 +20,7 @@ const exitGrace = 2 * time.Second
 
 // serverProcess is the input of a running MCP server. Closing it ends the server.
 type serverProcess struct {
-	cmd     *exec.Cmd
+	cmd     *child
 	kill    context.CancelFunc
 	stdin   io.WriteCloser
 	stderr  output

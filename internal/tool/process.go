@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/paraph-go/paraph/internal/binding"
@@ -22,9 +23,15 @@ const (
 	pipeGrace = 2 * time.Second
 )
 
-// command prepares a program to run in a process group of its own: a terminal's
-// Ctrl-C then misses it, and the end of ctx kills its children with it.
-func command(ctx context.Context, argv, env []string, dir string) (*exec.Cmd, error) {
+// child is a program whose descendants end with it, when its context ends or the worker dies.
+type child struct {
+	*exec.Cmd
+	mu    sync.Mutex // Cancel can be called before start has returned
+	leash leash
+}
+
+// command prepares a program to run apart from the worker's process group, so that a terminal's Ctrl-C misses it.
+func command(ctx context.Context, argv, env []string, dir string) (*child, error) {
 	if len(argv) == 0 {
 		return nil, errors.New("the command is empty")
 	}
@@ -32,19 +39,33 @@ func command(ctx context.Context, argv, env []string, dir string) (*exec.Cmd, er
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, path, argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, env, pipeGrace
-	cmd.SysProcAttr = ownGroup()
-	cmd.Cancel = func() error { return killGroup(cmd.Process) }
-	return cmd, nil
+	c := &child{Cmd: exec.CommandContext(ctx, path, argv[1:]...)}
+	c.Dir, c.Env, c.WaitDelay = dir, env, pipeGrace
+	c.Cancel = func() error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.leash.pull(c.Process)
+	}
+	return c, nil
 }
 
 // start leaves the expanded path out of its error.
-func start(cmd *exec.Cmd) error {
-	err := cmd.Start()
+func start(c *child) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := c.leash.start(c.Cmd)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}
+	return err
+}
+
+// Wait waits for the program. What it leaves running when it exits by itself is its own affair.
+func (c *child) Wait() error {
+	err := c.Cmd.Wait()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.leash.release()
 	return err
 }
 
