@@ -24,7 +24,6 @@ import (
 	"github.com/paraph-go/paraph/internal/binding"
 	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/schema"
 	"github.com/paraph-go/paraph/internal/tool"
 	"github.com/paraph-go/paraph/internal/wire"
 	"github.com/paraph-go/paraph/ledger"
@@ -57,7 +56,6 @@ type Activities struct {
 	mcp           *tool.MCPPool
 	hooks         *http.Client
 	scanners      *lru.Cache[string, *redact.Scanner]
-	schemas       *lru.Cache[string, *schema.Schema]
 	conversations *lru.Cache[string, conversation]
 	owned         *lru.Cache[string, ledger.Run]
 	// calls holds a channel for each call that this process has in hand, closed when it is done.
@@ -74,7 +72,6 @@ func New(c Config, namespaceID string) *Activities {
 		credentials:   binding.Held([]string{c.Home.RedactorToken, c.Home.NotifyURL, c.Home.OIDCClientSecret}, c.Home.Ledger, c.Home.RedactorURL, c.Home.PresidioURL),
 		hooks:         &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		scanners:      cache[*redact.Scanner](64),
-		schemas:       cache[*schema.Schema](512),
 		conversations: cache[conversation](128),
 		owned:         cache[ledger.Run](128),
 	}

@@ -140,7 +140,7 @@ func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMess
 	if jsonv.Type(args) != "object" {
 		return failf("the arguments must be an object")
 	}
-	if misfit := r.validate(input, args); misfit != nil {
+	if misfit := schema.Check(input, args); misfit != nil {
 		// The message names keys, so it is kept back if any of those is noLog.
 		shown, err := r.boundary.Restore(ctx, cmd.Args, boundary.Reveal{Personal: true, Secrets: true, Literal: true})
 		if err != nil {
@@ -155,14 +155,6 @@ func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMess
 		p.args, err = r.boundary.Restore(ctx, cmd.Args, reveal)
 	}
 	return err
-}
-
-func (a *Activities) validate(source, value json.RawMessage) error {
-	s, err := cached(a.schemas, source, func() (*schema.Schema, error) { return schema.Compile(source) })
-	if err != nil {
-		return err
-	}
-	return s.Validate(value)
 }
 
 // rule returns the rule that a call with these arguments needs, or nil if it is free.

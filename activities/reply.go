@@ -14,6 +14,7 @@ import (
 	"github.com/paraph-go/paraph/internal/boundary"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/schema"
 	"github.com/paraph-go/paraph/internal/step"
 )
 
@@ -159,7 +160,7 @@ func (r *run) structured(ctx context.Context, talk conversation, text string, hi
 	if err != nil {
 		return err
 	}
-	switch misfit := r.validate(source, value); {
+	switch misfit := schema.Check(source, value); {
 	case misfit == nil:
 		e.Value = masked
 	case hide:

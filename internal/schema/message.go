@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -15,8 +16,39 @@ import (
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
-// maxFaults is enough for a model to repair its answer, and keeps a message short.
-const maxFaults = 10
+const (
+	// maxFaults is enough for a model to repair its answer, and keeps a message short.
+	maxFaults = 10
+	// Past these sizes a message leaves out a key, the values of an enum, or all alternatives but the nearest.
+	maxKey, maxEnum, maxAlternatives = 100, 50, 600
+)
+
+// fault is one way in which a value does not fit.
+type fault struct {
+	place, text string
+	depth       int // of place
+}
+
+func (f fault) String() string {
+	if f.depth == 0 {
+		return f.text
+	}
+	return f.place + ": " + f.text
+}
+
+// under returns f as seen from further out.
+func (f fault) under(keys []string) fault {
+	for _, key := range slices.Backward(keys) {
+		if len(key) > maxKey {
+			key = "…"
+		}
+		if f.depth > 0 {
+			key += "." + f.place
+		}
+		f.place, f.depth = key, f.depth+1
+	}
+	return f
+}
 
 // describe flattens the validator's tree of errors into one line.
 func describe(err error) error {
@@ -24,46 +56,80 @@ func describe(err error) error {
 	if !errors.As(err, &tree) {
 		return err
 	}
-	return errors.New(list(faults(tree, 0), "; "))
+	return errors.New(join(faults(tree, 0), "; "))
+}
+
+func join(faults []fault, separator string) string {
+	items := make([]string, len(faults))
+	for i, f := range faults {
+		items[i] = f.String()
+	}
+	return list(items, separator)
 }
 
 // list sorts, because the validator walks objects in map order.
 func list(items []string, separator string) string {
 	slices.Sort(items)
-	items = slices.Compact(items)
-	if more := len(items) - maxFaults; more > 0 {
-		items = append(items[:maxFaults], fmt.Sprintf("and %d more", more))
+	if items = slices.Compact(items); len(items) > maxFaults {
+		items = append(items[:maxFaults], "and more")
 	}
 	return strings.Join(items, separator)
 }
 
-// faults names each place from depth on; the caller has named the rest.
-func faults(e *jsonschema.ValidationError, depth int) []string {
-	place := ""
-	if len(e.InstanceLocation) > depth {
-		place = strings.Join(e.InstanceLocation[depth:], ".") + ": "
-	}
-	var found []string
-	switch e.ErrorKind.(type) {
+func byPlace(a, b fault) int {
+	return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(a.text, b.text))
+}
+
+// faults returns the first few faults, and names each place from depth on; the caller has named the rest.
+func faults(e *jsonschema.ValidationError, depth int) []fault {
+	place, here := e.InstanceLocation[min(depth, len(e.InstanceLocation)):], len(e.InstanceLocation)
+	var found []fault
+	switch k := e.ErrorKind.(type) {
+	case *verdict:
+		if k.faults == nil {
+			k.faults = faults(k.tree, 0)
+		}
+		found = slices.Clone(k.faults)
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		for _, cause := range e.Causes {
-			found = append(found, faults(cause, depth)...)
+			found = append(found, faults(cause, here)...)
 		}
+		slices.SortFunc(found, byPlace)
+		found = slices.Compact(found)
+		found = slices.Clone(found[:min(len(found), maxFaults+1)])
 	case *kind.AnyOf, *kind.OneOf:
-		for _, cause := range e.Causes {
-			found = append(found, list(faults(cause, len(e.InstanceLocation)), " and "))
-		}
-		if found != nil {
-			found = []string{place + "fits no alternative (" + list(found, ", or ") + ")"}
-		}
+		found = alternatives(e.Causes, here)
 	case *kind.PropertyNames:
 		// The validator does not keep this error's location steady.
-		place = ""
+		place = nil
 	}
-	if found == nil {
-		found = []string{place + reason(e.ErrorKind)}
+	if len(found) == 0 {
+		found = []fault{{text: reason(e.ErrorKind)}}
+	}
+	for i, f := range found {
+		found[i] = f.under(place)
 	}
 	return found
+}
+
+// alternatives says why each branch failed. If that is long, it follows the one that
+// got furthest with the fewest faults, which is most likely the one that was meant.
+func alternatives(causes []*jsonschema.ValidationError, depth int) []fault {
+	if len(causes) == 0 {
+		return nil
+	}
+	each, texts := make([][]fault, len(causes)), make([]string, len(causes))
+	for i, cause := range causes {
+		each[i] = faults(cause, depth)
+		texts[i] = join(each[i], " and ")
+	}
+	if all := list(texts, ", or "); len(all) <= maxAlternatives {
+		return []fault{{text: "fits no alternative (" + all + ")"}}
+	}
+	reach := func(faults []fault) int {
+		return slices.MaxFunc(faults, func(a, b fault) int { return a.depth - b.depth }).depth
+	}
+	return slices.MinFunc(each, func(a, b []fault) int { return cmp.Or(reach(b)-reach(a), len(a)-len(b)) })
 }
 
 // reason rewords the messages that would repeat the value.
@@ -72,6 +138,9 @@ func reason(k jsonschema.ErrorKind) string {
 	case *kind.Type:
 		return "must be " + strings.Join(k.Want, " or ") + ", not " + k.Got
 	case *kind.Enum:
+		if len(k.Want) > maxEnum {
+			return fmt.Sprintf("must be one of the %d values that the schema lists", len(k.Want))
+		}
 		return "must be one of " + jsonv.Text(jsonv.Encode(k.Want))
 	case *kind.Const:
 		return "must be " + string(jsonv.Encode(k.Want))
@@ -97,6 +166,8 @@ func reason(k jsonschema.ErrorKind) string {
 		return "unknown property " + list(slices.Clone(k.Properties), ", ")
 	case *kind.Required:
 		return "missing property " + list(slices.Clone(k.Missing), ", ")
+	case *kind.RefCycle:
+		return "the schema refers to itself without end"
 	case *kind.FalseSchema:
 		return "is not allowed"
 	}

@@ -50,11 +50,12 @@ func TestCompileRefuses(t *testing.T) {
 		t.Fatal(err)
 	}
 	for raw, want := range map[string]string{
-		`{"type":"text"}`:         "type: fits no alternative",
-		`{"required":true}`:       "required: must be array, not boolean",
-		`{"pattern":"("}`:         "pattern: must be a valid regex",
-		`{"$ref":"#/$defs/none"}`: "#/$defs/none",
-		`"object"`:                "must be boolean or object",
+		`{"type":"text"}`:                       "type: fits no alternative",
+		`{"required":"a"}`:                      "required: must be array, not string",
+		`{"definitions":{"a":{"type":"text"}}}`: "definitions.a.type: fits no alternative",
+		`{"pattern":"("}`:                       "pattern: must be a valid regex",
+		`{"$ref":"#/$defs/none"}`:               "#/$defs/none",
+		`"object"`:                              "must be boolean or object",
 		string(jsonv.Encode(map[string]string{"$ref": "file://" + filepath.ToSlash(file)})): "copy that schema into $defs",
 	} {
 		if _, err := schema.Compile([]byte(raw)); err == nil || !strings.Contains(err.Error(), want) {

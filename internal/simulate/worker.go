@@ -110,11 +110,7 @@ func (r *Run) Return(c Command, e step.Returned) error {
 func (r *Run) verdict(node, tool, when string, masked json.RawMessage) (v step.Verdict) {
 	def := r.Today.GraphAt(node)
 	args, _ := r.vault.restore(masked)
-	s, err := schema.Compile(def.Tools[tool].Input)
-	if err == nil {
-		err = s.Validate(args)
-	}
-	if err != nil {
+	if err := schema.Check(def.Tools[tool].Input, args); err != nil {
 		return step.Verdict{Refused: "the arguments do not fit: " + err.Error()}
 	}
 	holds := func(condition string) bool {
