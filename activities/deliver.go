@@ -73,6 +73,10 @@ func (d *delivery) note(o tool.Outcome) {
 	d.tries, d.last, d.waited = d.tries+1, o, d.waited+o.Wait
 	if o.End == tool.Unknown {
 		d.doubt = cmp.Or(o.Cause, noAnswer)
+		// An answer that is bound for a noLog channel is not for a request to show.
+		if said := o.Excerpt(); said != "" && !d.cmd.Hide {
+			d.doubt += ": " + said
+		}
 	}
 }
 
@@ -94,7 +98,7 @@ func (d *delivery) outcome() outcome {
 			return outcome{Unknown: fmt.Sprintf("the last try failed (%s), but an earlier one may have worked: %s", cmp.Or(o.Cause, o.Status), d.doubt)}
 		}
 		return outcome{Unknown: d.doubt}
-	case o.End == tool.Answered:
+	case o.Failed:
 		return outcome{Value: o.Value, Status: cmp.Or(o.Status, "error")}
 	}
 	return outcome{Failure: cmp.Or(o.Cause, noAnswer)}

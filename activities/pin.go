@@ -107,7 +107,7 @@ func (p *pinner) channel(name string, c graph.Channel) graph.Channel {
 func (p *pinner) tool(name string, t graph.Tool) graph.Tool {
 	t.Description, t.Input, t.Policy = p.text(t.Description), p.schema(t.Input), p.policy(name, t.Policy)
 	if h := t.HTTP; h != nil {
-		h.URL, h.Body = p.template("", h.URL), p.templates("", h.Body)
+		h.URL, h.Query, h.Body = p.template("", h.URL), p.templates("", h.Query), p.templates("", h.Body)
 		update(h.Headers, p.template)
 	}
 	p.words(t.Exec)

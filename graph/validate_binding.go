@@ -2,6 +2,7 @@ package graph
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -73,6 +74,9 @@ func (v *validator) request(at keyPath, h HTTP, s exprScope) {
 		v.template(at.key("url"), h.URL, s)
 	}
 	v.headers(at.key("headers"), h.Headers, func(at keyPath, text string) { v.template(at, text, s) })
+	if got := v.value(at.key("query"), h.Query, s); !slices.Contains([]string{anyType, "object", "string"}, got) {
+		v.fail(at.key("query"), "must be an object of parameters, but is %s", withArticle(got))
+	}
 	v.value(at.key("body"), h.Body, s)
 }
 

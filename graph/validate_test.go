@@ -91,6 +91,8 @@ func TestOneMistakeGivesOneError(t *testing.T) {
 		{`tools: {t: {http: {url: "https://{{ args.host }}/x"}}}`, "host and port cannot come from"},
 		{`tools: {t: {http: {url: "${BASE}{{ args.path }}"}}}`, "host and port cannot come from"},
 		{`tools: {t: {http: {url: shop.example/x}}}`, "must start with http"},
+		{`tools: {t: {http: {url: "${U}", query: {a: "{{ s }}"}}}}`, "a tool sees only args"},
+		{`tools: {t: {http: {url: "${U}", query: "{{ [1] }}"}}}`, "must be an object of parameters"},
 		{`tools: {t: {http: {url: "${U}", method: GTE}}}`, "unknown method"},
 		{`tools: {t: {http: {url: "${U}", headers: {a: 1, A: 2}}}}`, "the same header"},
 		{`mcp: {a__b: {command: [p]}}`, "a server's name"},

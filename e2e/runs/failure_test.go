@@ -39,12 +39,21 @@ func TestIdempotentCallIsRetriedUnderOneKey(t *testing.T) {
 }
 
 func TestOnErrorGetsWhatRetriesCannotCure(t *testing.T) {
-	for tool, attempts := range map[string]int{"idempotent: true": 2, "idempotent: false": 1} {
-		t.Run(tool, func(t *testing.T) {
+	for _, c := range []struct {
+		method, tool     string
+		status, attempts int
+	}{
+		{"POST", "idempotent: true", 429, 2},
+		{"POST", "idempotent: false", 429, 1},
+		{"POST", "idempotent: true", 503, 3},
+		{"GET", "idempotent: false", 503, 1},
+	} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			r := newRun(t)
-			r.tools.Reply("/fetch", http.StatusServiceUnavailable, `"closed today"`)
-			wantText(t, "the error", r.start("completed", careful(tool, "retry: 1")).Text(t, "caught"), "503", "closed today")
-			r.tools.Want(t, "/fetch", attempts)
+			r.tools.Reply("/fetch", c.status, `"closed today"`)
+			source := strings.Replace(careful(c.tool, "retry: 1"), "POST", c.method, 1)
+			wantText(t, "the error", r.start("completed", source).Text(t, "caught"), fmt.Sprint(c.status), "closed today")
+			r.tools.Want(t, "/fetch", c.attempts)
 		})
 	}
 }

@@ -63,6 +63,8 @@ func (c credentials) addField(f field) {
 		c.addEmbedded(value)
 		switch {
 		case f.role == plain:
+		case secret && f.role == parameter:
+			c.addUnlessHarmless(value)
 		case secret && whole && f.role == header:
 			c.addHeader(f.name, value)
 		case secret && whole, f.role == envEntry && whole && !harmless(value):

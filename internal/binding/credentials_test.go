@@ -56,12 +56,17 @@ func TestCredentialsOfBindings(t *testing.T) {
 	env := func(env map[string]string) graph.Definition {
 		return graph.Definition{MCP: map[string]graph.MCP{"s": {Env: env}}}
 	}
+	query := func(template string) graph.Definition {
+		return graph.Definition{Tools: map[string]graph.Tool{"t": {HTTP: &graph.HTTP{Query: []byte(template)}}}}
+	}
 	keyed := graph.Definition{Models: map[string]graph.Model{"m": {APIKey: "${WORD}"}, "local": {APIKey: "ollama"}}}
 	for name, c := range map[string]struct {
 		def  graph.Definition
 		want []string
 	}{
 		"bearer":          {header("Authorization", "Bearer ${WORD}"), []string{"Bearer moonlight", "moonlight"}},
+		"query":           {query(`{"api_key":"` + a + `","sort_key":"created","token":"${WORD}"}`), []string{a, "moonlight"}},
+		"query as text":   {query(`"api_key=` + a + `&q={{ args.q }}"`), []string{a}},
 		"literal":         {header("X-Api-Key", a), []string{a}},
 		"basic":           {header("Authorization", "Basic "+basic), []string{"Basic " + basic, basic, a}},
 		"cookie":          {header("Cookie", "theme=standard; sid="+a), []string{"theme=standard; sid=" + a, a}},

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,6 +25,22 @@ func Expand(s string) (string, error) {
 		return "", errUnset(names[0])
 	}
 	return variable.ReplaceAllStringFunc(s, func(ref string) string { return os.Getenv(nameOf(ref)) }), nil
+}
+
+// Runs cuts s into each ${NAME}, for which it yields true, and the texts between them.
+func Runs(s string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		end := 0
+		for _, at := range variable.FindAllStringIndex(s, -1) {
+			if at[0] > end && !yield(s[end:at[0]], false) || !yield(s[at[0]:at[1]], true) {
+				return
+			}
+			end = at[1]
+		}
+		if end < len(s) {
+			yield(s[end:], false)
+		}
+	}
 }
 
 func nameOf(ref string) string { return ref[len("${") : len(ref)-len("}")] }

@@ -14,6 +14,7 @@ type role int
 const (
 	plain role = iota
 	address
+	parameter
 	header
 	envEntry
 	apiKey
@@ -24,7 +25,7 @@ const (
 type field struct {
 	owner string // "tool refund"
 	role  role
-	name  string // of a header, an env entry or a member of a body
+	name  string // of a header, an env entry or a member of a query or body
 	text  string
 	// template is true where {{ }} holds an expression, in which ${NAME} means nothing.
 	template bool
@@ -82,7 +83,12 @@ func fields(def *graph.Definition) []field {
 		if t.HTTP != nil {
 			add(address, "", t.HTTP.URL)
 			addAll(header, t.HTTP.Headers)
-			body, _ := jsonv.Decode(t.HTTP.Body) // nil if there is none
+			query, _ := jsonv.Decode(t.HTTP.Query) // nil if there is none
+			if text, ok := query.(string); ok {
+				query = "?" + text // so that its keys are found as a URL's are
+			}
+			eachString("", query, func(name, text string) { add(parameter, name, text) })
+			body, _ := jsonv.Decode(t.HTTP.Body)
 			eachString("", body, func(name, text string) { add(plain, name, text) })
 		}
 	}

@@ -1,11 +1,13 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
@@ -38,17 +40,19 @@ func Exec(ctx context.Context, argv []string, env map[string]string, c Call) Out
 	case stdout.cut:
 		return tooLarge(state.String(), !state.Success())
 	}
-	out, complaint := stdout.String(), stderr.String()
-	result := answered(state.String(), valueOf(out), !state.Success())
-	result.Again = result.Failed
-	if result.Failed && complaint != "" {
-		if out == "" {
-			result.Value = valueOf(complaint)
-		} else {
-			result.Value = fmt.Appendf(nil, `{"stderr":%s,"stdout":%s}`, valueOf(complaint), result.Value)
+	if state.Success() {
+		if text, ok := file.Text(stdout.kept, ""); ok && !c.File {
+			return answered(state.String(), valueOf(chomp(text)), false)
 		}
+		return answered(state.String(), fileOf("", "", stdout.kept), false)
 	}
-	return result
+	out, said := stdout.String(), stderr.String()
+	o := answered(state.String(), complaint(cmp.Or(out, said)), true)
+	if out != "" && said != "" {
+		o.Value = fmt.Appendf(nil, `{"stderr":%s,"stdout":%s}`, complaint(said), o.Value)
+	}
+	o.Again = true
+	return o
 }
 
 func (c Call) command(ctx context.Context, templates []string, envTemplates map[string]string) (*child, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/tool"
 )
 
@@ -39,7 +40,10 @@ func TestExecArguments(t *testing.T) {
 func TestExecResults(t *testing.T) {
 	for _, c := range []struct{ script, want, status string }{
 		{`cat`, `{"id":9007199254740993}`, "exit status 0"},
-		{`printf 'a\377\n\n'; echo noise >&2`, "a\uFFFD\n", "exit status 0"},
+		{`printf 'a\n\n'; echo noise >&2`, "a\n", "exit status 0"},
+		{`printf '\377\376h\0i\0\n\0'`, "hi", "exit status 0"},
+		{`printf '%%PDF-\377\n'`, string(file.New("file.pdf", "application/pdf", []byte("%PDF-\xff\n")).JSON()), "exit status 0"},
+		{`printf '\0\1\2'; exit 1`, "(3 bytes, not text)", "exit status 1"},
 		{`echo no such order >&2; exit 3`, "no such order", "exit status 3"},
 		{`echo out; echo err >&2; exit 1`, `{"stderr":"err","stdout":"out"}`, "exit status 1"},
 		{`yes abcdef | head -n 20000 >&2; exit 1`, strings.Repeat("abcdef\n", 65536/7) + "(cut off)", "exit status 1"},
@@ -72,6 +76,11 @@ func TestExecStartsFromARelativeDir(t *testing.T) {
 }
 
 func TestExecKilledIsUnknown(t *testing.T) {
-	got := tool.Exec(t.Context(), shell(`kill -9 $$`), nil, tool.Call{})
-	wantUnknown(t, got)
+	for _, signal := range []string{"KILL", "TERM", "PIPE"} {
+		wantUnknown(t, tool.Exec(t.Context(), shell(`echo done; kill -s `+signal+` $$`), nil, tool.Call{}))
+	}
+}
+
+func TestExecGivesExactBytesForAFile(t *testing.T) {
+	wantFile(t, tool.Exec(t.Context(), shell(`echo '{ "a": 1 }'`), nil, tool.Call{File: true}), "file", "text/plain", "{ \"a\": 1 }\n")
 }

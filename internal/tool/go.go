@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
@@ -47,7 +48,11 @@ func Go(ctx context.Context, code func(context.Context, json.RawMessage) (json.R
 	}()
 	select {
 	case a := <-answered:
-		return goResult(a.value, a.err)
+		o := goResult(a.value, a.err)
+		if _, isFile := file.Parse(o.Value); c.File && !isFile && o.End == Answered && !o.Failed {
+			o.Value = fileOf("", "", []byte(jsonv.Text(o.Value)))
+		}
+		return o
 	case <-ctx.Done():
 		return unknown("%v", ctx.Err())
 	}

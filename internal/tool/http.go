@@ -1,13 +1,11 @@
 package tool
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,37 +14,101 @@ import (
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
-// HTTP makes the request that h describes.
+// HTTP makes the request that h describes, and follows the redirects that are safe to follow.
 func HTTP(ctx context.Context, h graph.HTTP, c Call) Outcome {
 	req, err := c.request(ctx, h)
 	if err != nil {
 		return notSent(err)
 	}
+	o := (&trip{call: c}).fetch(req)
+	o.ReadOnly = readOnly(req.Method)
+	return o
+}
+
+func readOnly(method string) bool {
+	return method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
+}
+
+// fetch sends one request of a trip, and goes on from its answer.
+func (t *trip) fetch(req *http.Request) Outcome {
 	var sent atomic.Bool
-	resp, err := send(req, c, &sent)
+	resp, err := send(t.watch(req), t.call, &sent)
 	if err != nil {
+		// No redirect that is followed says that the request before it had an effect, so only this one counts.
 		if err = binding.WithoutAddress(err); !sent.Load() {
 			return notSent(err)
 		}
 		return unknown("the request got no answer: %v", err)
 	}
 	defer func() { _ = resp.Body.Close() }() // only read
-	status := fmt.Sprintf("HTTP %d", resp.StatusCode)
-	failed := resp.StatusCode/100 != 2
-	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxResult+1))
-	if err != nil {
-		return unknown("the answer (%s) broke off: %v", status, binding.WithoutAddress(err))
+	switch code := resp.StatusCode; {
+	case code == http.StatusSeeOther && !readOnly(req.Method):
+		return t.collect(req, resp)
+	case (code == http.StatusMovedPermanently || code == http.StatusFound) && !readOnly(req.Method):
+		// Servers say this of what they have done, and also of what they will not look at, as when a login is due.
+		o := unknown("it was answered %s, which does not say whether it took effect; if the address has moved, correct the tool's url", statusOf(resp))
+		o.Status, o.Again = statusOf(resp), false
+		return o
+	case redirects(code):
+		next, err := t.redirect(req, resp, req.Method)
+		if err != nil {
+			return answered(statusOf(resp), jsonv.Encode("the redirect was not followed: "+err.Error()), true)
+		}
+		_ = resp.Body.Close()
+		return t.fetch(next)
 	}
-	if len(body) > MaxResult {
-		return tooLarge(status, failed)
+	return t.call.outcomeOf(resp, readOnly(req.Method))
+}
+
+// collect fetches the result that a 303 points to. The call has happened, whatever becomes of that.
+func (t *trip) collect(req *http.Request, resp *http.Response) Outcome {
+	_ = resp.Body.Close()
+	t.call.Key, t.call.Idempotent = "", true
+	var why string
+	if next, err := t.redirect(req, resp, http.MethodGet); err != nil {
+		why = err.Error()
+	} else if o := t.fetch(next); o.End == Answered && (!o.Failed || o.Lost) {
+		return o
+	} else {
+		why = cmp.Or(o.Status, "no answer") // o.Cause may say "not sent", which the call itself was
 	}
-	if resp.StatusCode >= 500 && req.Method != http.MethodGet {
-		return unknown("it was answered %s", status)
+	why = fmt.Sprintf("the address that it named could not be read (%s)", why)
+	if t.call.File {
+		return dropped(statusOf(resp), why, false)
 	}
-	o := answered(status, valueOf(string(body)), failed)
+	return answered(statusOf(resp), jsonv.Encode(map[string]string{
+		"location": resp.Header.Get("Location"),
+		"note":     "the call took effect, but " + why,
+	}), false)
+}
+
+// outcomeOf reads a final answer. harmless says that its request asked for no change.
+func (c Call) outcomeOf(resp *http.Response, harmless bool) Outcome {
+	status, failed := statusOf(resp), resp.StatusCode/100 != 2
+	var o Outcome
+	switch body, err := readBody(resp); {
+	case errors.Is(err, errTooLarge):
+		o = tooLarge(status, failed)
+	case err != nil && !failed:
+		o = unknown("it was answered %s, which says that it took effect, but the answer broke off: %v", status, err)
+		o.Status = status
+		return o
+	case err != nil:
+		o = answered(status, jsonv.Encode(fmt.Sprint("the answer broke off: ", err)), true)
+	case failed:
+		o = answered(status, complaint(readable(body, resp.Header.Get("Content-Type"))), true)
+	default:
+		o = answered(status, c.result(fileName(resp.Header), resp.Header.Get("Content-Type"), body), false)
+	}
+	if resp.StatusCode >= 500 && !harmless {
+		// A gateway gives up, or a server fails, just as well after the effect as before it.
+		o.End, o.Cause = Unknown, "it was answered "+status
+	}
 	o.Again, o.Wait = again(resp)
 	return o
 }
+
+func statusOf(resp *http.Response) string { return fmt.Sprintf("HTTP %d", resp.StatusCode) }
 
 // again reports whether another try may be answered otherwise, and the wait that the server asks for.
 func again(resp *http.Response) (bool, time.Duration) {
@@ -59,45 +121,4 @@ func again(resp *http.Response) (bool, time.Duration) {
 		wait = max(wait, time.Millisecond) // "now" is still an invitation
 	}
 	return true, wait
-}
-
-func (c Call) request(ctx context.Context, h graph.HTTP) (*http.Request, error) {
-	u, err := c.url(h.URL)
-	if err != nil {
-		return nil, fmt.Errorf("url: %w", err)
-	}
-	method := strings.ToUpper(cmp.Or(h.Method, http.MethodPost))
-	body, err := c.body(method, h)
-	if err != nil {
-		return nil, fmt.Errorf("body: %w", err)
-	}
-	req, err := http.NewRequestWithContext(ctx, method, u.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, binding.WithoutAddress(err)
-	}
-	if req.Header, err = headers(h.Headers, c.text); err != nil {
-		return nil, err
-	}
-	if body != nil && req.Header.Get("Content-Type") == "" {
-		req.Header.Set("Content-Type", "application/json")
-	}
-	return req, nil
-}
-
-func (c Call) body(method string, h graph.HTTP) ([]byte, error) {
-	if len(h.Body) == 0 {
-		if method == http.MethodGet || method == http.MethodHead {
-			return nil, nil
-		}
-		return c.args(), nil
-	}
-	template, err := jsonv.Decode(h.Body)
-	if err != nil {
-		return nil, err
-	}
-	body, err := c.fill(template)
-	if err != nil {
-		return nil, err
-	}
-	return jsonv.Encode(body), nil
 }

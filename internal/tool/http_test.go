@@ -71,7 +71,7 @@ func TestHTTPRequest(t *testing.T) {
 		`POST /r|key-1|application/json||` + args: {URL: "${SHOP}/r"},
 		`GET /my%20files/a%2Fb%3Fc=$%7BSHOP%7D%20%7B%7B%201%20%7D%7D%23/9007199254740993|key-1|||`: {
 			Method: "get", URL: "${SHOP}/my files/{{ args.s }}/{{ args.id }}"},
-		`GET /?q=a%2Fb%3Fc%3D%24%7BSHOP%7D+%7B%7B+1+%7D%7D%23&n=1|key-1||{{ args.id }} a/b?c=${SHOP} {{ 1 }}#|`: {
+		`GET /?q=a%2Fb%3Fc%3D%24%7BSHOP%7D+%7B%7B+1+%7D%7D%23&n=1&id=9007199254740993|key-1||{{ args.id }} a/b?c=${SHOP} {{ 1 }}#|`: {
 			Method: "GET", URL: "${SHOP}/?q={{ args.s }}&n=1", Headers: map[string]string{"X-A": "${TRICK} {{ args.s }}"}},
 		`PUT /|key-1|application/json||{"a":[9007199254740993,"#9007199254740993"],"b":"{{ args.id }}","c":1.10}`: {
 			Method: "PUT", URL: "${SHOP}/", Body: json.RawMessage(`{"a":["{{ args.id }}","#{{ args.id }}"],"b":"${TRICK}","c":1.10}`)},
@@ -125,21 +125,20 @@ func TestHTTPAnswers(t *testing.T) {
 		failed     bool
 	}{
 		{200, `{ "b": 9007199254740993, "a": 1.0 }`, `{"a":1.0,"b":9007199254740993}`, false},
-		{200, "caf\xe9", "caf\uFFFD", false},
 		{204, "", "", false},
 		{404, "no such order", "no such order", true},
-		{307, "moved", "moved", true},
+		{404, "\x00\x01", "(2 bytes, not text)", true},
+		{400, `{"got":[{"name":"a","base64":"AAEC"}]}`, `{"got":["(a file of 3 bytes)"]}`, true},
 		{200, strings.Repeat("a", 5<<20), strings.Repeat("a", 5<<20), false},
 		{200, strings.Repeat("a", tool.MaxResult+1), overLimit, true},
 	} {
 		_, hits := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Location", "/elsewhere")
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		})
 		got := tool.HTTP(t.Context(), graph.HTTP{URL: "${SHOP}/"}, with(`{}`))
 		wantResult(t, got, c.want, c.failed)
-		if got.Status != fmt.Sprint("HTTP ", c.status) || hits.Load() != 1 {
+		if got.Status != fmt.Sprint("HTTP ", c.status) || got.Lost != (c.want == overLimit) || got.Again || hits.Load() != 1 {
 			t.Errorf("status %d: got %q after %d requests", c.status, got.Status, hits.Load())
 		}
 	}

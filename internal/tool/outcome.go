@@ -28,6 +28,7 @@ type Outcome struct {
 	Cause string
 
 	// Value is the answer: JSON as it came, text as a JSON string, or a file.
+	// An Unknown outcome has one, and is Failed, if the tool answered with an error that settles nothing.
 	Value  json.RawMessage
 	Failed bool
 	// Lost marks a failure to take in the result of a call that succeeded. Value says so.

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -102,13 +101,18 @@ func (o *output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// String drops one final newline. It cuts between words, as half a secret could not be recognised and masked.
+// String is the stream as a message may hold it.
 func (o *output) String() string {
 	if o.cut {
-		return string(o.kept[:bytes.LastIndexAny(o.kept, " \t\n")+1]) + "(cut off)"
+		return readable(wholeWords(o.kept), "") + cutOff
 	}
-	if text, ok := strings.CutSuffix(string(o.kept), "\n"); ok {
-		return strings.TrimSuffix(text, "\r")
+	return chomp(readable(o.kept, ""))
+}
+
+// chomp drops one final newline.
+func chomp(text string) string {
+	if line, ok := strings.CutSuffix(text, "\n"); ok {
+		return strings.TrimSuffix(line, "\r")
 	}
-	return string(o.kept)
+	return text
 }

@@ -11,11 +11,12 @@ import (
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
-// piece is a run of a template's own text, with its variables expanded, or the value of one expression.
+// piece is a run of a template's own text, or the value of one variable or expression.
 type piece struct {
-	text  string
-	value json.RawMessage // nil for the template's own text
-	src   string          // the expression
+	text     string
+	value    json.RawMessage // nil unless it is an expression's
+	src      string          // the expression
+	variable bool
 }
 
 // pieces fills in a template. It splits first and reads nothing twice, so neither
@@ -26,28 +27,44 @@ func (c Call) pieces(template string) ([]piece, error) {
 		return nil, err
 	}
 	eval := expr.With(map[string]json.RawMessage{"args": c.args()})
-	list := make([]piece, len(parts))
-	for i, part := range parts {
-		p := &list[i]
+	list := []piece{}
+	for _, part := range parts {
 		if part.Expr {
-			p.value, err = eval(part.Text)
-			p.text, p.src = jsonv.Text(p.value), part.Text
-		} else {
-			p.text, err = binding.Expand(part.Text)
+			value, err := eval(part.Text)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, piece{text: jsonv.Text(value), value: value, src: part.Text})
+			continue
 		}
-		if err != nil {
-			return nil, err
+		for run, variable := range binding.Runs(part.Text) {
+			text, err := binding.Expand(run)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, piece{text: text, variable: variable})
 		}
 	}
 	return list, nil
 }
 
 func join(pieces []piece) string {
+	text, _ := escaped(pieces, func(_, value string) (string, error) { return value, nil })
+	return text
+}
+
+// escaped joins pieces, and passes each value through escape, with the text that comes before it.
+func escaped(pieces []piece, escape func(before, value string) (string, error)) (_ string, err error) {
 	var b strings.Builder
 	for _, p := range pieces {
+		if p.value != nil || p.variable {
+			if p.text, err = escape(b.String(), p.text); err != nil {
+				return "", err
+			}
+		}
 		b.WriteString(p.text)
 	}
-	return b.String()
+	return b.String(), nil
 }
 
 func (c Call) text(template string) (string, error) {

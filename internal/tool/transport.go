@@ -14,7 +14,10 @@ import (
 	"unicode"
 )
 
-const keyHeader = "Idempotency-Key"
+const (
+	keyHeader = "Idempotency-Key"
+	userAgent = "paraph"
+)
 
 var (
 	// pooled reuses connections, and re-sends a request when one turns out to be stale.
@@ -30,7 +33,7 @@ func newTransport(reuse bool) *http.Transport {
 	protocols.SetHTTP2(reuse)
 	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second, ControlContext: stayOutside}).DialContext,
 		TLSClientConfig:     &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0), MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout: 10 * time.Second,
 		IdleConnTimeout:     90 * time.Second,
@@ -65,7 +68,7 @@ func send(req *http.Request, c Call, sent *atomic.Bool) (*http.Response, error) 
 }
 
 func headers(templates map[string]string, fill func(string) (string, error)) (http.Header, error) {
-	h := http.Header{"User-Agent": {"paraph"}}
+	h := http.Header{"User-Agent": {userAgent}}
 	for _, name := range slices.Sorted(maps.Keys(templates)) {
 		value, err := fill(templates[name])
 		if err != nil {
