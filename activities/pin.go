@@ -71,6 +71,7 @@ func (p *pinner) graph(def *graph.Definition) {
 	update(def.Channels, p.channel)
 	update(def.Models, func(_ string, m graph.Model) graph.Model {
 		m.BaseURL, m.APIKey = p.field("", m.BaseURL), p.field("apiKey", m.APIKey)
+		update(m.Headers, p.field)
 		return m
 	})
 	update(def.Tools, p.tool)

@@ -1,6 +1,14 @@
 package graph
 
-import "math"
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// effortPattern is loose because each server has its own words, and adds more.
+var effortPattern = regexp.MustCompile(`^[a-z]+$`)
 
 func (v *validator) model(at keyPath, name string, m Model) {
 	if !graphNamePattern.MatchString(name) {
@@ -21,5 +29,29 @@ func (v *validator) model(at keyPath, name string, m Model) {
 	v.notNegative(at.key("thinking"), int64(m.Thinking))
 	if t := m.Temperature; t != nil && (*t < 0 || math.IsNaN(*t) || math.IsInf(*t, 0)) {
 		v.fail(at.key("temperature"), "must be a number from 0 up")
+	}
+	if m.Effort != "" && !effortPattern.MatchString(m.Effort) {
+		v.fail(at.key("effort"), "must be one lower-case word, such as low, medium or high")
+	}
+	if m.API != "" && m.Provider != "openai" {
+		v.fail(at.key("api"), "only goes with the provider openai")
+	} else if m.API != "" {
+		v.oneOf(at.key("api"), "API", m.API, []string{"responses", "chat"})
+	}
+	v.headers(at.key("headers"), m.Headers, v.fixed)
+	if m.Fallback != "" && v.oneOf(at.key("fallback"), "model", m.Fallback, sortedNames(v.def.Models)) {
+		v.fallbacks(at.key("fallback"), name)
+	}
+}
+
+// fallbacks refuses a chain of fallbacks that comes back to the model it starts from.
+func (v *validator) fallbacks(at keyPath, name string) {
+	var chain []string
+	next := name
+	for ; next != "" && !slices.Contains(chain, next); next = v.def.Models[next].Fallback {
+		chain = append(chain, next)
+	}
+	if next == name {
+		v.fail(at, "leads back to this model (%s, %s); end the chain at a model with no fallback", strings.Join(chain, ", "), name)
 	}
 }

@@ -75,6 +75,7 @@ func fields(def *graph.Definition) []field {
 		add(plain, "", m.Script)
 		add(plain, "", m.BaseURL)
 		add(apiKey, "", m.APIKey)
+		addAll(header, m.Headers)
 	}
 	for _, name := range sorted(def.Tools) {
 		t := def.Tools[name]

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -36,6 +38,10 @@ type Endpoint struct {
 	Vendor bool
 	// Key may be empty for a compatible server. KeySource tells a person where to set it.
 	Key, KeySource string
+	// Header holds the model's own headers.
+	Header http.Header
+	// Secrets are what no error may repeat: the key, and the credentials in the URL and headers.
+	Secrets []string
 }
 
 // Resolve finds the endpoint of an OpenAI or Anthropic model. What the graph
@@ -49,12 +55,6 @@ func Resolve(m graph.Model) (Endpoint, error) {
 	if err := errors.Join(nameErr, baseErr, keyErr); err != nil {
 		return Endpoint{}, err
 	}
-	if m.APIKey == "" {
-		key = os.Getenv(v.keyVar)
-	} else {
-		e.KeySource = cmp.Or(strings.Join(variables(m.APIKey), " and "), "the model's apiKey")
-	}
-	e.Model, e.Key = name, strings.TrimSpace(key)
 	var err error
 	if e.URL, err = ParseURL(cmp.Or(base, os.Getenv(v.urlVar), v.url)); err != nil {
 		if base == "" {
@@ -62,7 +62,20 @@ func Resolve(m graph.Model) (Endpoint, error) {
 		}
 		return Endpoint{}, fmt.Errorf("baseURL: %w", err)
 	}
-	e.Vendor = strings.HasSuffix(e.URL.Hostname(), v.domain)
+	e.Vendor = strings.HasSuffix(strings.ToLower(e.URL.Hostname()), v.domain)
+	switch {
+	case m.APIKey != "":
+		e.KeySource = cmp.Or(strings.Join(variables(m.APIKey), " and "), "the model's apiKey")
+	case base == "", strings.TrimRight(base, "/") == strings.TrimRight(os.Getenv(v.urlVar), "/"), e.Vendor && e.URL.Scheme == "https":
+		key = os.Getenv(v.keyVar)
+	default:
+		// Whoever set the vendor's key did not choose this address: the graph's author did.
+		e.KeySource = "the model's apiKey, since its baseURL does not get " + v.keyVar
+	}
+	e.Model, e.Key = name, strings.TrimSpace(key)
+	if err := e.setHeaders(m.Headers); err != nil {
+		return Endpoint{}, err
+	}
 	switch {
 	case e.Model == "":
 		return Endpoint{}, errors.New("no model is named: set model")
@@ -74,6 +87,28 @@ func Resolve(m graph.Model) (Endpoint, error) {
 		return Endpoint{}, errors.New("the Anthropic API takes no temperature: remove it")
 	}
 	return e, nil
+}
+
+func (e *Endpoint) setHeaders(headers map[string]string) error {
+	secrets := credentials{}
+	secrets.add(e.Key)
+	secrets.addEmbedded(e.URL.String())
+	e.Header = http.Header{}
+	for _, name := range sorted(headers) {
+		value, err := Expand(headers[name])
+		if err != nil {
+			return err
+		}
+		if value = strings.TrimSpace(value); strings.ContainsFunc(value, unicode.IsControl) {
+			return fmt.Errorf("the header %s holds a line break or control character: check its value", name)
+		}
+		e.Header.Set(name, value)
+		secrets.addField(field{role: header, name: name, text: headers[name]})
+	}
+	// Longest first, so that hiding a part does not leave the rest of the whole.
+	e.Secrets = sorted(secrets)
+	slices.SortStableFunc(e.Secrets, func(a, b string) int { return len(b) - len(a) })
+	return nil
 }
 
 // scripts is keyed by a file's text: every model call reads its script, and an edit must show at once.

@@ -110,7 +110,7 @@ func clone(def *graph.Definition) *graph.Definition {
 	return &d
 }
 
-// replaceModels applies --model. A model of the same provider keeps its address and key.
+// replaceModels applies --model. A model of the same provider keeps its address, key and other settings.
 func replaceModels(def *graph.Definition, override string) error {
 	provider, name, _ := strings.Cut(override, ":")
 	if name == "" || !builtIn(provider) {
@@ -120,6 +120,7 @@ func replaceModels(def *graph.Definition, override string) error {
 		if m.Provider != provider {
 			m = graph.Model{Provider: provider}
 		}
+		m.Fallback = "" // every entry is now the same model
 		if provider == step.ProviderScripted {
 			m.Script = name
 		} else {

@@ -120,11 +120,16 @@ func (m *Message) readChatPart(raw json.RawMessage, d Dialect) error {
 	case part.Type == "image_url" && d == Gemini:
 		return m.attach("", part.Image.URL, pictures+" "+pdf)
 	case part.Type == "image_url":
-		return m.attach("", part.Image.URL, pictures)
+		if err := m.attach("", part.Image.URL, pictures); err != nil {
+			return fmt.Errorf("image_url: %w", err)
+		}
+		return nil
 	case part.Type == "document_url" && d == Mistral:
 		return m.attach(part.Name, part.Document, pdf)
 	case part.Type == "file" && part.File.Filename != "" && (d == OpenAI || d == OpenRouter || d == LiteLLM):
 		return m.attach(part.File.Filename, part.File.Data, pdf)
+	case d == Mistral: // as pydantic words it
+		return fmt.Errorf("input tag '%s' found using 'type' does not match any of the expected tags: 'text', 'image_url', 'document_url'", part.Type)
 	}
 	return fmt.Errorf("invalid content part type: %s", part.Type)
 }

@@ -111,7 +111,7 @@ func (d Dialect) check(r Request) error {
 	case r.Schema != nil && d == Gemini && len(r.Tools) > 0: // Simpleyyt/ai-manus#101
 		return errors.New("function calling with a response mime type: 'application/json' is unsupported")
 	case d == Azure && slices.ContainsFunc(r.Tools, func(t Tool) bool { return len([]rune(t.Description)) > 1024 }):
-		// Azure's guide to function calling states this limit.
+		// The words of its refusal.
 		return errors.New("invalid 'tools[0].function.description': string too long. Expected a string with maximum length 1024")
 	case d != Mistral:
 		return nil

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
 // Reply is the answer to one request. The zero value is an empty turn.
@@ -27,6 +29,8 @@ type Reply struct {
 	Status int
 	Code   string
 	Header http.Header
+	// Late sends the error after the status 200, as each API does once it has begun to answer.
+	Late bool
 }
 
 // Call is a tool call.
@@ -60,6 +64,16 @@ func (r Reply) fail(w http.ResponseWriter, req Request) {
 	switch {
 	case req.API == Anthropic:
 		body = object{"type": "error", "error": object{"type": cmp.Or(r.Code, errorTypes[r.Status], "api_error"), "message": r.Text}}
+		if r.Late {
+			w.Header().Set("Content-Type", "text/event-stream")
+			_, _ = fmt.Fprintf(w, "event: error\ndata: %s\n\n", jsonv.Encode(body)) // the client may have gone
+			return
+		}
+	case r.Late && req.API == Responses: // SDK, ResponseError
+		code := map[int]string{400: "invalid_prompt", 429: "rate_limit_exceeded"}[r.Status]
+		r.Status, body = http.StatusOK, object{"status": "failed", "error": object{"code": cmp.Or(r.Code, code, "server_error"), "message": r.Text}}
+	case r.Late: // OpenRouter's guide to errors
+		r.Status, body = http.StatusOK, object{"error": object{"code": r.Status, "type": r.Code, "message": r.Text}}
 	case req.dialect == Gemini: // TokenRhythm/opensquilla#225
 		body = []object{{"error": object{"code": r.Status, "message": r.Text, "status": cmp.Or(r.Code, "INVALID_ARGUMENT")}}}
 	case req.dialect == Mistral: // datapizza-labs/datapizza-ai#98

@@ -6,28 +6,15 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/anthropics/anthropic-sdk-go/v2/shared"
 
 	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/binding"
 )
-
-// statusOf gives an error that comes in mid-stream the status it would have had before.
-var statusOf = map[shared.ErrorType]int{
-	shared.ErrorTypeInvalidRequestError: http.StatusBadRequest,
-	shared.ErrorTypeAuthenticationError: http.StatusUnauthorized,
-	shared.ErrorTypeBillingError:        http.StatusPaymentRequired,
-	shared.ErrorTypePermissionError:     http.StatusForbidden,
-	shared.ErrorTypeNotFoundError:       http.StatusNotFound,
-	shared.ErrorTypeRateLimitError:      http.StatusTooManyRequests,
-	shared.ErrorTypeOverloadedError:     529,
-}
 
 type provider struct {
 	server   hosted.Server
@@ -56,32 +43,33 @@ func New(m graph.Model) (model.Provider, error) {
 }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	names := hosted.NewNames(req.Tools)
-	msg, err := p.stream(ctx, p.params(req, names))
-	if err != nil {
-		return model.Reply{}, p.server.Failure(ctx, err)
-	}
-	if err := p.unfinished(msg); err != nil {
-		return model.Reply{}, err
-	}
+	return p.server.Ask(ctx, req, rules, func(req model.Request, quirks hosted.Quirks) (model.Reply, error) {
+		msg, err := p.stream(ctx, p.params(req, quirks))
+		if err == nil {
+			err = p.unfinished(msg)
+		}
+		if err != nil {
+			return model.Reply{}, err
+		}
+		return replyOf(msg, quirks[hosted.NoReasoning]), nil
+	})
+}
+
+func replyOf(msg *sdk.Message, fresh bool) model.Reply {
 	u := msg.Usage
-	reply := model.Reply{
-		State: stateOf(msg.Content),
-		Model: cmp.Or(msg.Model, p.server.Model),
-		Usage: model.Usage{Input: int(u.InputTokens + u.CacheCreationInputTokens + u.CacheReadInputTokens), Output: int(u.OutputTokens)},
-	}
+	reply := model.Reply{State: stateOf(msg.Content, fresh), Model: msg.Model, Usage: model.Usage{
+		Input: int(u.InputTokens + u.CacheCreationInputTokens + u.CacheReadInputTokens), Cached: int(u.CacheReadInputTokens),
+		Output: int(u.OutputTokens), Reasoning: int(u.OutputTokensDetails.ThinkingTokens),
+	}}
 	for _, block := range msg.Content {
 		switch block.Type {
 		case blockText:
 			reply.Text += block.Text
 		case blockToolUse:
-			reply.Calls = append(reply.Calls, model.Call{ID: block.ID, Name: names.Real(block.Name), Args: cmp.Or(string(block.Input), "{}")})
+			reply.Calls = append(reply.Calls, model.Call{ID: block.ID, Name: block.Name, Args: string(block.Input)})
 		}
 	}
-	if strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
-		return model.Reply{}, p.server.Errorf("the reply is empty: it has no text and no tool call")
-	}
-	return reply, nil
+	return reply
 }
 
 // stream gathers a whole reply. The SDK allows a long call only as a stream.
@@ -103,7 +91,7 @@ func (p *provider) stream(ctx context.Context, params sdk.MessageNewParams) (*sd
 		complete = complete || event.Type == "message_stop"
 	}
 	if refusal, ok := errors.AsType[*sdk.Error](events.Err()); ok {
-		return nil, p.server.Refusal(cmp.Or(statusOf[refusal.Type()], http.StatusInternalServerError), nil, []byte(refusal.RawJSON()))
+		return nil, p.server.LateRefusal([]byte(refusal.RawJSON()), http.StatusInternalServerError)
 	}
 	if !complete {
 		return nil, cmp.Or(events.Err(), errors.New("the stream ended in mid-reply"))
@@ -127,9 +115,7 @@ func (p *provider) unfinished(msg *sdk.Message) error {
 	case sdk.StopReasonModelContextWindowExceeded:
 		return p.server.Errorf("the reply was cut off at the end of the model's context window: shorten the conversation")
 	case sdk.StopReasonSchemaEnforcementFailed:
-		failure := p.server.Errorf("the reply did not fit the schema, and the provider withdrew it")
-		failure.Temporary = true
-		return failure
+		return p.server.Passing("the reply did not fit the schema, and the provider withdrew it")
 	default:
 		return p.server.Errorf("the reply was cut off (stop reason %q)", msg.StopReason)
 	}

@@ -7,156 +7,145 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/modeltest"
 )
 
-const (
-	schema = `{"properties":{"id":{"const":9007199254740993}},"type":"object"}`
-	begin  = `{"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"m-1","content":[],` +
-		`"usage":{"input_tokens":7,"cache_read_input_tokens":3,"output_tokens":1}}}`
+var (
+	hello = []model.Message{{Role: model.User, Text: "hi"}}
+	done  = modeltest.Reply{Text: "Done."}
 )
 
-var hello = model.Message{Role: model.User, Text: "hi"}
-
-func block(i int, start string, deltas ...string) []string {
-	events := []string{fmt.Sprintf(`{"type":"content_block_start","index":%d,"content_block":%s}`, i, start)}
-	for _, d := range deltas {
-		events = append(events, fmt.Sprintf(`{"type":"content_block_delta","index":%d,"delta":%s}`, i, d))
-	}
-	return append(events, fmt.Sprintf(`{"type":"content_block_stop","index":%d}`, i))
-}
-
-func reply(stop string, blocks ...[]string) []string {
-	return slices.Concat([]string{begin, `{"type":"ping"}`}, slices.Concat(blocks...), []string{
-		`{"type":"message_delta","delta":{"stop_reason":"` + stop + `"},"usage":{"output_tokens":5}}`, `{"type":"message_stop"}`})
-}
-
-// complete answers req with a stream of events, and returns what the server was sent too.
-func complete(t *testing.T, req model.Request, events []string) (model.Reply, []byte, error) {
-	bodies := make(chan []byte, 1)
-	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/v1/messages" || r.Header.Get("Authorization") != "Bearer k" || r.Header.Get("Anthropic-Version") == "" {
-			t.Errorf("got %s with %v", r.URL, r.Header)
-		}
-		body, _ := io.ReadAll(r.Body)
-		bodies <- body
-		w.Header().Set("Content-Type", "text/event-stream")
-		for _, data := range events {
-			var event struct{ Type string }
-			_ = json.Unmarshal([]byte(data), &event)
-			_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event.Type, data)
-		}
-	}))
-	defer s.Close()
-	// The SDK refuses a budget this large unless the call is a stream.
-	p, err := New(graph.Model{Provider: "anthropic", Model: "m", BaseURL: s.URL, APIKey: "k", Thinking: 48000})
+func complete(t *testing.T, m graph.Model, req model.Request) (model.Reply, error) {
+	p, err := New(m)
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := p.Complete(t.Context(), req)
-	return got, <-bodies, err
+	return p.Complete(t.Context(), req)
 }
 
-func TestConversation(t *testing.T) {
+func TestThinkingKeepsItsPlace(t *testing.T) {
 	// Frozen: runs in flight hold this form.
 	const state = `{"format":"anthropic/1","blocks":[{"type":"thinking","thinking":"hmm","signature":"sig"},{"type":"text"},` +
 		`{"type":"tool_use"},{"type":"redacted_thinking","data":"opaque"},{"type":"tool_use"}]}`
-	req := model.Request{System: "sys", Messages: []model.Message{hello}, Tools: []model.Tool{{Name: "fs.read", Input: []byte(schema)}, {Name: "ping"}}}
-	got, _, err := complete(t, req, reply("tool_use",
-		block(0, `{"type":"thinking","thinking":"","signature":""}`, `{"type":"thinking_delta","thinking":"hmm"}`, `{"type":"signature_delta","signature":"sig"}`),
-		block(1, `{"type":"text","text":""}`, `{"type":"text_delta","text":"On it."}`),
-		block(2, `{"type":"tool_use","id":"a","name":"fs__read","input":{}}`,
-			`{"type":"input_json_delta","partial_json":"{\"id\":90071992"}`, `{"type":"input_json_delta","partial_json":"54740993}"}`),
-		block(3, `{"type":"redacted_thinking","data":"opaque"}`),
-		block(4, `{"type":"tool_use","id":"b","name":"ping","input":{}}`, `{"type":"input_json_delta","partial_json":""}`)))
-	want := model.Reply{
-		Text: "On it.", State: []byte(state), Model: "m-1", Usage: model.Usage{Input: 10, Output: 5},
-		Calls: []model.Call{{ID: "a", Name: "fs.read", Args: `{"id":9007199254740993}`}, {ID: "b", Name: "ping", Args: "{}"}},
+	const content = `[{"type":"thinking","thinking":"hmm","signature":"sig"},{"type":"text","text":"On it."},
+		{"type":"tool_use","id":"a","name":"read","input":{"id":9007199254740993}},
+		{"type":"redacted_thinking","data":"opaque"},{"type":"tool_use","id":"b","name":"ping","input":{}}]`
+	var msg sdk.Message
+	if err := json.Unmarshal([]byte(`{"content":`+content+`}`), &msg); err != nil {
+		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
-		t.Fatal(err, diff)
+	got := replyOf(&msg, false)
+	if string(got.State) != state {
+		t.Errorf("the state is %s", got.State)
 	}
-	got.Calls[0].ID, got.Calls[1].ID = "c1", "c2"
-	req.Messages = append(req.Messages, model.Message{Role: model.Assistant, Text: got.Text, Calls: got.Calls, State: got.State},
-		model.Message{Role: model.ToolResult, CallID: "c1"}, model.Message{Role: model.ToolResult, CallID: "c2", Text: "down", Failed: true})
-	got, raw, err := complete(t, req, reply("end_turn", block(0, `{"type":"text","text":"done"}`)))
-	if err != nil || got.Text != "done" || got.State != nil {
-		t.Fatalf("got %+v, %v", got, err)
-	}
-	sent, _ := jsonv.Decode(raw)
-	body, _ := jsonv.Decode([]byte(`{"model":"m","stream":true,"max_tokens":64000,"thinking":{"type":"enabled","budget_tokens":48000},
-		"system":[{"type":"text","text":"sys"}],"messages":[{"role":"user","content":[{"type":"text","text":"hi"}]},
-		{"role":"assistant","content":[{"type":"thinking","thinking":"hmm","signature":"sig"},{"type":"text","text":"On it."},
-			{"type":"tool_use","id":"c1","name":"fs__read","input":{"id":9007199254740993}},
-			{"type":"redacted_thinking","data":"opaque"},{"type":"tool_use","id":"c2","name":"ping","input":{}}]},
-		{"role":"user","content":[{"type":"tool_result","tool_use_id":"c1"},
-			{"type":"tool_result","tool_use_id":"c2","is_error":true,"content":[{"type":"text","text":"down"}]}]}],
-		"tools":[{"name":"fs__read","input_schema":` + schema + `},{"name":"ping","input_schema":{"type":"object","properties":{}}}]}`))
-	if diff := cmp.Diff(body, sent); diff != "" {
+	sent, _ := jsonv.Decode(jsonv.Encode(conversation([]model.Message{{Role: model.Assistant, Text: got.Text, Calls: got.Calls, State: got.State}})))
+	want, _ := jsonv.Decode([]byte(`[{"role":"assistant","content":` + content + `}]`))
+	if diff := cmp.Diff(want, sent); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func TestBrokenArgumentsStayBroken(t *testing.T) {
-	got, _, err := complete(t, model.Request{}, reply("tool_use",
-		block(0, `{"type":"tool_use","id":"a","name":"t","input":{}}`, `{"type":"input_json_delta","partial_json":"{\"id\":"}`)))
-	if err != nil || got.Calls[0].Args != `{"id":` {
-		t.Errorf("got %+v, %v", got, err)
+func TestThinkingSuitsTheModel(t *testing.T) {
+	for _, c := range []struct {
+		names           string
+		budget, effort  string // the type of thinking with each of these settings
+		refusalsAllowed bool
+	}{
+		{"claude-opus-4-7 anthropic/claude-opus-4.8 us.anthropic.claude-sonnet-5-6-v1:0 claude-fable-5 claude-next claude-opus-12", "adaptive", "adaptive", false},
+		{"claude-sonnet-4-6 alias", "enabled", "adaptive", false},
+		{"claude-haiku-4-5-20251001 claude-sonnet-4-20250514 claude-sonnet-4@20250514 anthropic/claude-opus-4.1 claude-3-7-sonnet-latest", "enabled", "", false},
+		{"newest", "adaptive", "adaptive", true},
+		{"oldest claude-oldest", "enabled", "", true},
+	} {
+		for name := range strings.FieldsSeq(c.names) {
+			s := modeltest.New(t, done, done, done)
+			if c.refusalsAllowed {
+				s.ExpectRefusals()
+			}
+			for i, m := range []graph.Model{{Thinking: 48000}, {Effort: "low"}, {}} {
+				m.Provider, m.Model, m.BaseURL = "anthropic", name, s.Model(modeltest.Anthropic).BaseURL
+				if _, err := complete(t, m, model.Request{Messages: hello}); err != nil {
+					t.Fatal(name, err)
+				}
+				var sent struct{ Thinking struct{ Type string } }
+				_ = json.Unmarshal(s.Requests()[i].Body, &sent)
+				if want := []string{c.budget, c.effort, ""}[i]; sent.Thinking.Type != want {
+					t.Errorf("%s: sent %s, want thinking of type %q", name, s.Requests()[i].Body, want)
+				}
+			}
+		}
+	}
+}
+
+func TestCacheMarks(t *testing.T) {
+	s := modeltest.New(t, done)
+	req := model.Request{System: "sys", Messages: hello}
+	for _, id := range []string{"a", "b"} {
+		req.Messages = append(req.Messages, model.Message{Role: model.Assistant, Calls: []model.Call{{ID: id, Name: "t", Args: "{}"}}},
+			model.Message{Role: model.ToolResult, CallID: id})
+	}
+	_, err := complete(t, s.Model(modeltest.Anthropic), req)
+	type blocks []struct {
+		Mark *struct{} `json:"cache_control"`
+	}
+	var sent struct {
+		System   blocks
+		Messages []struct{ Content blocks }
+	}
+	if err := errors.Join(err, json.Unmarshal(s.Requests()[0].Body, &sent)); err != nil {
+		t.Fatal(err)
+	}
+	marked := []bool{sent.System[0].Mark != nil}
+	for _, m := range sent.Messages {
+		marked = append(marked, m.Content[0].Mark != nil)
+	}
+	if got := fmt.Sprint(marked); got != "[true false false true false true]" {
+		t.Errorf("the marks are %s", got)
 	}
 }
 
 func TestSchema(t *testing.T) {
 	for given, want := range map[string]string{
-		schema: `{"additionalProperties":false,"properties":{"id":{"const":9007199254740993}},"type":"object"}`,
+		`{"properties":{"id":{"const":9007199254740993}},"type":"object"}`:             `{"additionalProperties":false,"properties":{"id":{"const":9007199254740993}},"type":"object"}`,
 		`{"type":"array","maxItems":3,"items":{"type":["number","null"],"minimum":1}}`: `{"items":{"type":["number","null"]},"type":"array"}`,
 		`{"type":"object","properties":{"free":{"type":"object"}}}`:                    "",
 		`{"type":"object","properties":{"a":{"$ref":"#"}}}`:                            "",
 		`{"type":"object","properties":{"a":{"type":"string"}},"required":["b"]}`:      "",
 	} {
-		_, raw, err := complete(t, model.Request{Schema: []byte(given)}, reply("end_turn", block(0, `{"type":"text","text":"1"}`)))
-		var sent struct {
-			System []struct{ Text string }
-			Config struct {
-				Format struct{ Schema json.RawMessage }
-			} `json:"output_config"`
-		}
-		if err := errors.Join(err, json.Unmarshal(raw, &sent)); err != nil {
-			t.Fatal(err)
-		}
-		if string(sent.Config.Format.Schema) != want || !strings.HasSuffix(sent.System[0].Text, jsonv.Text([]byte(given))) {
-			t.Errorf("%s: sent %s", given, raw)
+		s := modeltest.New(t, done)
+		_, err := complete(t, s.Model(modeltest.Anthropic), model.Request{Messages: hello, Schema: []byte(given)})
+		if sent := s.Requests()[0]; err != nil || string(sent.Schema) != want || !strings.HasSuffix(sent.System(), jsonv.Text([]byte(given))) {
+			t.Errorf("%s: sent %s, %v", given, sent.Body, err)
 		}
 	}
 }
 
-func TestUnusableReplies(t *testing.T) {
-	text := block(0, `{"type":"text","text":"So"}`)
-	for _, c := range []struct {
-		events    []string
-		want      string
-		temporary bool
-	}{
-		{reply("refusal", text), "refused", false},
-		{reply("max_tokens", text), "maxTokens", false},
-		{reply("model_context_window_exceeded", text), "context window", false},
-		{reply("pause_turn", text), "cut off", false},
-		{reply("end_turn"), "empty", false},
-		{reply("schema_enforcement_failed", text), "schema", true},
-		{append([]string{begin}, text...), "mid-reply", true},
-		{[]string{begin, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`}, "Overloaded", true},
-		{[]string{begin, `{"type":"error","error":{"type":"invalid_request_error","message":"Blocked"}}`}, "Blocked", false},
-	} {
-		_, _, err := complete(t, model.Request{}, c.events)
-		if e, ok := errors.AsType[*model.Error](err); !ok || e.Temporary != c.temporary || !strings.Contains(e.Message, c.want) {
-			t.Errorf("got %#v, want %q", err, c.want)
+func TestStopReasons(t *testing.T) {
+	for stop, want := range map[string]string{"model_context_window_exceeded": "context window", "pause_turn": "cut off", "schema_enforcement_failed": "schema"} {
+		_, err := complete(t, modeltest.New(t, modeltest.Reply{Text: "So", Finish: stop}).Model(modeltest.Anthropic), model.Request{Messages: hello})
+		if e, ok := errors.AsType[*model.Error](err); !ok || e.Temporary != (want == "schema") || !strings.Contains(e.Message, want) {
+			t.Errorf("got %#v, want %q", err, want)
 		}
+	}
+}
+
+func TestAStreamThatBreaksOffIsTemporary(t *testing.T) {
+	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		_, _ = io.WriteString(w, "event: ping\ndata: {}\n\n")
+	}))
+	defer s.Close()
+	_, err := complete(t, graph.Model{Provider: "anthropic", Model: "m", BaseURL: s.URL}, model.Request{Messages: hello})
+	if e, ok := errors.AsType[*model.Error](err); !ok || !e.Temporary || e.Silent || !strings.Contains(e.Message, "mid-reply") {
+		t.Errorf("got %#v", err)
 	}
 }

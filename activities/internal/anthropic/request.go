@@ -2,6 +2,8 @@ package anthropic
 
 import (
 	"cmp"
+	"encoding/base64"
+	"slices"
 	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
@@ -9,24 +11,26 @@ import (
 
 	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
-// answerTokens is the room for a reply, beyond its thinking, where the graph sets no maxTokens. The API needs a limit.
-const answerTokens = 16000
+// The API needs a limit. Where the graph sets no maxTokens, a reply gets room for its answer
+// and for its thinking: the budget, or effortTokens.
+const (
+	answerTokens = 16000
+	effortTokens = 48000
+)
 
-func (p *provider) params(req model.Request, names hosted.Names) sdk.MessageNewParams {
-	params := sdk.MessageNewParams{
-		Model:     p.server.Model,
-		MaxTokens: int64(cmp.Or(p.settings.MaxTokens, answerTokens+p.settings.Thinking)),
-		Messages:  conversation(req.Messages, names),
+func (p *provider) params(req model.Request, quirks hosted.Quirks) sdk.MessageNewParams {
+	params := sdk.MessageNewParams{Model: p.server.Model, Messages: conversation(req.Messages)}
+	params.Thinking, params.OutputConfig.Effort = p.thinking(params.Messages, quirks), sdk.OutputConfigEffort(p.settings.Effort)
+	room := p.settings.Thinking
+	if room == 0 && params.Thinking.OfAdaptive != nil {
+		room = effortTokens
 	}
-	if p.settings.Thinking > 0 {
-		params.Thinking = sdk.ThinkingConfigParamOfEnabled(int64(p.settings.Thinking))
-	}
+	params.MaxTokens = int64(cmp.Or(p.settings.MaxTokens, answerTokens+room))
 	for _, t := range req.Tools {
-		tool := sdk.ToolParam{Name: names.Wire(t.Name)}
-		param.SetJSON(jsonv.Encode(hosted.InputSchema(t.Input)), &tool.InputSchema)
+		tool := sdk.ToolParam{Name: t.Name}
+		param.SetJSON(t.Input, &tool.InputSchema)
 		if t.Description != "" {
 			tool.Description = sdk.String(t.Description)
 		}
@@ -34,46 +38,87 @@ func (p *provider) params(req model.Request, names hosted.Names) sdk.MessageNewP
 	}
 	system := req.System
 	if len(req.Schema) > 0 {
-		system = hosted.WithSchema(system, req.Schema)
-		if schema, ok := enforceable(req.Schema); ok {
+		system = hosted.WithSchema(req)
+		if schema, ok := enforceable(req.Schema); ok && !quirks[hosted.NoFormat] {
 			params.OutputConfig.Format.Schema = schema
 		}
 	}
-	if strings.TrimSpace(system) != "" {
+	if !blank(system) {
 		params.System = []sdk.TextBlockParam{{Text: system}}
 	}
+	markCache(&params)
 	return params
 }
 
+// markCache sets three of the four marks that the API allows. The first ends what all runs
+// of the agent share. The last ends this request. The other is where the one before ended,
+// which the API would not find behind more than 20 new blocks.
+func markCache(params *sdk.MessageNewParams) {
+	mark := sdk.NewCacheControlEphemeralParam()
+	if len(params.System) > 0 {
+		params.System[0].CacheControl = mark
+	} else if n := len(params.Tools); n > 0 {
+		params.Tools[n-1].OfTool.CacheControl = mark
+	}
+	left := 2
+	for _, m := range slices.Backward(params.Messages) {
+		if m.OfUser != nil && left > 0 {
+			*m.OfUser.Content[len(m.OfUser.Content)-1].GetCacheControl() = mark
+			left--
+		}
+	}
+}
+
 // conversation joins neighbours of one role, as the API wants all the results of a turn in one message.
-func conversation(messages []model.Message, names hosted.Names) []sdk.MessageParam {
-	var list []sdk.MessageParam
-	for _, m := range messages {
-		last := len(list) - 1
-		switch {
+func conversation(messages []model.Message) (list []sdk.MessageParam) {
+	states := states(messages)
+	for i, m := range messages {
+		switch last := len(list) - 1; {
 		case m.Role == model.Assistant:
-			if blocks := assistantBlocks(m, names); len(blocks) > 0 {
-				list = append(list, sdk.NewAssistantMessage(blocks...))
-			}
+			list = append(list, sdk.NewAssistantMessage(assistantBlocks(m, states[i])...))
 		case last >= 0 && list[last].OfUser != nil:
-			list[last].OfUser.Content = append(list[last].OfUser.Content, userBlock(m))
+			list[last].OfUser.Content = append(list[last].OfUser.Content, userBlocks(m)...)
 		default:
-			list = append(list, sdk.NewUserMessage(userBlock(m)))
+			list = append(list, sdk.NewUserMessage(userBlocks(m)...))
 		}
 	}
 	return list
 }
 
-func userBlock(m model.Message) sdk.ContentBlockParamUnion {
+// userBlocks allows for the API, which refuses blank text, an empty message, and an error with no content.
+func userBlocks(m model.Message) (blocks []sdk.ContentBlockParamUnion) {
+	if !blank(m.Text) {
+		blocks = append(blocks, sdk.NewTextBlock(m.Text))
+	}
+	for _, f := range m.Files {
+		blocks = append(blocks, fileBlock(f))
+	}
+	if len(blocks) == 0 && (m.Role != model.ToolResult || m.Failed) {
+		blocks = append(blocks, sdk.NewTextBlock("(no text)"))
+	}
 	if m.Role != model.ToolResult {
-		return sdk.NewTextBlock(m.Text)
+		return blocks
 	}
-	if strings.TrimSpace(m.Text) != "" {
-		return sdk.NewToolResultBlock(m.CallID, m.Text, m.Failed)
-	}
-	// The API refuses a blank text block, and an error with no content.
+	result := sdk.ToolResultBlockParam{ToolUseID: m.CallID}
 	if m.Failed {
-		return sdk.NewToolResultBlock(m.CallID, "Error", true)
+		result.IsError = sdk.Bool(true)
 	}
-	return sdk.ContentBlockParamUnion{OfToolResult: &sdk.ToolResultBlockParam{ToolUseID: m.CallID}}
+	for _, b := range blocks {
+		result.Content = append(result.Content, sdk.ToolResultBlockParamContentUnion{OfText: b.OfText, OfImage: b.OfImage, OfDocument: b.OfDocument})
+	}
+	return []sdk.ContentBlockParamUnion{{OfToolResult: &result}}
 }
+
+func fileBlock(f model.File) sdk.ContentBlockParamUnion {
+	data := base64.StdEncoding.EncodeToString(f.Data)
+	if f.Type != "application/pdf" {
+		return sdk.NewImageBlockBase64(f.Type, data)
+	}
+	block := sdk.NewDocumentBlock(sdk.Base64PDFSourceParam{Data: data})
+	if f.Name != "" {
+		block.OfDocument.Title = sdk.String(f.Name)
+	}
+	return block
+}
+
+func blank(text string) bool { return strings.TrimSpace(text) == "" }

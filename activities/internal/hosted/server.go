@@ -1,9 +1,11 @@
 // Package hosted holds what the providers that speak HTTP share: connections, the
-// meaning of failures, and the shapes of tool names and schemas that their APIs accept.
+// meaning of failures, the ways in which servers differ, and the shapes of tools that they accept.
 package hosted
 
 import (
+	"cmp"
 	"io"
+	"maps"
 	"mime"
 	"net"
 	"net/http"
@@ -22,7 +24,7 @@ const (
 var client = &http.Client{
 	Transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		DialContext:         (&net.Dialer{Timeout: 5 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
 		IdleConnTimeout:     90 * time.Second,
 		MaxIdleConnsPerHost: 64,
@@ -43,9 +45,13 @@ func (s Server) Do(req *http.Request) (*http.Response, error) {
 	if s.URL.RawQuery != "" {
 		req.URL.RawQuery = s.URL.RawQuery // the SDKs drop a base URL's query
 	}
+	maps.Copy(req.Header, s.Header)
+	req.Host = cmp.Or(s.Header.Get("Host"), req.Host)
 	resp, err := client.Do(req)
 	if err != nil {
-		return nil, err
+		failure := s.Passing("no answer from the server: %v", binding.WithoutAddress(err))
+		failure.Silent = true
+		return nil, failure
 	}
 	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
 	ok := resp.StatusCode/100 == 2
@@ -58,5 +64,5 @@ func (s Server) Do(req *http.Request) (*http.Response, error) {
 		return nil, s.Errorf("the server's answer is %q, not a model's reply: check the model's baseURL", kind)
 	}
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status is enough to go on
-	return nil, s.Refusal(resp.StatusCode, resp.Header, body)
+	return nil, s.refusal(resp.StatusCode, resp.Header, body)
 }

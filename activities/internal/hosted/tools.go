@@ -1,83 +1,128 @@
 package hosted
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
-const maxName = 64
+// The limits of the servers that have any.
+const (
+	maxTools       = 128
+	maxDescription = 1024
+)
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+// further is the tool through which a model calls those past maxTools. No real name has a space.
+var further = model.Tool{
+	Name:        "further tools",
+	Description: "Calls one of the further tools that the system prompt lists.",
+	Input: json.RawMessage(`{"type":"object","required":["name","arguments"],"properties":{"name":{"type":"string"},` +
+		`"arguments":{"type":"string","description":"The tool's arguments, as a JSON object."}}}`),
+}
 
-// Names spells the tool names of one request as the APIs demand. An MCP tool's
-// name may not fit, and nor may one that the model made up in an earlier turn.
-type Names struct{ wire, real map[string]string }
+type furtherCall struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"`
+}
 
-// NewNames returns the spellings for tools. A name that fits is kept.
-func NewNames(tools []model.Tool) Names {
-	n := Names{wire: map[string]string{}, real: map[string]string{}}
+// offered is a request's tools as a server gets them.
+type offered struct {
+	list []model.Tool
+	// manual is what the list has no room for. It joins the system prompt.
+	manual string
+
+	names     names
+	arguments map[string]names // by tool
+	folded    map[string]bool  // the tools that are behind further
+}
+
+func offer(tools []model.Tool, quirks Quirks) offered {
+	var all []string
 	for _, t := range tools {
-		if fits(t.Name) {
-			n.real[t.Name] = t.Name
-		}
+		all = append(all, t.Name)
 	}
-	for _, t := range tools {
-		wire := n.Wire(t.Name)
-		n.wire[t.Name], n.real[wire] = wire, t.Name
+	o := offered{names: newNames(notInName, append(all, further.Name)), arguments: map[string]names{}, folded: map[string]bool{}}
+	var manual strings.Builder
+	for i, t := range tools {
+		input := inputSchema(t.Input, quirks[plainSchemas])
+		o.arguments[t.Name] = renameArguments(input)
+		wire := model.Tool{Name: o.names.spelt(t.Name), Description: t.Description, Input: jsonv.Encode(input)}
+		if quirks[fewTools] && len(tools) > maxTools && i >= maxTools-1 {
+			o.folded[t.Name] = true
+			fmt.Fprintf(&manual, "A further tool, to call through %s: %s\n", o.names.spelt(further.Name), jsonv.Encode(wire))
+			continue
+		}
+		if quirks[shortDescriptions] && utf8.RuneCountInString(t.Description) > maxDescription {
+			fmt.Fprintf(&manual, "The tool %s: %s\n", wire.Name, t.Description)
+			wire.Description = "The system prompt describes this tool."
+		}
+		o.list = append(o.list, wire)
+	}
+	if len(o.folded) > 0 {
+		o.list = append(o.list, model.Tool{Name: o.names.spelt(further.Name), Description: further.Description, Input: further.Input})
+	}
+	o.manual = manual.String()
+	return o
+}
+
+func renameArguments(input schema) names {
+	properties, renamed := input["properties"].(schema), schema{}
+	n := newNames(notInArgument, sorted(properties))
+	for name, property := range properties {
+		renamed[n.spelt(name)] = property
+	}
+	input["properties"] = renamed
+	for i, name := range required(input) {
+		required(input)[i] = cmp.Or(n.wire[name], name)
 	}
 	return n
 }
 
-func fits(name string) bool {
-	return name != "" && len(name) <= maxName && !notInName.MatchString(name)
-}
-
-// Wire returns the name to send.
-func (n Names) Wire(name string) string {
-	if wire, ok := n.wire[name]; ok {
-		return wire
-	}
-	if fits(name) {
-		return name
-	}
-	wire := notInName.ReplaceAllString(name, "__")
-	if _, taken := n.real[wire]; taken || !fits(wire) {
-		sum := sha256.Sum256([]byte(name))
-		wire = fmt.Sprintf("%.*s_%x", maxName-9, wire, sum[:4])
+// spelt returns an earlier call as the model made it.
+func (o offered) spelt(c model.Call) model.Call {
+	wire := model.Call{ID: c.ID, Name: o.names.spelt(c.Name), Args: renameKeys(c.Args, o.arguments[c.Name].wire)}
+	if o.folded[c.Name] {
+		wire.Name, wire.Args = o.names.spelt(further.Name), string(jsonv.Encode(furtherCall{wire.Name, jsonv.Encode(wire.Args)}))
 	}
 	return wire
 }
 
-// Real returns the tool that a model means. A name that was not offered comes back as it is.
-func (n Names) Real(wire string) string {
-	if name, ok := n.real[wire]; ok {
-		return name
+// meant undoes spelt.
+func (o offered) meant(c model.Call) model.Call {
+	var inner furtherCall
+	if c.Name == o.names.spelt(further.Name) && json.Unmarshal([]byte(c.Args), &inner) == nil {
+		c.Name, c.Args = inner.Name, jsonv.Text(inner.Arguments)
 	}
-	return wire
+	c.Name = o.names.meant(c.Name)
+	c.Args = renameKeys(cmp.Or(c.Args, "{}"), o.arguments[c.Name].real)
+	return c
 }
 
-// InputSchema returns a tool's schema with the two keys that the APIs insist on.
-// Its values stay raw, so that their numbers keep their digits.
-func InputSchema(input json.RawMessage) map[string]any {
-	var members map[string]json.RawMessage
-	_ = json.Unmarshal(input, &members) // no schema, or true, is any object
-	schema := map[string]any{"properties": struct{}{}}
+// renameKeys leaves arguments as they are written unless a key changes, and if two keys would become one.
+func renameKeys(args string, to map[string]string) string {
+	members, renamed, changed := Members([]byte(args)), map[string]any{}, false
 	for key, value := range members {
-		schema[key] = value
+		name := cmp.Or(to[key], key)
+		renamed[name], changed = value, changed || name != key
 	}
-	schema["type"] = "object"
-	return schema
+	if !changed || len(renamed) != len(members) {
+		return args
+	}
+	return string(jsonv.Encode(renamed))
 }
 
-// WithSchema adds the schema of the answer to a system prompt, for a server that cannot enforce it all.
-func WithSchema(system string, schema json.RawMessage) string {
-	if system != "" {
-		system += "\n\n"
+// Members returns an object in the form that the SDKs take. Its values stay raw, so that numbers keep their digits.
+func Members(object json.RawMessage) map[string]any {
+	var raw map[string]json.RawMessage
+	_ = json.Unmarshal(object, &raw) // what is no object has no members
+	members := make(map[string]any, len(raw))
+	for key, value := range raw {
+		members[key] = value
 	}
-	return system + "Give your final answer as one JSON value, with nothing around it, that fits this JSON Schema: " + jsonv.Text(schema)
+	return members
 }

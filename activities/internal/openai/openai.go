@@ -1,28 +1,59 @@
-// Package openai is the provider for OpenAI's Chat Completions API and for the
-// servers that copy it, such as Ollama, vLLM and llama.cpp.
+// Package openai is the provider for OpenAI's Responses and Chat Completions APIs,
+// and for the servers that copy either.
 package openai
 
 import (
-	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
-	"net/http"
 	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/binding"
-	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
+// The quirks of OpenAI's APIs. The first two are of Responses, and the rest of Chat Completions.
+const (
+	onlyResponses  hosted.Quirk = "only responses"
+	neverReasons   hosted.Quirk = "never reasons"
+	newLimit       hosted.Quirk = "max_completion_tokens"
+	mistralIDs     hosted.Quirk = "call IDs of nine letters"
+	alternate      hosted.Quirk = "no user after a tool"
+	signedCalls    hosted.Quirk = "a signature on every turn"
+	alwaysReasoned hosted.Quirk = "reasoning_content on every turn"
+	pdfAsPicture   hosted.Quirk = "a PDF as image_url"
+	pdfAsDocument  hosted.Quirk = "a PDF as document_url"
+)
+
+const (
+	gemini  = `^\S*\.googleapis\.com `
+	mistral = `stral`
+)
+
+var rules = []hosted.Rule{
+	hosted.Need(onlyResponses, "", `v1/responses`),
+	hosted.Need(neverReasons, ` gpt-[34]`, `encrypted content is not supported`),
+	// OpenAI's reasoning models refuse the older name, and some compatible servers ignore the newer.
+	hosted.Need(newLimit, `^\S*\.(openai|azure)\.com `, `max_completion_tokens' instead`),
+	hosted.Need(mistralIDs, mistral, `length of 9`),
+	hosted.Need(alternate, mistral, `role 'user' after role 'tool'|roles must alternate`),
+	hosted.Need(signedCalls, gemini, `missing a thought.signature`),
+	hosted.Need(alwaysReasoned, `^api\.deepseek\.com `, `reasoning_content.* (passed back|is missing)|missing .?reasoning_content`),
+	hosted.Need(pdfAsPicture, gemini, `invalid content part type: file`),
+	hosted.Need(pdfAsDocument, `^\S*\.mistral\.ai `, `'file'.*'document_url'`),
+}
+
 type provider struct {
-	server   hosted.Server
-	settings graph.Model
-	chat     sdk.ChatCompletionService
+	server    hosted.Server
+	settings  graph.Model
+	chat      sdk.ChatCompletionService
+	responses responses.ResponseService
 }
 
 // New returns the provider for m.
@@ -33,71 +64,80 @@ func New(m graph.Model) (model.Provider, error) {
 	}
 	server := hosted.Server{Endpoint: endpoint}
 	// A service made alone, unlike the SDK's client, reads nothing from the environment.
-	chat := sdk.NewChatCompletionService(
+	opts := []option.RequestOption{
 		option.WithBaseURL(endpoint.URL.String()),
 		option.WithAPIKey(endpoint.Key),
 		option.WithHTTPClient(server),
 		option.WithMaxRetries(0),
-	)
-	return &provider{server: server, settings: m, chat: chat}, nil
+	}
+	return &provider{server: server, settings: m, chat: sdk.NewChatCompletionService(opts...), responses: responses.NewResponseService(opts...)}, nil
 }
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
-	names := hosted.NewNames(req.Tools)
-	completion, err := p.chat.New(ctx, p.params(req, names))
-	if err != nil {
-		return model.Reply{}, p.server.Failure(ctx, err)
+	return p.server.Ask(ctx, req, rules, func(req model.Request, quirks hosted.Quirks) (model.Reply, error) {
+		if p.speaksResponses(quirks) {
+			return p.respond(ctx, req, quirks)
+		}
+		return p.converse(ctx, req, quirks)
+	})
+}
+
+func (p *provider) speaksResponses(quirks hosted.Quirks) bool {
+	return p.settings.API == "responses" || p.settings.API == "" && (p.server.Vendor || quirks[onlyResponses])
+}
+
+// format returns the system prompt, and whether the server is to enforce the answer's schema.
+// It is never strict, which refuses optional properties. The run checks the answer.
+func (p *provider) format(req model.Request, quirks hosted.Quirks) (system string, enforce bool) {
+	if len(req.Schema) == 0 {
+		return req.System, false
 	}
-	if completion == nil || len(completion.Choices) == 0 {
-		return model.Reply{}, p.noChoice(completion)
+	var root struct{ Type string }
+	enforce = json.Unmarshal(req.Schema, &root) == nil && root.Type == "object" && !quirks[hosted.NoFormat]
+	if enforce && (p.server.Vendor || strings.HasSuffix(p.server.URL.Hostname(), ".azure.com")) {
+		return req.System, true
 	}
-	choice := completion.Choices[0]
-	msg := choice.Message
+	// A local server does not show the format to the model, and enforces it on every token, which rules out calling a tool.
+	return hosted.WithSchema(req), enforce && (len(req.Tools) == 0 || repairing(req.Messages))
+}
+
+// repairing reports whether the model has given its answer and is being asked for it again.
+func repairing(messages []model.Message) bool {
+	n := len(messages)
+	return n >= 2 && messages[n-1].Role == model.User && messages[n-2].Role == model.Assistant && messages[n-2].Text != hosted.NoReply
+}
+
+// cutShort explains why a reply that is incomplete ended, in the words of either API.
+func (p *provider) cutShort(reason string) error {
 	switch {
-	case msg.Refusal != "":
-		return model.Reply{}, p.server.Errorf("the model refused: %s", msg.Refusal)
-	case choice.FinishReason == "content_filter":
-		return model.Reply{}, p.server.Errorf("the provider's content filter stopped the reply")
-	case choice.FinishReason == "length":
-		return model.Reply{}, p.server.Errorf("the reply was cut off at the token limit: raise the model's maxTokens, or shorten the conversation")
-	case choice.FinishReason == "error" || choice.FinishReason == "abort":
-		return model.Reply{}, p.server.Errorf("the reply was cut off by the server (finish reason %q)", choice.FinishReason)
-	case strings.TrimSpace(msg.Content) == "" && len(msg.ToolCalls) == 0:
-		return model.Reply{}, p.server.Errorf("the reply is empty: it has no text and no tool call")
+	case reason == "length" || reason == "model_length" || reason == "max_output_tokens":
+		return p.server.Errorf("the reply was cut off at the token limit: raise the model's maxTokens, or shorten the conversation")
+	case strings.HasPrefix(reason, "content_filter"):
+		return p.server.Errorf("the provider's content filter stopped the reply")
+	case reason == "error" || reason == "abort" || reason == "insufficient_system_resource":
+		return p.server.Passing("the reply was cut off by the server (finish reason %q)", reason)
 	}
-	reply := model.Reply{
-		Text:  msg.Content,
-		State: stateOf(msg),
-		Model: cmp.Or(completion.Model, p.server.Model),
-		Usage: model.Usage{Input: int(completion.Usage.PromptTokens), Output: int(completion.Usage.CompletionTokens)},
-	}
-	for _, call := range msg.ToolCalls {
-		reply.Calls = append(reply.Calls, model.Call{ID: call.ID, Name: names.Real(call.Function.Name), Args: arguments(call)})
-	}
-	return reply, nil
+	return nil
 }
 
-// noChoice reads the failure that a gateway reports in the body once it has sent 200.
-func (p *provider) noChoice(completion *sdk.ChatCompletion) error {
-	var body struct{ Error *struct{ Code json.Number } }
-	if completion != nil {
-		_ = json.Unmarshal([]byte(completion.RawJSON()), &body) // a code that is no status stays unset
+// resultText marks a call that failed, as neither API has a flag for it.
+func resultText(m model.Message) string {
+	if m.Failed {
+		return "Error: " + m.Text
 	}
-	if body.Error == nil {
-		return p.server.Errorf("the reply is empty: it has no choices")
-	}
-	status, err := body.Error.Code.Int64()
-	if err != nil {
-		status = http.StatusOK
-	}
-	return p.server.Refusal(int(status), nil, []byte(completion.RawJSON()))
+	return m.Text
 }
 
-// arguments allows for compatible servers, which may send an object in place of its text, or nothing for no arguments.
-func arguments(call sdk.ChatCompletionMessageToolCallUnion) string {
-	raw := json.RawMessage(call.Function.JSON.Arguments.Raw())
-	if jsonv.Type(raw) == "object" {
-		return string(raw)
+const pdf = "application/pdf"
+
+func dataURL(f model.File) string {
+	return "data:" + f.Type + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
+}
+
+// pdfName gives a PDF the ending by which OpenAI tells its type.
+func pdfName(f model.File) string {
+	if strings.HasSuffix(f.Name, ".pdf") {
+		return f.Name
 	}
-	return cmp.Or(call.Function.Arguments, "{}")
+	return f.Name + ".pdf"
 }

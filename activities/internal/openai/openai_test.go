@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/activities/model"
@@ -70,10 +71,11 @@ func TestConversation(t *testing.T) {
 }
 
 // Only the parameters are built: nothing is sent.
-func TestSchemaAndLimitSuitTheServer(t *testing.T) {
+func TestAPIAndSchemaSuitTheServer(t *testing.T) {
 	const vendor, local = "https://api.openai.com/v1", "http://localhost/v1"
 	tools := []model.Tool{{Name: "t"}}
 	repair := []model.Message{hello[0], {Role: model.Assistant, Text: "x"}, hello[0]}
+	again := []model.Message{hello[0], {Role: model.Assistant, Text: hosted.NoReply}, hello[0]}
 	for i, c := range []struct {
 		url              string
 		req              model.Request
@@ -84,32 +86,42 @@ func TestSchemaAndLimitSuitTheServer(t *testing.T) {
 		{local, model.Request{Schema: []byte(schema)}, true, true},
 		{local, model.Request{Schema: []byte(schema), Tools: tools}, false, true},
 		{local, model.Request{Schema: []byte(schema), Tools: tools, Messages: repair}, true, true},
+		{local, model.Request{Schema: []byte(schema), Tools: tools, Messages: again}, false, true},
 	} {
-		body := string(jsonv.Encode(at(t, c.url).params(c.req, hosted.NewNames(tools))))
+		body := string(jsonv.Encode(at(t, c.url).chatParams(c.req, hosted.Quirks{})))
 		if strings.Contains(body, `"schema":`+schema) != c.format || strings.Contains(body, "fits this JSON Schema") != c.prompted ||
-			strings.Contains(body, `"max_completion_tokens":99`) != (c.url == vendor) {
+			at(t, c.url).speaksResponses(nil) != (c.url == vendor) {
 			t.Errorf("case %d: got %s", i, body)
 		}
 	}
 }
 
-func TestUnusableReplies(t *testing.T) {
-	for want, reply := range map[string]modeltest.Reply{
-		"refused: No.":   {Refusal: "No."},
-		"content filter": {Text: "So", Finish: "content_filter"},
-		"cut off":        {Calls: []modeltest.Call{{Name: "t", Args: "{}"}}, Finish: "length"},
-		"empty":          {Text: " \n"},
-	} {
-		_, err := at(t, modeltest.New(t, reply).URL).Complete(t.Context(), model.Request{Messages: hello})
-		if e, ok := errors.AsType[*model.Error](err); !ok || e.Temporary || !strings.Contains(e.Message, want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
+func TestResponsesKeepTheirLayout(t *testing.T) {
+	// Frozen: runs in flight hold this form.
+	const state = `{"format":"responses/1","items":[{"type":"reasoning","item":{"encrypted_content":"x","id":"rs_1","summary":[],"type":"reasoning"}},` +
+		`{"type":"message","phase":"commentary","aside":"Let me see."},{"type":"message","phase":"final_answer"}]}`
+	var output []responses.ResponseOutputItemUnion
+	err := json.Unmarshal([]byte(`[{"type":"reasoning","id":"rs_0","summary":[]},
+		{"type":"reasoning","id":"rs_1","summary":[],"status":null,"content":null,"encrypted_content":"x"},
+		{"type":"message","id":"msg_1","phase":"commentary","content":[{"type":"output_text","text":"Let me see."}]},
+		{"type":"message","id":"msg_2","phase":"final_answer","content":[{"type":"output_text","text":"7"}]}]`), &output)
+	var got model.Reply
+	if err := errors.Join(err, at(t, "http://localhost").readOutput(output, &got)); err != nil || got.Text != "7" || string(got.State) != state {
+		t.Fatalf("got %q with %s, %v", got.Text, got.State, err)
+	}
+	sent, _ := jsonv.Decode(jsonv.Encode(assistantItems(model.Message{Text: "[masked]", State: got.State})))
+	want, _ := jsonv.Decode([]byte(`[{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"x"},
+		{"type":"message","role":"assistant","phase":"commentary","content":"Let me see."},
+		{"type":"message","role":"assistant","phase":"final_answer","content":"[masked]"}]`))
+	if diff := cmp.Diff(want, sent); diff != "" {
+		t.Error(diff)
 	}
 }
 
 func TestCompatibleServers(t *testing.T) {
 	for body, want := range map[string]string{
 		`{"choices":[{"message":{"tool_calls":[{"function":{"name":"t","arguments":{"id":9007199254740993}}}]}}]}`: `{"id":9007199254740993}`,
+		`{"choices":[{"finish_reason":"error","error":{"code":429,"message":"slow"}}]}`:                            "openai: HTTP 429: slow",
 		`null`:           "openai: the reply is empty: it has no choices",
 		`{"choices":[]}`: "openai: the reply is empty: it has no choices",
 		`{"error":{"code":502,"message":"upstream"}}`: "openai: HTTP 502: upstream",

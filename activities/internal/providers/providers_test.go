@@ -29,20 +29,21 @@ func complete(ctx context.Context, m graph.Model, dir string) (model.Reply, erro
 	return p.Complete(ctx, model.Request{Node: "a", Messages: []model.Message{{Role: model.User, Text: "hi"}}})
 }
 
-// eachProvider calls both HTTP providers against h, and checks that each sends one request.
+// eachProvider calls each API against h, and checks that each sends one request.
 func eachProvider(t *testing.T, ctx func() context.Context, apiKey string, h http.HandlerFunc, check func(error) bool) {
 	t.Helper()
-	for _, provider := range []string{"openai", "anthropic"} {
+	for _, m := range []graph.Model{{Provider: "openai"}, {Provider: "openai", API: "responses"}, {Provider: "anthropic"}} {
 		var hits atomic.Int64
 		s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			hits.Add(1)
 			_, _ = io.Copy(io.Discard, r.Body)
 			h(w, r)
 		}))
-		_, err := complete(ctx(), graph.Model{Provider: provider, Model: "m", BaseURL: s.URL, APIKey: apiKey}, "")
+		m.Model, m.BaseURL, m.APIKey = "m", s.URL, apiKey
+		_, err := complete(ctx(), m, "")
 		s.Close()
 		if !check(err) || hits.Load() != 1 {
-			t.Errorf("%s: got %#v after %d requests", provider, err, hits.Load())
+			t.Errorf("%s %s: got %#v after %d requests", m.Provider, m.API, err, hits.Load())
 		}
 	}
 }
@@ -51,6 +52,8 @@ func TestFailures(t *testing.T) {
 	key := rand.Text()
 	t.Setenv("MY_KEY", key)
 	said := fmt.Sprintf(`{"error":{"message":"not with %s"}}`, key)
+	const gemini = `[{"error":{"code":429,"message":"check your plan and billing","status":"RESOURCE_EXHAUSTED",` +
+		`"details":[{"violations":[{"quotaId":"Generate%sPerProject"}]},{"retryDelay":"41.5s"}]}}]`
 	for _, c := range []struct {
 		status             int
 		header, body, want string
@@ -71,7 +74,16 @@ func TestFailures(t *testing.T) {
 		{409, "Retry-After: NaN", said, "HTTP 409", true, 0},
 		{503, "Retry-After: " + time.Now().Add(time.Hour).UTC().Format(http.TimeFormat), "<html>", "Service Unavailable", true, time.Hour},
 		{529, "Retry-After: 1e300", "", "HTTP 529", true, 24 * time.Hour},
-		{0, "", "", "no complete answer", true, 0},
+		{0, "", "", "no answer", true, 0},
+		{400, "", `[{"error":{"code":400,"message":"API key not valid.","details":[{"reason":"API_KEY_INVALID"}]}}]`, "check MY_KEY", false, 0},
+		{429, "", fmt.Sprintf(gemini, "RequestsPerMinute"), "check your plan", true, 41500 * time.Millisecond},
+		{429, "", fmt.Sprintf(gemini, "RequestsPerDay"), "used up", false, 0},
+		{400, "", `{"type":"error","error":{"type":"invalid_request_error","message":"Your credit balance is too low"}}`, "used up", false, 0},
+		{429, "", `{"error":{"message":"Over budget","type":"budget_exceeded","code":"429"}}`, "used up", false, 0},
+		{429, "", `{"error":{"message":"Request too large for m","code":"rate_limit_exceeded"}}`, "too large", false, 0},
+		{422, "", `{"message":{"detail":[{"loc":["body","seed"],"msg":"Not allowed","input":"private"}]}}`, "[body seed] Not allowed", false, 0},
+		{400, "", `{"error":{"message":"Provider returned error","metadata":{"raw":"{\"message\":\"No\"}"}}}`, "error: No", false, 0},
+		{400, "", `{"error":{"message":"Unsupported value","param":"reasoning.effort"}}`, "remove the model's effort", false, 0},
 	} {
 		t.Run(fmt.Sprint(c.status), func(t *testing.T) {
 			eachProvider(t, t.Context, "${MY_KEY}", func(w http.ResponseWriter, _ *http.Request) {
@@ -85,7 +97,7 @@ func TestFailures(t *testing.T) {
 				_, _ = io.WriteString(w, c.body)
 			}, func(err error) bool {
 				e, ok := errors.AsType[*model.Error](err)
-				return ok && strings.Contains(e.Message, c.want) && e.Temporary == c.temporary && (e.RetryAfter-c.wait).Abs() <= c.wait/20 &&
+				return ok && strings.Contains(e.Message, c.want) && e.Temporary == c.temporary && e.Silent == (c.status == 0) && (e.RetryAfter-c.wait).Abs() <= c.wait/20 &&
 					!strings.Contains(e.Message, key[:12]) && !strings.Contains(e.Message, "127.0.0.1")
 			})
 		})
@@ -128,6 +140,36 @@ func TestDefaultsComeFromTheUsualVariables(t *testing.T) {
 	}
 }
 
+func TestTheVendorsKeyStaysFromOtherAddresses(t *testing.T) {
+	for _, api := range modeltest.APIs {
+		s, key := modeltest.New(t, done, done), rand.Text()
+		m := s.Model(api)
+		vendor := strings.ToUpper(m.Provider)
+		t.Setenv(vendor+"_API_KEY", key)
+		for i, usual := range []string{m.BaseURL + "/other", m.BaseURL + "/"} {
+			t.Setenv(vendor+"_BASE_URL", usual)
+			ask(t, m, model.Request{Messages: []model.Message{hello}})
+			if sent := strings.Contains(fmt.Sprint(s.Requests()[i].Header), key); sent != (i == 1) {
+				t.Errorf("%s: with %s as the usual address, the key was sent: %v", api, usual, sent)
+			}
+		}
+	}
+}
+
+func TestHeaders(t *testing.T) {
+	token := rand.Text()
+	t.Setenv("GATE", token)
+	for _, api := range modeltest.APIs {
+		s := modeltest.New(t, modeltest.Reply{Status: http.StatusBadRequest, Text: "not for " + token})
+		m := s.Model(api)
+		m.Headers = map[string]string{"x-gate": "Bearer ${GATE}", "User-Agent": "ap"}
+		_, err := complete(t.Context(), m, "")
+		if h := s.Requests()[0].Header; h.Get("X-Gate") != "Bearer "+token || fmt.Sprint(h["User-Agent"]) != "[ap]" || !strings.HasSuffix(err.Error(), "not for ***") {
+			t.Errorf("%s: sent %v, and got %v", api, h, err)
+		}
+	}
+}
+
 func TestCallsShareAConnection(t *testing.T) {
 	peers := make(chan string, 2)
 	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -157,9 +199,11 @@ func TestScriptIsReadAfresh(t *testing.T) {
 
 func TestBadModelIsPermanent(t *testing.T) {
 	for want, m := range map[string]graph.Model{
-		"unknown provider":       {Provider: "opnai"},
-		"cannot read the script": {Provider: "scripted", Script: "gone.yaml"},
-		"baseURL":                {Provider: "openai", Model: "m", BaseURL: "localhost:11434"},
+		"unknown provider":            {Provider: "opnai"},
+		"cannot read the script":      {Provider: "scripted", Script: "gone.yaml"},
+		"header X-A":                  {Provider: "openai", Model: "m", APIKey: "k", Headers: map[string]string{"X-A": "a\nb"}},
+		"does not get OPENAI_API_KEY": {Provider: "openai", Model: "m", BaseURL: "http://api.openai.com/v1"},
+		"baseURL":                     {Provider: "openai", Model: "m", BaseURL: "localhost:11434"},
 	} {
 		_, err := providers.New(m, t.TempDir())
 		if e, ok := errors.AsType[*model.Error](err); !ok || e.Temporary || !strings.Contains(e.Message, want) {

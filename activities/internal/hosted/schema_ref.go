@@ -1,0 +1,84 @@
+package hosted
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// References are written out in place, since local servers ignore them. That can grow
+// without bound, so it stops after so many schemas: soon where a reference will do instead.
+const (
+	inlineSome = 300
+	inlineAll  = 3000
+)
+
+// rewriter holds what the rewriting of one schema knows of its references.
+type rewriter struct {
+	root  any
+	plain bool
+	// open are the references being written out, and inlined counts the schemas that came of them.
+	open    []string
+	inlined int
+	// defs holds the targets of the references that remain, under the names in named.
+	defs  schema
+	named map[string]string
+}
+
+func newRewriter(root any, plain bool) *rewriter {
+	return &rewriter{root: root, plain: plain, open: []string{"#"}, defs: schema{}, named: map[string]string{}}
+}
+
+func (r *rewriter) spend() {
+	if len(r.open) > 1 {
+		r.inlined++
+	}
+}
+
+func (r *rewriter) follow(pointer string, top bool) schema {
+	target, limit := r.lookup(pointer), inlineSome
+	if top || r.plain {
+		limit = inlineAll
+	}
+	switch {
+	case target == nil:
+		return schema{}
+	case !slices.Contains(r.open, pointer) && r.inlined < limit:
+		r.open = append(r.open, pointer)
+		defer func() { r.open = r.open[:len(r.open)-1] }()
+		return r.rewrite(target, top)
+	case r.plain || top:
+		return r.rewrite(schema{"type": target["type"], "description": target["description"]}, top)
+	}
+	if r.named[pointer] == "" {
+		name := fmt.Sprint("def", len(r.named))
+		r.named[pointer] = name
+		r.defs[name] = r.rewrite(target, false)
+	}
+	return schema{"$ref": "#/$defs/" + r.named[pointer]}
+}
+
+var unescape = strings.NewReplacer("~1", "/", "~0", "~")
+
+// lookup resolves a JSON Pointer into the root. Any other reference gives nil.
+func (r *rewriter) lookup(pointer string) schema {
+	pointer, _ = url.PathUnescape(pointer) // empty if it is malformed
+	steps := strings.Split(pointer, "/")
+	if steps[0] != "#" {
+		return nil
+	}
+	at := r.root
+	for _, step := range steps[1:] {
+		list, _ := at.([]any)
+		members, _ := at.(schema)
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) {
+			at = list[i]
+		} else {
+			at = members[unescape.Replace(step)]
+		}
+	}
+	target, _ := at.(schema)
+	return target
+}
