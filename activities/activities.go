@@ -58,6 +58,7 @@ type Activities struct {
 	scanners      *lru.Cache[string, *redact.Scanner]
 	conversations *lru.Cache[string, conversation]
 	owned         *lru.Cache[string, ledger.Run]
+	pasts         *lru.Cache[string, *past]
 	// calls holds a channel for each call that this process has in hand, closed when it is done.
 	calls sync.Map
 }
@@ -68,11 +69,12 @@ func New(c Config, namespaceID string) *Activities {
 		c.Inbox = func() string { return "" }
 	}
 	return &Activities{
-		config: c, namespace: namespaceID, mcp: tool.NewMCPPool(),
+		config: c, namespace: namespaceID, mcp: tool.NewMCPPool(tool.DefaultMCPLimits),
 		credentials:   binding.Held([]string{c.Home.RedactorToken, c.Home.NotifyURL, c.Home.OIDCClientSecret}, c.Home.Ledger, c.Home.RedactorURL, c.Home.PresidioURL),
 		hooks:         &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		scanners:      cache[*redact.Scanner](64),
 		conversations: cache[conversation](128),
+		pasts:         cache[*past](4096),
 		owned:         cache[ledger.Run](128),
 	}
 }

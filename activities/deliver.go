@@ -18,6 +18,9 @@ const (
 	invitedTries = 10
 	maxInvited   = 5 * time.Minute
 
+	// patientTries last about ten minutes.
+	patientTries = 65
+
 	noAnswer = "no answer came"
 )
 
@@ -25,26 +28,26 @@ const (
 func (r *run) deliver(ctx context.Context, cmd step.ToolCall, p plan, resumed bool) outcome {
 	call := tool.Call{Args: p.args, Key: r.key(cmd.Call), Idempotent: p.policy.Idempotent, Dir: p.dir}
 	timeout := cmp.Or(tighter(cmd.Timeout, time.Duration(p.policy.Timeout)), defaultToolTimeout)
-	d := delivery{cmd: cmd, idempotent: call.Idempotent}
+	d := delivery{cmd: cmd, idempotent: call.Idempotent, patient: cmd.Grant != nil && p.target.MCP != nil}
 	if resumed {
 		d.doubt = "the worker was interrupted"
 	}
 	for {
-		d.note(r.send(context.WithoutCancel(ctx), p.target, call, timeout))
+		d.note(r.send(context.WithoutCancel(ctx), cmd, p.target, call, timeout))
 		if !d.again() || !pauseAtLeast(ctx, d.tries, d.last.Wait) {
 			return d.outcome()
 		}
 	}
 }
 
-func (r *run) send(ctx context.Context, to target, call tool.Call, timeout time.Duration) (o tool.Outcome) {
+func (r *run) send(ctx context.Context, cmd step.ToolCall, to target, call tool.Call, timeout time.Duration) (o tool.Outcome) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	switch {
 	case to.HTTP != nil:
 		o = tool.HTTP(ctx, *to.HTTP, call)
 	case to.MCP != nil:
-		o = r.mcp.Call(ctx, *to.MCP, to.Remote, call)
+		o = r.callMCP(ctx, cmd, to, call)
 	case to.Func != "":
 		o = tool.Go(ctx, r.config.Catalog.Tools[to.Func].Call, call)
 	default:
@@ -60,6 +63,8 @@ func (r *run) send(ctx context.Context, to target, call tool.Call, timeout time.
 type delivery struct {
 	cmd        step.ToolCall
 	idempotent bool
+	// patient is set for an approved call whose server answered a moment ago, and so is likely to be back.
+	patient bool
 
 	tries  int
 	last   tool.Outcome
@@ -83,6 +88,9 @@ func (d *delivery) note(o tool.Outcome) {
 func (d *delivery) again() bool {
 	if !d.last.Again || !d.idempotent && d.last.End != tool.NotSent || d.waited > maxInvited {
 		return false
+	}
+	if d.patient && d.last.End == tool.NotSent && d.doubt == "" {
+		return d.tries < patientTries
 	}
 	return d.tries <= d.cmd.Retry || d.doubt != "" && d.tries < doubtTries || d.last.Wait > 0 && d.tries < invitedTries
 }

@@ -46,6 +46,7 @@ func (r *run) pin(ctx context.Context, s *step.Started, def *graph.Definition) e
 				}
 			}
 			for _, t := range listed {
+				t = r.offered(server, t)
 				s.Listed[scope+server] = append(s.Listed[scope+server], step.Tool{Name: t.Name, Description: p.text(t.Description), Input: p.schema(t.Input)})
 			}
 		}

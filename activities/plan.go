@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
@@ -105,20 +104,6 @@ func (r *run) locate(ctx context.Context, def *graph.Definition, name string, p 
 		return listed[i].Input, nil
 	}
 	return nil, failf("MCP server %s lists no tool %q", serverName, remote)
-}
-
-const listTimeout = time.Minute
-
-func (r *run) list(ctx context.Context, def *graph.Definition, name string) ([]tool.Listed, error) {
-	server := def.MCP[name]
-	server.Tools = nil
-	bounded, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	listed, err := r.mcp.List(bounded, server, def.Dir)
-	if err != nil && ctx.Err() == nil {
-		err = failf("MCP server %s did not list its tools: %v", name, err)
-	}
-	return listed, err
 }
 
 // prepare checks a call's real arguments, and restores as much of them as the tool may see.

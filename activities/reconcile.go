@@ -29,7 +29,8 @@ const (
 )
 
 // Reconcile seals, as failed, the runs whose executions ended without running
-// workflow code, as a terminated one does. It returns when ctx ends.
+// workflow code, as a terminated one does, and closes the MCP connections
+// of runs that have ended. It returns when ctx ends.
 func (a *Activities) Reconcile(ctx context.Context, c client.Client) {
 	var wg sync.WaitGroup
 	since := time.Unix(0, 0)
@@ -44,6 +45,7 @@ func (a *Activities) Reconcile(ctx context.Context, c client.Client) {
 		})
 	})
 	wg.Go(func() { a.repeat(ctx, firstSweep, sweepEvery, func() error { return a.sweep(ctx, c) }) })
+	wg.Go(func() { a.repeat(ctx, releaseEvery, releaseEvery, func() error { return a.releaseSealed(ctx) }) })
 	wg.Wait()
 }
 

@@ -99,5 +99,9 @@ func (r *run) close(ctx context.Context, s wire.Sealing) (wire.Done, error) {
 		record.Labels[step.LabelCode] = s.Code
 	}
 	s.Batch.Records = append(s.Batch.Records, wire.Entry{Record: record, Time: s.Time})
-	return r.write(ctx, s.Batch)
+	done, err := r.write(ctx, s.Batch)
+	if err == nil {
+		r.mcp.Release(r.row.ID)
+	}
+	return done, err
 }

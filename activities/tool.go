@@ -17,7 +17,7 @@ func (a *Activities) tool(ctx context.Context, job wire.Job) (wire.Done, error) 
 	if err != nil {
 		return wire.Done{}, err
 	}
-	e, err := r.toolEffect(ctx, cmd, job.Abandon)
+	e, err := r.toolEffect(ctx, cmd, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
@@ -37,21 +37,29 @@ func (a *Activities) tool(ctx context.Context, job wire.Job) (wire.Done, error) 
 	return done, err
 }
 
-func (r *run) toolEffect(ctx context.Context, cmd step.ToolCall, abandon bool) (effect, error) {
+func (r *run) toolEffect(ctx context.Context, cmd step.ToolCall, job wire.Job) (effect, error) {
 	e := effect{call: cmd.Call}
 	p, err := plan{}, errAbandoned
-	if !abandon {
+	allowed := false
+	if !job.Abandon {
 		p, err = r.plan(ctx, cmd)
 	}
+	if err == nil {
+		allowed, err = r.allowed(ctx, cmd, p)
+	}
+	if err == nil && allowed {
+		err = r.connect(ctx, cmd, p)
+	}
+	err = r.postpone(ctx, cmd, job.Batch, err)
 	if f, failed := errors.AsType[*step.Failure](err); failed {
 		e.held = &outcome{Failure: f.Message}
 		return e, nil
 	} else if err != nil {
 		return e, err
 	}
-	if allowed, err := r.allowed(ctx, cmd, p); err != nil || !allowed {
+	if !allowed {
 		e.held = &outcome{Withheld: &p.Verdict}
-		return e, err
+		return e, nil
 	}
 	e.idempotent = p.policy.Idempotent
 	e.make = func(ctx context.Context, resumed bool) outcome { return r.deliver(ctx, cmd, p, resumed) }

@@ -20,6 +20,8 @@ type Call struct {
 	Dir string
 	// File asks for a successful result as a file with the bytes that came, even if they are text.
 	File bool
+	// ForModel asks for all that an MCP result says, where a graph gets only its structured content.
+	ForModel bool
 }
 
 func (c Call) args() json.RawMessage {

@@ -60,14 +60,32 @@ func (rt *mcpRoundTripper) RoundTrip(req *http.Request) (*http.Response, error) 
 		req.Header.Set(versionHeader, *v)
 	}
 	ex, _ := req.Context().Value(writeKey{}).(*exchange)
-	if ex == nil || ex.method != methodCall || req.Method != http.MethodPost {
-		ex = &exchange{call: Call{Idempotent: true}} // nothing else has an effect
+	if ex == nil || req.Method != http.MethodPost {
+		ex = new(exchange)
 	}
-	resp, err := send(req, ex.call, &ex.sent)
+	call := ex.call
+	call.Idempotent = call.Idempotent || ex.method != methodCall // nothing else has an effect
+	resp, err := sendWithin(req, call, &ex.sent)
 	if err != nil {
 		return nil, binding.WithoutAddress(err)
 	}
 	ex.response.Store(resp)
 	resp.Body = http.MaxBytesReader(nil, resp.Body, maxFrame)
 	return resp, nil
+}
+
+// sendWithin is send that follows a 307 or 308 within the origin, as Python's servers give for a missing slash.
+func sendWithin(req *http.Request, c Call, sent *atomic.Bool) (*http.Response, error) {
+	for t := new(trip); ; {
+		resp, err := send(req, c, sent)
+		if err != nil || resp.StatusCode != http.StatusTemporaryRedirect && resp.StatusCode != http.StatusPermanentRedirect {
+			return resp, err
+		}
+		next, err := t.redirect(req, resp, req.Method)
+		if err != nil || origin(next.URL) != origin(req.URL) {
+			return resp, nil
+		}
+		_ = resp.Body.Close() // only its header counts
+		req = next
+	}
 }

@@ -1,9 +1,11 @@
 package tool_test
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -23,18 +25,30 @@ func TestMain(m *testing.M) {
 	case "broken":
 		fmt.Fprintln(os.Stderr, "no such folder")
 		os.Exit(3)
+	case "exits", "hangs":
+		// An early SDK gets over no request that comes before initialize. This server also logs on its output.
+		in := bufio.NewReader(os.Stdin)
+		first, _ := in.ReadString('\n')
+		if fmt.Println("[INFO] starting {"); strings.Contains(first, `"initialize"`) {
+			_ = newServer(false, nil).Run(context.Background(), &mcp.IOTransport{Reader: io.NopCloser(io.MultiReader(strings.NewReader(first), in)), Writer: os.Stdout})
+		} else if os.Getenv("TEST_MCP") == "hangs" {
+			_, _ = io.Copy(io.Discard, in)
+		}
 	default:
-		_ = newServer(func() { os.Exit(1) }).Run(context.Background(), &mcp.StdioTransport{})
+		_ = newServer(os.Getenv("TEST_MCP") == "modern", func() { os.Exit(1) }).Run(context.Background(), &mcp.StdioTransport{})
 	}
 }
 
 const bigSchema = `{"properties":{"id":{"maximum":9007199254740993,"type":"integer"}},"type":"object"}`
 
-// newServer returns a server whose tool "crash" calls crash and never answers.
-func newServer(crash func()) *mcp.Server {
+// newServer returns a server whose tool "crash" calls crash and never answers. A modern one has no handshake.
+func newServer(modern bool, crash func()) *mcp.Server {
 	s := mcp.NewServer(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ServerOptions{PageSize: 2})
 	s.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			if modern && method == "initialize" {
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "no handshake"}
+			}
 			result, err := next(ctx, method, req)
 			if list, ok := result.(*mcp.ListToolsResult); ok && list != nil {
 				list.TTLMs = 3_600_000 // invites the client to keep the list

@@ -1,9 +1,14 @@
 package tool
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -45,7 +50,7 @@ func stdioTransport(server graph.MCP, dir string) (mcp.Transport, *serverProcess
 		p.kill()
 		return nil, nil, fmt.Errorf("cannot run %s: %w", server.Command[0], err)
 	}
-	return &mcp.IOTransport{Reader: io.NopCloser(stdout), Writer: p, MaxLineLength: maxFrame}, p, nil
+	return &mcp.IOTransport{Reader: messagesOf(stdout), Writer: p, MaxLineLength: maxFrame}, p, nil
 }
 
 func (p *serverProcess) start(argv, env []string, dir string) (stdout io.Reader, err error) {
@@ -88,4 +93,30 @@ func (p *serverProcess) explain(err error) error {
 		return fmt.Errorf("%w; it wrote: %s", err, strings.ToValidUTF8(said, "\uFFFD"))
 	}
 	return err
+}
+
+// messages is a server's output without the lines that it logs there, each of which would end the SDK's connection.
+type messages struct {
+	lines *bufio.Scanner
+	rest  []byte
+}
+
+func messagesOf(stdout io.Reader) io.ReadCloser {
+	lines := bufio.NewScanner(stdout)
+	lines.Buffer(nil, maxFrame)
+	return io.NopCloser(&messages{lines: lines})
+}
+
+func (m *messages) Read(b []byte) (int, error) {
+	for len(m.rest) == 0 {
+		if !m.lines.Scan() {
+			return 0, cmp.Or(m.lines.Err(), io.EOF)
+		}
+		if line := bytes.TrimSpace(m.lines.Bytes()); bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line) {
+			m.rest = append(slices.Clip(line), '\n')
+		}
+	}
+	n := copy(b, m.rest)
+	m.rest = m.rest[n:]
+	return n, nil
 }

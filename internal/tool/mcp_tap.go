@@ -15,13 +15,21 @@ import (
 type exchange struct {
 	method   string
 	call     Call
+	task     bool // asks for the call to run as a task
 	tried    atomic.Bool
 	sent     atomic.Bool
 	response atomic.Pointer[http.Response] // over HTTP; its body is the SDK's
+	answer   atomic.Pointer[jsonrpc.Response]
 
-	// Guarded by the tap's mutex.
-	id     any
-	answer *jsonrpc.Response
+	id any // guarded by the tap's mutex
+}
+
+// status is that of the HTTP response, or 0.
+func (ex *exchange) status() int {
+	if resp := ex.response.Load(); resp != nil {
+		return resp.StatusCode
+	}
+	return 0
 }
 
 type (
@@ -57,12 +65,11 @@ func watched(ctx context.Context, method string) *exchange {
 	return nil
 }
 
-// finish returns the server's answer, or nil if none came.
-func (t *tap) finish(ex *exchange) *jsonrpc.Response {
+// finish stops the wait for an answer.
+func (t *tap) finish(ex *exchange) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.waiting, ex.id)
-	return ex.answer
 }
 
 // middleware stops the SDK from repeating a request or keeping a list.
@@ -74,7 +81,9 @@ func (t *tap) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		result, err := next(ctx, method, req)
 		switch r := result.(type) {
 		case *mcp.ListToolsResult:
-			r.TTLMs = 0
+			if r != nil {
+				r.TTLMs = 0
+			}
 		case *mcp.InitializeResult:
 			t.version.Store(&r.ProtocolVersion)
 		}
@@ -90,7 +99,9 @@ func (t *tap) Write(ctx context.Context, msg jsonrpc.Message) error {
 			ex.id = req.ID.Raw()
 			t.waiting[ex.id] = ex
 			t.mu.Unlock()
-			ctx = context.WithValue(ctx, writeKey{}, ex)
+			if ctx = context.WithValue(ctx, writeKey{}, ex); ex.task {
+				req.Params = asTask(req.Params)
+			}
 		}
 	}
 	if t.process == nil || ctx.Err() != nil {
@@ -111,8 +122,8 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 	if resp, ok := msg.(*jsonrpc.Response); ok && fromServer(resp) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if ex := t.waiting[resp.ID.Raw()]; ex != nil && ex.answer == nil {
-			ex.answer = resp
+		if ex := t.waiting[resp.ID.Raw()]; ex != nil {
+			ex.answer.CompareAndSwap(nil, resp)
 		}
 	}
 	return msg, err

@@ -2,14 +2,9 @@ package tool_test
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,25 +15,34 @@ import (
 	"github.com/paraph-go/paraph/internal/tool"
 )
 
-func newPool(t *testing.T) *tool.MCPPool {
-	pool := tool.NewMCPPool()
+func newPool(t *testing.T) *tool.MCPPool { return limitedPool(t, tool.DefaultMCPLimits) }
+
+func limitedPool(t *testing.T, limits tool.MCPLimits) *tool.MCPPool {
+	pool := tool.NewMCPPool(limits)
 	t.Cleanup(pool.Close)
 	return pool
 }
 
-func overStdio(t *testing.T, mode string) graph.MCP {
+func callOn(t *testing.T, pool *tool.MCPPool, server tool.Server, name string) tool.Outcome {
+	o, _ := pool.Call(t.Context(), server, name, with(`{"id":9007199254740993}`))
+	return o
+}
+
+func forRun(server graph.MCP) tool.Server { return tool.Server{MCP: server, Run: "run"} }
+
+func overStdio(t *testing.T, mode string) tool.Server {
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return graph.MCP{Command: []string{self}, Env: map[string]string{"TEST_MCP": mode}}
+	return forRun(graph.MCP{Command: []string{self}, Env: map[string]string{"TEST_MCP": mode}})
 }
 
 // overHTTP serves MCP behind a token. restart forgets every session.
-func overHTTP(t *testing.T, stateless bool, crash func()) (_ graph.MCP, web *httptest.Server, restart func()) {
+func overHTTP(t *testing.T, stateless bool, crash func()) (_ tool.Server, web *httptest.Server, restart func()) {
 	var handler atomic.Pointer[mcp.StreamableHTTPHandler]
 	restart = func() {
-		s := newServer(func() { crash(); web.CloseClientConnections() })
+		s := newServer(stateless, func() { crash(); web.CloseClientConnections() })
 		handler.Store(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, &mcp.StreamableHTTPOptions{Stateless: stateless}))
 	}
 	restart()
@@ -53,26 +57,27 @@ func overHTTP(t *testing.T, stateless bool, crash func()) (_ graph.MCP, web *htt
 		handler.Load().ServeHTTP(w, r)
 	})
 	t.Setenv("WORD", "open")
-	return graph.MCP{URL: "${SHOP}/mcp", Headers: map[string]string{"Authorization": "Bearer ${WORD}"}}, web, restart
+	return forRun(graph.MCP{URL: "${SHOP}/mcp", Headers: map[string]string{"Authorization": "Bearer ${WORD}"}}), web, restart
 }
 
 func TestMCP(t *testing.T) {
-	for _, transport := range []string{"stdio", "sessions", "stateless"} {
+	for _, transport := range []string{"stdio", "modern", "sessions", "stateless"} {
 		t.Run(transport, func(t *testing.T) {
-			server := overStdio(t, "serve")
+			server := overStdio(t, transport)
 			var crashes atomic.Int64
-			if transport != "stdio" {
+			web := transport == "sessions" || transport == "stateless"
+			if web {
 				server, _, _ = overHTTP(t, transport == "stateless", func() { crashes.Add(1) })
 			}
 			pool := newPool(t)
 			call := func(name, want string, failed bool) {
 				t.Helper()
-				got := pool.Call(t.Context(), server, name, with(`{"id":9007199254740993}`))
+				got := callOn(t, pool, server, name)
 				wantResult(t, got, want, failed)
 			}
 			list := func(want int) {
 				t.Helper()
-				tools, err := pool.List(t.Context(), server, "")
+				tools, err := pool.List(t.Context(), server)
 				if err != nil || len(tools) != want || tools[0].Description != "Does count" || string(tools[0].Input) != bigSchema {
 					t.Fatalf("got %s, %v, want %d tools", tools, err, want)
 				}
@@ -90,17 +95,17 @@ func TestMCP(t *testing.T) {
 			call("mismatch", "stale", true)
 			call("count", "8", false) // one server, and each call once
 			call("absent", `unknown tool "absent"`, true)
-			call("image", `[{"data":"eA==","mimeType":"image/png","type":"image"}]`, false)
+			call("image", `{"base64":"eA==","name":"file","type":"image/png"}`, false)
 			call("huge", overLimit, true)
 
-			got := pool.Call(t.Context(), server, "crash", with(`{}`))
+			got := callOn(t, pool, server, "crash")
 			wantUnknown(t, got)
 			call("echo", echo, false)
-			if transport != "stdio" && crashes.Load() != 1 {
+			if web && crashes.Load() != 1 {
 				t.Errorf("the tool ran %d times", crashes.Load())
 			}
 			pool.Close()
-			got = pool.Call(t.Context(), server, "echo", with(`{}`))
+			got = callOn(t, pool, server, "echo")
 			wantNotSent(t, got, "stopping")
 		})
 	}
@@ -110,16 +115,16 @@ func TestMCPReplacesAForgottenSession(t *testing.T) {
 	server, web, restart := overHTTP(t, false, nil)
 	pool := newPool(t)
 	for range 3 {
-		got := pool.Call(t.Context(), server, "count", with(`{}`))
+		got := callOn(t, pool, server, "count")
 		wantResult(t, got, "1", false)
 		restart()
 		web.CloseClientConnections()
 	}
-	if _, err := pool.List(t.Context(), server, ""); err != nil {
+	if _, err := pool.List(t.Context(), server); err != nil {
 		t.Error(err)
 	}
 	web.Close()
-	got := pool.Call(t.Context(), server, "count", with(`{}`))
+	got := callOn(t, pool, server, "count")
 	wantNotSent(t, got, "refused")
 }
 
@@ -128,7 +133,7 @@ func TestMCPCancelledIsUnknown(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
 	server, _, _ := overHTTP(t, true, func() { cancel(); <-release })
-	got := newPool(t).Call(ctx, server, "crash", with(`{}`))
+	got, _ := newPool(t).Call(ctx, server, "crash", with(`{}`))
 	wantUnknown(t, got)
 }
 
@@ -136,41 +141,18 @@ func TestMCPThatCannotBeReachedIsNotSent(t *testing.T) {
 	locked, _, _ := overHTTP(t, false, nil)
 	locked.Headers = nil
 	pool := newPool(t)
-	for want, server := range map[string]graph.MCP{
+	for want, server := range map[string]tool.Server{
 		"(exit status 3); it wrote: no such folder": overStdio(t, "broken"),
-		"cannot run ./gone":                         {Command: []string{"./gone"}},
+		"cannot run ./gone":                         forRun(graph.MCP{Command: []string{"./gone"}}),
 		"Unauthorized":                              locked,
 	} {
-		got := pool.Call(t.Context(), server, "echo", with(`{}`))
+		got := callOn(t, pool, server, "echo")
 		wantNotSent(t, got, want)
 	}
 }
 
-func TestMCPFilesystemServer(t *testing.T) {
-	const program = "mcp-server-filesystem"
-	if _, err := exec.LookPath(program); err != nil {
-		stop := t.Skipf
-		if os.Getenv("CI") != "" {
-			stop = t.Fatalf
-		}
-		stop("%s is not on PATH: npm install -g @modelcontextprotocol/server-filesystem", program)
-	}
-	dir, pool := t.TempDir(), newPool(t)
-	server := graph.MCP{Command: []string{program, "."}}
-	tools, err := pool.List(t.Context(), server, dir)
-	if err != nil || !slices.ContainsFunc(tools, func(l tool.Listed) bool { return l.Name == "write_file" && json.Valid(l.Input) }) {
-		t.Fatalf("got %s, %v", tools, err)
-	}
-	call := func(name, args string) tool.Outcome {
-		return pool.Call(t.Context(), server, name, tool.Call{Args: json.RawMessage(args), Key: "k", Dir: dir})
-	}
-	got := call("write_file", `{"path":"note.txt","content":"héllo"}`)
-	if data, _ := os.ReadFile(filepath.Join(dir, "note.txt")); got.End != tool.Answered || got.Failed || string(data) != "héllo" {
-		t.Fatalf("got %s, and the file holds %q", show(got), data)
-	}
-	got = call("read_text_file", `{"path":"note.txt"}`)
-	wantResult(t, got, `{"content":"héllo"}`, false)
-	if got = call("read_text_file", `{"path":"gone.txt"}`); !got.Failed || !strings.Contains(string(got.Value), "ENOENT") {
-		t.Errorf("got %s", show(got))
+func TestMCPServerOnAnEarlySDK(t *testing.T) {
+	for _, mode := range []string{"exits", "hangs"} {
+		wantResult(t, callOn(t, newPool(t), overStdio(t, mode), "count"), "1", false)
 	}
 }

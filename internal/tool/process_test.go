@@ -73,7 +73,7 @@ func TestWorkersDeathEndsAllDescendants(t *testing.T) {
 	if script := os.Getenv("TEST_SCRIPT"); script != "" {
 		argv, c := shell("read -r _; "+script), tool.Call{Dir: os.Getenv("TEST_DIR")}
 		if os.Getenv("TEST_BINDING") == "mcp" {
-			newPool(t).Call(t.Context(), graph.MCP{Command: argv}, "echo", c)
+			newPool(t).Call(t.Context(), tool.Server{MCP: graph.MCP{Command: argv}, Dir: c.Dir}, "echo", c)
 		} else {
 			tool.Exec(t.Context(), argv, nil, c)
 		}
