@@ -8,7 +8,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 SEED      ?= 1
 SHA256    ?= $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: build demo test lint bench soak install dist up down clean help
+.PHONY: build demo live test lint bench soak install dist up down clean help
 .DELETE_ON_ERROR:
 
 build: ## Build bin/starter, bin/worker and bin/verify
@@ -16,6 +16,9 @@ build: ## Build bin/starter, bin/worker and bin/verify
 
 demo: build ## Run the refund example from start to end (ARGS passes flags)
 	$(GO) run ./examples/demo $(ARGS)
+
+live: build ## Run the refund example on each provider that has a key in the environment (real, billed calls)
+	$(GO) run ./e2e/live
 
 test: ## Run every test, then list those skipped and why (with CI set, a missing tool fails)
 	$(GO) run $(GOTESTSUM) --format standard-quiet -- -timeout 40m -p 2 ./...

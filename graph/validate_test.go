@@ -26,6 +26,7 @@ const innerGraph = `definition: {name: inner, start: x, nodes: {x: {func: f}}, c
 
 func TestValidGraphs(t *testing.T) {
 	for _, keys := range []string{
+		`models: {default: {provider: openai, model: m, api: chat, effort: xhigh, headers: {X-Team: "${TEAM}"}, fallback: b}, b: {provider: p}}`,
 		`models: {default: {provider: my-own}, b: {provider: openai, model: m, apiKey: literal}}`,
 		`tools: {t: {http: {url: "https://shop.example?q={{ args.anything }}", body: {a: ["{{ args }}"]}}}}`,
 		`nodes: {a: {set: {n: "{{ i * 2.5 }}", i: "{{ n / 2 }}", log: 1, s: "n={{ n }} in ${HOME}"}, next: [{when: "{{ n > 50 }}", to: a}]}}`,
@@ -48,6 +49,13 @@ func TestValidGraphs(t *testing.T) {
 func TestOneMistakeGivesOneError(t *testing.T) {
 	for _, c := range [][2]string{
 		{`name: "a b"`, "a graph's name"},
+		{`models: {default: {provider: anthropic, model: m, api: chat}}`, "only goes with the provider openai"},
+		{`models: {default: {provider: openai, model: m, api: response}}`, `did you mean "responses"`},
+		{`models: {default: {provider: openai, model: m, effort: Very high}}`, "one lower-case word"},
+		{`models: {default: {provider: openai, model: m, headers: {"X Team": a}}}`, "not a valid header name"},
+		{`models: {default: {provider: openai, model: m, headers: {X-Team: "{{ s }}"}}}`, "no meaning here"},
+		{`models: {default: {provider: p, fallback: spar}, spare: {provider: p}}`, `did you mean "spare"`},
+		{`models: {default: {provider: p, fallback: b}, b: {provider: p, fallback: b}}`, "leads back to this model (b, b)"},
 		{`start: ""`, "start is missing"},
 		{`start: end`, `unknown node "end"`},
 		{`nodes:`, "nodes is missing"},

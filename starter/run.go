@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/binding"
 	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/client"
 	"github.com/paraph-go/paraph/internal/exit"
@@ -53,7 +54,7 @@ func runCommand(a *app) *cobra.Command {
 When the run needs a person, this shows what is asked and how to answer, then waits.
 Ctrl-C loses nothing: wait, approve or reject carries the run on.`,
 		Example: `  starter run refund.yaml --set ticket='Order A1 arrived broken'
-  starter run docqa.yaml --input question.json --model openai:gpt-5-mini
+  starter run docqa.yaml --input question.json --model openai:` + binding.SampleOpenAI + `
   starter run refund --id ticket-4711 --set ticket=@ticket.txt --no-wait --json`,
 		Args:              filled("input", "id", "as", "key", "model"),
 		ValidArgsFunction: completeGraphFiles,

@@ -27,7 +27,7 @@ func TestFreshModuleRunsTheExamples(t *testing.T) {
 		t.Run("agent/"+answer, func(t *testing.T) {
 			model := modeltest.New(t,
 				modeltest.Reply{Calls: []modeltest.Call{{Name: "refund", Args: `{"Order":"A1"}`}}},
-				modeltest.Reply{Text: "That is all."})
+				modeltest.Reply{Text: "That is all."}).ExpectRefusals() // away from OpenAI's address, Chat is tried first
 			h := e2etest.NewHome(t, "OPENAI_BASE_URL="+model.URL)
 			h.Stdin("maybe\n"+answer+"\n").Run(t, filepath.Join(bin, "agent")).Want(t, 0, "Call refund", "That is all.")
 			if last := model.Requests()[1].Last().Content; !strings.Contains(last, told) {

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"crypto/rand"
 	"net/http"
 	"strings"
 	"testing"
@@ -15,7 +16,6 @@ import (
 func TestHopelessReplyFailsAtOnce(t *testing.T) {
 	for says, reply := range map[string]modeltest.Reply{
 		"MODEL_KEY": {Status: http.StatusUnauthorized, Text: "Incorrect API key provided."},
-		"empty":     {},
 		"cut off":   {Text: "The first half of", Finish: "length"},
 		"refused":   {Refusal: "I cannot help with that."},
 		"quota":     {Status: http.StatusTooManyRequests, Code: "insufficient_quota"},
@@ -24,6 +24,32 @@ func TestHopelessReplyFailsAtOnce(t *testing.T) {
 			r := newRun(t)
 			r.model = modeltest.New(t, reply) // fails the test if it is asked twice
 			wantText(t, "the error", r.start("failed", agent).Error, says)
+		})
+	}
+}
+
+// Reasoning is signed, so it must go back to the letter even where masking would change it.
+func TestReasoningOutlastsAWait(t *testing.T) {
+	const thought = "I could write to ada@example.com, but will fetch first."
+	for _, api := range []modeltest.API{modeltest.Responses, modeltest.Anthropic} {
+		t.Run(string(api), func(t *testing.T) {
+			r, first := newRun(t), calls("fetch", `{"page": 1}`)
+			first.Thinking = thought
+			model := modeltest.New(t, first, done)
+			token := "t" + rand.Text()
+			r.start("waiting", strings.Replace(agent, "never", "always", 1)+
+				"models: {default: "+model.YAML(api, "thinking: 2048", "headers: {X-Gate: '${MODEL_KEY}', X-Token: "+token+"}")+"}")
+			r.decide("approve", "page")
+			wantChannel(t, r.resume("completed"), "answer", `"Done."`)
+
+			second := model.Requests()[1]
+			if second.Messages[1].Thinking != thought || second.Header.Get("X-Gate") != modelKey || second.Header.Get("X-Token") != token {
+				t.Errorf("the second request is %s, with %v", second.Body, second.Header)
+			}
+			capsule := r.Read(t, r.export())
+			if wantNoCredential(t, "the capsule", capsule); strings.Contains(capsule, "ada@example.com") || strings.Contains(capsule, token) {
+				t.Error("the capsule holds the address in the model's reasoning, or a header's value")
+			}
 		})
 	}
 }

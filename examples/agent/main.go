@@ -20,7 +20,7 @@ func main() {
 	ctx := context.Background()
 	support := must(graph.New("support").
 		Channel("reply", graph.Channel{Type: graph.String}).
-		Model("default", graph.Model{Provider: "openai", Model: "gpt-5-mini"}).
+		Model("default", graph.Model{Provider: "openai", Model: "gpt-6-luna"}).
 		Tool("refund", graph.Tool{Func: "refund"}). // needs approval, like any tool that says nothing
 		Node("assistant", graph.Node{Agent: &graph.Agent{Prompt: "Refund order A1.", Tools: []string{"refund"}, Output: "reply"}}).
 		Compile())

@@ -2,7 +2,7 @@
 // bin/, and shows each command as it goes. `make demo` builds those and runs it.
 //
 //	make demo
-//	make demo ARGS='--model openai:gpt-5-mini'
+//	make demo ARGS='--model openai:NAME'
 //	make demo ARGS='my-graph.yaml --input my-input.json'
 //
 // Its arguments are those of `starter run`, and the graph may be left out.
@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paraph-go/paraph/internal/binding"
 	"github.com/paraph-go/paraph/internal/term"
 )
 
@@ -32,7 +33,7 @@ const usage = `Usage: make demo ARGS='[GRAPH] [flags of starter run]'
 With no GRAPH it runs ` + sampleGraph + `, on a sample ticket unless you give --input or --set.
 With no terminal the demo approves every request itself, whatever the graph.
 
-  make demo ARGS='--model openai:gpt-5-mini'
+  make demo ARGS='--model openai:` + binding.SampleOpenAI + `'
   make demo ARGS='--set ticket=@ticket.txt'
   make demo ARGS='examples/docqa.yaml --input examples/docqa/input.json'
 `
@@ -80,7 +81,7 @@ func play(args []string) error {
 	d.suggest("stay up, to browse it in Temporal's web UI", "bin/worker", d.graph)
 	d.suggest("a graph of your own to start from", starter, "init")
 	if v.Scripted {
-		d.suggest("a real model, with OPENAI_API_KEY set", "make", "demo", "ARGS=--model openai:gpt-5-mini")
+		d.suggest("a real model, with OPENAI_API_KEY set", "make", "demo", "ARGS=--model openai:"+binding.SampleOpenAI)
 	}
 	if v.Status == "failed" {
 		return errors.New("the run failed, as its evidence records: " + v.Error)

@@ -19,7 +19,7 @@ func newApp() (paraph.App, error) {
 		Channel("verified", graph.Channel{Type: graph.Boolean}).
 		Channel("note", graph.Channel{Type: graph.String}).
 		Channel("review", graph.Channel{Type: graph.Object}).
-		// For a real model: graph.Model{Provider: "openai", Model: "gpt-5-mini"}.
+		// For a real model: graph.Model{Provider: "openai", Model: "gpt-6-luna"}.
 		Model("default", graph.Model{Provider: "stand-in"}).
 		Node("verify", graph.Node{Func: "verify", Next: graph.Routes{{When: "verified", To: "write"}, {To: "decline"}}}).
 		Node("decline", graph.Node{Reject: "The passport of {{ name }} is not valid."}).

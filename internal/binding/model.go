@@ -25,6 +25,13 @@ const (
 	Scripted  = "scripted"
 )
 
+// The models that help, docs and examples name. Tests hold those to these, and these to
+// the pinned SDKs, whose own constants would link them into every command.
+const (
+	SampleOpenAI    = "gpt-6-luna"
+	SampleAnthropic = "claude-sonnet-5-6"
+)
+
 var vendors = map[string]struct{ keyVar, urlVar, url, domain string }{
 	OpenAI:    {"OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1/", ".openai.com"},
 	Anthropic: {"ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com/", ".anthropic.com"},

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -135,5 +137,25 @@ func TestCompatibleServers(t *testing.T) {
 		if (err != nil && err.Error() != want) || (err == nil && got.Calls[0].Args != want) {
 			t.Errorf("%s: got %+v, %v", body, got, err)
 		}
+	}
+}
+
+// Nothing is sent: Ask gets a function that only looks.
+func TestKnownServersNeedNoRefusal(t *testing.T) {
+	for url, want := range map[string][]hosted.Quirk{
+		"https://api.openai.com/v1":                               {newLimit},
+		"https://shop.openai.azure.com/openai/v1":                 {newLimit},
+		"https://generativelanguage.googleapis.com/v1beta/openai": {pdfAsPicture, signedCalls},
+		"https://api.mistral.ai/v1":                               {pdfAsDocument, mistralIDs, alternate},
+		"https://api.deepseek.com":                                {hosted.NoFormat, alwaysReasoned},
+		"https://api.openai.com.example/v1":                       nil,
+	} {
+		_, _ = at(t, url).server.Ask(t.Context(), model.Request{}, rules, func(_ model.Request, quirks hosted.Quirks) (model.Reply, error) {
+			maps.DeleteFunc(quirks, func(_ hosted.Quirk, on bool) bool { return !on })
+			if got := slices.Sorted(maps.Keys(quirks)); !slices.Equal(got, want) {
+				t.Errorf("%s: got %q, want %q", url, got, want)
+			}
+			return model.Reply{}, nil
+		})
 	}
 }

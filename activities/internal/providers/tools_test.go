@@ -1,12 +1,16 @@
 package providers_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/modeltest"
 )
 
@@ -75,4 +79,40 @@ func TestALongDescriptionMovesToThePrompt(t *testing.T) {
 	if !strings.Contains(s.Requests()[0].System(), long) {
 		t.Errorf("sent %s", s.Requests()[0].Body)
 	}
+}
+
+// anySchema mixes the keywords of all drafts, with no care for sense.
+func anySchema(t *rapid.T, depth int) map[string]any {
+	s := map[string]any{}
+	keywords := rapid.SampledFrom([]string{
+		`"type":"array"`, `"type":"object"`, `"type":["string","null"]`, `"type":"null"`, `"nullable":true`, `"const":1`, `"const":"a"`, `"enum":["a",null]`,
+		`"required":["a","$b"]`, `"required":["a"]`, `"$ref":"#"`, `"$ref":"#/properties/a"`, `"$ref":"#/anyOf/0"`, `"additionalProperties":false`,
+	})
+	for _, keyword := range rapid.SliceOfN(keywords, 0, 3).Draw(t, "keywords") {
+		_ = json.Unmarshal([]byte("{"+keyword+"}"), &s)
+	}
+	nested := rapid.SampledFrom([]string{"properties", "anyOf", "oneOf", "allOf", "prefixItems", "items", "then", "additionalProperties"})
+	for _, key := range rapid.SliceOfN(nested, 0, depth).Draw(t, "nested") {
+		switch first := anySchema(t, depth-1); {
+		case key == "properties":
+			s[key] = map[string]any{"a": first, "$b": anySchema(t, depth-1)}
+		case strings.HasSuffix(key, "Of") || key == "prefixItems":
+			s[key] = []any{first, anySchema(t, depth-1)}
+		default:
+			s[key] = first
+		}
+	}
+	return s
+}
+
+func TestAnySchemaIsTaken(t *testing.T) {
+	s := modeltest.NewFunc(t, func(modeltest.Request) modeltest.Reply { return done }).Speak(modeltest.Gemini).ExpectRefusals()
+	rapid.Check(t, func(rt *rapid.T) {
+		input := jsonv.Encode(anySchema(rt, 3))
+		for _, api := range modeltest.APIs {
+			if _, err := try(t, s.Model(api), model.Request{Messages: []model.Message{hello}, Tools: []model.Tool{{Name: "t", Input: input}}}); err != nil {
+				rt.Fatalf("%s refused %s: %v", api, input, err)
+			}
+		}
+	})
 }
