@@ -95,7 +95,7 @@ func TestCancelEndsALongModelCall(t *testing.T) {
 func TestCredentialsAreNeverRecorded(t *testing.T) {
 	r := newRun(t)
 	r.tools.Handle("/fetch", func(w http.ResponseWriter, q *http.Request) {
-		http.Error(w, "cannot serve "+strings.TrimPrefix(q.Header.Get("Authorization"), "Bearer "), http.StatusBadGateway)
+		http.Error(w, "cannot serve "+strings.TrimPrefix(q.Header.Get("Authorization"), "Bearer "), http.StatusBadRequest)
 	})
 	r.model = modeltest.New(t, calls("fetch", "{}"), modeltest.Reply{Status: http.StatusBadRequest, Text: "no plan for " + modelKey})
 	failed := r.Starter(t, r.graph(agent)...).Want(t, 1, "no plan for")
