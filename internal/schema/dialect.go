@@ -15,6 +15,16 @@ type object = map[string]any
 
 var earlyDraft = regexp.MustCompile(`json-schema\.org/draft-0[467]/`)
 
+// Modern decodes a schema as one of draft 2020-12 with the same meaning. It is nil for one that cannot be read.
+func Modern(raw json.RawMessage) any {
+	doc, _, err := decode(raw)
+	if err != nil {
+		return nil
+	}
+	modernize(doc)
+	return doc
+}
+
 // modernize rewrites a schema in place as one of draft 2020-12 with the same meaning. It goes
 // by the keywords that it finds, since servers mix dialects whatever their $schema says.
 // It reports whether that names draft 4, 6 or 7, in which formats are checked.

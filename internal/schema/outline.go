@@ -42,8 +42,8 @@ func outlineOf(root object) *outline {
 	// A pointer may lead under any keyword, as OpenAPI's #/components/schemas does.
 	for i := 0; i < len(o.links); i++ {
 		l := o.links[i]
-		if l.to = follow(l.base, l.pointer); l.to == nil {
-			l.to = follow(root, l.pointer)
+		if l.to = Follow(l.base, l.pointer); l.to == nil {
+			l.to = Follow(root, l.pointer)
 		}
 		o.links[i] = l
 		o.visit(l.to, l.base)
@@ -90,8 +90,8 @@ func idOf(s object) (uri, anchor string) {
 
 var unescape = strings.NewReplacer("~1", "/", "~0", "~")
 
-// follow returns what a pointer such as #/a/0 leads to, or nil.
-func follow(v any, pointer string) any {
+// Follow returns what a pointer such as #/a/0 leads to, or nil.
+func Follow(v any, pointer string) any {
 	if plain, err := url.PathUnescape(pointer); err == nil {
 		pointer = plain
 	}
@@ -134,7 +134,7 @@ func (o *outline) relink() {
 	}
 	for i, l := range o.links {
 		was, _ := l.to.(object)
-		now, _ := follow(o.root, l.pointer).(object)
+		now, _ := Follow(o.root, l.pointer).(object)
 		if l.to == nil || was != nil && address(was) == address(now) {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
+	drafts "github.com/paraph-go/paraph/internal/schema"
 )
 
 // schema is a decoded JSON Schema. In one that is rewritten, properties and items hold
@@ -19,7 +20,7 @@ type schema = map[string]any
 // or with plain in the smaller part that Gemini does. The result may allow more than the
 // original, against which the run still checks the arguments.
 func inputSchema(input json.RawMessage, plain bool) schema {
-	root, _ := jsonv.Decode(input) // none is any object
+	root := drafts.Modern(input) // none is any object
 	r := newRewriter(root, plain)
 	s := flatten(r.rewrite(root, true))
 	maps.DeleteFunc(s, func(key string, _ any) bool {
@@ -53,7 +54,7 @@ func (r *rewriter) rewrite(v any, top bool) schema {
 			out[key] = value
 		}
 	}
-	modernize(in, out)
+	rewriteScalar(in, out)
 	r.rewriteObject(in, out)
 	r.rewriteArray(in, out)
 	if pointer, ok := in["$ref"].(string); ok {
@@ -66,7 +67,9 @@ func (r *rewriter) rewrite(v any, top bool) schema {
 		merge(out, part)
 	}
 	for _, part := range r.each([]any{in["then"], in["else"]}, top) {
-		if len(properties(part)) > 0 {
+		if condition, _ := in["if"].(schema); condition["type"] == "null" { // how Modern says nullable
+			merge(out, part)
+		} else if len(properties(part)) > 0 {
 			merge(out, schema{"properties": properties(part)})
 		}
 	}
@@ -92,22 +95,12 @@ func (r *rewriter) each(list any, top bool) (out []schema) {
 	return out
 }
 
-// modernize restates the keywords of OpenAPI 3.0 and draft 4, and patterns that not every server can compile.
-func modernize(in, out schema) {
-	list := types(in)
-	if in["nullable"] == true && len(list) > 0 && !slices.Contains(list, "null") {
-		list = append(list, "null")
-	}
-	if len(list) == 1 {
+// rewriteScalar keeps the types that exist, and a pattern if every server can compile it.
+func rewriteScalar(in, out schema) {
+	if list := types(in); len(list) == 1 {
 		out["type"] = list[0]
 	} else if len(list) > 1 {
 		out["type"] = list
-	}
-	for _, k := range [][2]string{{"minimum", "exclusiveMinimum"}, {"maximum", "exclusiveMaximum"}} {
-		if in[k[1]] == true && out[k[0]] != nil {
-			out[k[1]] = out[k[0]]
-			delete(out, k[0])
-		}
 	}
 	if pattern, ok := in["pattern"].(string); ok {
 		out["pattern"] = pattern
@@ -141,7 +134,7 @@ func (r *rewriter) rewriteObject(in, out schema) {
 }
 
 func (r *rewriter) rewriteArray(in, out schema) {
-	tuple := append(r.each(in["prefixItems"], false), r.each(in["items"], false)...)
+	tuple := r.each(in["prefixItems"], false)
 	if len(tuple) > 0 {
 		var kinds []string
 		for _, item := range tuple {

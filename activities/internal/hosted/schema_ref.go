@@ -2,10 +2,10 @@ package hosted
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
+
+	drafts "github.com/paraph-go/paraph/internal/schema"
 )
 
 // References are written out in place, since local servers ignore them. That can grow
@@ -38,12 +38,13 @@ func (r *rewriter) spend() {
 }
 
 func (r *rewriter) follow(pointer string, top bool) schema {
-	target, limit := r.lookup(pointer), inlineSome
+	target, _ := drafts.Follow(r.root, pointer).(schema)
+	limit := inlineSome
 	if top || r.plain {
 		limit = inlineAll
 	}
 	switch {
-	case target == nil:
+	case target == nil || pointer != "#" && !strings.HasPrefix(pointer, "#/"):
 		return schema{}
 	case !slices.Contains(r.open, pointer) && r.inlined < limit:
 		r.open = append(r.open, pointer)
@@ -58,27 +59,4 @@ func (r *rewriter) follow(pointer string, top bool) schema {
 		r.defs[name] = r.rewrite(target, false)
 	}
 	return schema{"$ref": "#/$defs/" + r.named[pointer]}
-}
-
-var unescape = strings.NewReplacer("~1", "/", "~0", "~")
-
-// lookup resolves a JSON Pointer into the root. Any other reference gives nil.
-func (r *rewriter) lookup(pointer string) schema {
-	pointer, _ = url.PathUnescape(pointer) // empty if it is malformed
-	steps := strings.Split(pointer, "/")
-	if steps[0] != "#" {
-		return nil
-	}
-	at := r.root
-	for _, step := range steps[1:] {
-		list, _ := at.([]any)
-		members, _ := at.(schema)
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) {
-			at = list[i]
-		} else {
-			at = members[unescape.Replace(step)]
-		}
-	}
-	target, _ := at.(schema)
-	return target
 }

@@ -20,6 +20,7 @@ func TestInputSchema(t *testing.T) {
 		`{"properties":{"a":{"type":"number","nullable":true,"minimum":0,"exclusiveMinimum":true}}}`:                                 `{"properties":{"a":{"exclusiveMinimum":0,"type":["number","null"]}},"type":"object"}`,
 		`{"properties":{"a":{"description":"A name.","pattern":"^(?!x)"}}}`:                                                          `{"properties":{"a":{"description":"A name.\npattern: ^(?!x)"}},"type":"object"}`,
 		`{"properties":{"a":{"$ref":"#/definitions/a~1b"}},"definitions":{"a/b":{"type":"string"}}}`:                                 `{"properties":{"a":{"type":"string"}},"type":"object"}`,
+		`{"properties":{"a":{"type":"STRING","nullable":true,"enum":["x"],"required":true}}}`:                                        `{"properties":{"a":{"enum":["x"],"type":["string","null"]}},"required":["a"],"type":"object"}`,
 		`{"properties":{"next":{"$ref":"#"}}}`:                                                                                       `{"$defs":{"def0":{"properties":{"next":{"$ref":"#/$defs/def0"}}}},"properties":{"next":{"$ref":"#/$defs/def0"}},"type":"object"}`,
 	} {
 		if got := string(jsonv.Encode(inputSchema([]byte(given), false))); got != want {
