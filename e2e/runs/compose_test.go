@@ -86,7 +86,7 @@ nodes:
 func TestFailedBranchWithdrawsItsSiblings(t *testing.T) {
 	r := newRun(t)
 	release := r.tools.Hold("/slow")
-	r.tools.Reply("/broken", http.StatusInternalServerError, `"out of order"`)
+	r.tools.Reply("/broken", http.StatusUnprocessableEntity, `"out of order"`)
 	r.Start(t, "starter", r.graph(pay+`
   slow:   {http: {method: POST, url: TOOLS/slow}, approval: never}
   broken: {http: {method: POST, url: TOOLS/broken}}
@@ -102,7 +102,7 @@ nodes:
 	r.decide("approve", "gear")
 	r.requests(0)
 	release()
-	wantText(t, "the error", r.resume("failed").Error, "500")
+	wantText(t, "the error", r.resume("failed").Error, "422")
 
 	for _, q := range open {
 		if q.Tool == "pay" {

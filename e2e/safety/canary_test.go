@@ -130,7 +130,7 @@ func TestCanaries(t *testing.T) {
 	s.tools.Handle("/lookup", func(w http.ResponseWriter, r *http.Request) {
 		_ = json.NewEncoder(w).Encode(map[string]any{key: result, "request": r.URL.String(), "headers": r.Header})
 	})
-	s.tools.Reply("/broken", http.StatusInternalServerError, c.both("a tool's error"))
+	s.tools.Reply("/broken", http.StatusUnprocessableEntity, c.both("a tool's error"))
 	passport := c.plant("the input (noLog)", word())
 	input, err := json.Marshal(map[string]any{
 		"ticket":   c.both("the input"),

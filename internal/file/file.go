@@ -63,7 +63,7 @@ func From(v any) (File, bool) {
 	encoded, ok := object["base64"].(string)
 	name, named := object["name"].(string)
 	mediaType, typed := object["type"].(string)
-	if !ok || !(len(object) == 2 && (named || typed) || len(object) == 3 && named && typed) {
+	if shaped := len(object) == 2 && (named || typed) || len(object) == 3 && named && typed; !ok || !shaped {
 		return File{}, false
 	}
 	data, err := base64.StdEncoding.DecodeString(encoded)

@@ -28,7 +28,7 @@ func arrives(t *testing.T, h graph.HTTP, args, want string) (got *http.Request, 
 	t.Helper()
 	serve(t, func(_ http.ResponseWriter, r *http.Request) {
 		data, _ := io.ReadAll(r.Body)
-		got, body = r, string(data)
+		got, body = r.Clone(t.Context()), string(data)
 	})
 	h.URL = "${SHOP}/" + h.URL
 	o := tool.HTTP(t.Context(), h, with(args))
