@@ -97,6 +97,9 @@ func (m *meter) attach(nodes []*jsonschema.Schema) {
 	}
 	for _, s := range nodes {
 		s.Format = m.toll(s.Format, 1+len(branches(s)))
+		if s.UniqueItems {
+			s.UniqueItems, s.Extensions = false, append(s.Extensions, uniqueItems{m})
+		}
 		if s.Ref != nil && watched[s] {
 			m.forgetful = true
 		} else if s.Ref != nil {

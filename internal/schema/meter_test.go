@@ -89,6 +89,16 @@ func TestLimits(t *testing.T) {
 	verdicts(t, `{"pattern":"^(a|aa)+$"}`, nil, []string{slow})
 }
 
+func TestUniqueItems(t *testing.T) {
+	alike := make([]string, 1<<12)
+	for i := range alike {
+		alike[i] = "[" + strings.NewReplacer("0", "1,", "1", "-1,").Replace(fmt.Sprintf("%012b", i)) + "1]"
+	}
+	allocatesLittle(t, func() {
+		verdicts(t, `{"uniqueItems":true}`, []string{"[" + strings.Join(alike, ",") + "]", `[1,"1",0.1]`}, []string{`[{"a":[10]},2,{"a":[1.0e1]}]`})
+	})
+}
+
 func TestChecksAtOnce(t *testing.T) {
 	var wg sync.WaitGroup
 	for range 8 {
