@@ -146,7 +146,7 @@ func (c *Client) WaitPending(ctx context.Context, run string) ([]approval.Reques
 
 func forApprover(ctx context.Context, l inspect.Ledger, requests []approval.Request) ([]approval.Request, error) {
 	for i, request := range requests {
-		restorer := l.Restorer(ctx, request.Run, inspect.Person)
+		restorer := l.Restorer(ctx, request.Run, inspect.Person.WithFiles())
 		if requests[i] = restorer.Request(request); restorer.Err() != nil {
 			return nil, fmt.Errorf("request %s: %w", request.ID, restorer.Err())
 		}

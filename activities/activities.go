@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
-	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"go.temporal.io/sdk/activity"
@@ -57,6 +56,7 @@ type Activities struct {
 	hooks         *http.Client
 	scanners      *lru.Cache[string, *redact.Scanner]
 	conversations *lru.Cache[string, conversation]
+	replies       *lru.Cache[string, wire.Done]
 	owned         *lru.Cache[string, ledger.Run]
 	pasts         *lru.Cache[string, *past]
 	// calls holds a channel for each call that this process has in hand, closed when it is done.
@@ -75,6 +75,7 @@ func New(c Config, namespaceID string) *Activities {
 		scanners:      cache[*redact.Scanner](64),
 		conversations: cache[conversation](128),
 		pasts:         cache[*past](4096),
+		replies:       cache[wire.Done](128),
 		owned:         cache[ledger.Run](128),
 	}
 }
@@ -119,23 +120,10 @@ func (a *Activities) Close() {
 	a.hooks.CloseIdleConnections()
 }
 
-const heartbeatEvery = time.Second
-
 // normal registers an activity that heartbeats for as long as it runs.
 func normal[In, Out any](w worker.ActivityRegistry, name string, do func(context.Context, In) (Out, error)) {
 	w.RegisterActivityWithOptions(func(ctx context.Context, in In) (Out, error) {
-		done := make(chan struct{})
-		defer close(done)
-		go func() {
-			// A tool call outlives cancellation, so the beat must too.
-			for beat := time.Tick(heartbeatEvery); ; activity.RecordHeartbeat(context.WithoutCancel(ctx)) {
-				select {
-				case <-done:
-					return
-				case <-beat:
-				}
-			}
-		}()
+		defer beat(ctx)()
 		out, err := do(ctx, in)
 		return out, outgoing(err)
 	}, activity.RegisterOptions{Name: name})

@@ -24,6 +24,20 @@ type conversation struct {
 	tainted bool
 	secrets []string
 	size    int
+	// fallback is the model that last answered, if that was not the agent's own.
+	fallback string
+}
+
+// with hands a conversation to a fallback, or with "" to the agent's own model.
+// One model's signed reasoning is of no use to another, whose provider may refuse it.
+func (talk conversation) with(fallback string) conversation {
+	if talk.fallback != fallback {
+		talk.fallback, talk.Messages = fallback, slices.Clone(talk.Messages)
+		for i := range talk.Messages {
+			talk.Messages[i].State = nil
+		}
+	}
+	return talk
 }
 
 // maxRemembered is the size of the largest conversation that a worker keeps between turns.
@@ -57,7 +71,7 @@ func (r *run) recall(ctx context.Context, cmd step.ModelCall) (talk conversation
 		if len(turn) < 2 || json.Unmarshal([]byte(turn[0].Content.Data), &call) != nil || json.Unmarshal([]byte(turn[1].Content.Data), &reply) != nil {
 			break
 		}
-		if talk, err = r.tell(ctx, talk, call, reply.Saw); err == nil {
+		if talk, err = r.tell(ctx, talk.with(reply.Fallback), call, reply.Saw); err == nil {
 			talk, err = r.echo(ctx, talk, reply)
 		}
 		digest = step.Fold(step.Fold(digest, []byte(turn[0].Content.Data)), []byte(turn[1].Content.Data))
@@ -92,7 +106,10 @@ func (r *run) prompt(ctx context.Context, talk *conversation, masked string) (st
 
 // tell adds what a call says, or what a redaction service made of that.
 func (r *run) tell(ctx context.Context, talk conversation, cmd step.ModelCall, saw *step.Said) (_ conversation, err error) {
-	said := cmd.Said
+	said, shown, err := r.withFiles(ctx, cmd.Said)
+	if err != nil {
+		return talk, err
+	}
 	if saw != nil {
 		said = *saw
 	}
@@ -109,8 +126,11 @@ func (r *run) tell(ctx context.Context, talk conversation, cmd step.ModelCall, s
 		}
 	}
 	talk.Messages = slices.Clip(talk.Messages)
-	for _, m := range said.Messages {
-		message := model.Message{Role: model.User, CallID: m.For, Failed: m.Failed}
+	for i, m := range said.Messages {
+		message := model.Message{Role: model.User, CallID: m.For, Failed: m.Failed, Files: shown[i]}
+		for _, f := range message.Files {
+			talk.size += len(f.Data)
+		}
 		if m.For == "" {
 			message.Text, err = r.prompt(ctx, &talk, m.Text)
 		} else {

@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/signal"
 	"github.com/paraph-go/paraph/internal/step"
@@ -57,7 +60,10 @@ func (r *run) judge(ctx context.Context, in wire.Deciding, judged *wire.Judged) 
 			return err
 		}
 	}
-	f, err := r.failure(ctx, r.maskDetails(ctx, in.Opened, judged.Decided))
+	if err = resultFits(in, vote.Result); err == nil {
+		err = r.maskDetails(ctx, in.Opened, judged.Decided)
+	}
+	f, err := r.failure(ctx, err)
 	if f != nil && f.Code == "" {
 		return fmt.Errorf("%w: %w", approval.ErrMalformed, f)
 	} else if f != nil {
@@ -149,4 +155,30 @@ func (r *run) maskDetails(ctx context.Context, q step.Opened, d *step.Decided) (
 		return failf("only the approval of a tool call can carry arguments")
 	}
 	return r.edit(ctx, q, d)
+}
+
+// resultFits refuses a result that its channel would, while the request can still take another.
+func resultFits(in wire.Deciding, result json.RawMessage) error {
+	result, err := jsonv.Canonical(result)
+	if err != nil || in.Opened.Text && !file.In(result) {
+		return nil // there is none, or it is taken as text
+	}
+	writes := step.Values{}
+	if !in.Opened.Func {
+		for name := range in.Targets {
+			writes[name] = result
+		}
+	} else if len(in.Targets) > 0 && json.Unmarshal(result, &writes) != nil {
+		return errNoWrites
+	}
+	for _, name := range slices.Sorted(maps.Keys(writes)) {
+		c, ok := in.Targets[name]
+		if !ok {
+			return errNoChannel
+		}
+		if _, err := c.Reduce(c.Zero(), writes[name]); err != nil {
+			return failf("the result goes to channel %s: %v", name, err)
+		}
+	}
+	return nil
 }

@@ -26,7 +26,7 @@ const (
 
 // deliver sends a call, and again only if that is safe: when nothing was sent, or the tool is idempotent.
 func (r *run) deliver(ctx context.Context, cmd step.ToolCall, p plan, resumed bool) outcome {
-	call := tool.Call{Args: p.args, Key: r.key(cmd.Call), Idempotent: p.policy.Idempotent, Dir: p.dir}
+	call := tool.Call{Args: p.args, Key: r.key(cmd.Call), Idempotent: p.policy.Idempotent, Dir: p.dir, File: cmd.File}
 	timeout := cmp.Or(tighter(cmd.Timeout, time.Duration(p.policy.Timeout)), defaultToolTimeout)
 	d := delivery{cmd: cmd, idempotent: call.Idempotent, patient: cmd.Grant != nil && p.target.MCP != nil}
 	if resumed {

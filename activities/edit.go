@@ -82,7 +82,7 @@ func (r *run) maskEdit(ctx context.Context, asked, edited json.RawMessage) (json
 // keep returns the masked form of an argument that the editor left as it was shown,
 // or that takes the place of a noLog one. For any other it returns nil.
 func (r *run) keep(ctx context.Context, key string, before, after json.RawMessage) (json.RawMessage, error) {
-	for _, audience := range []boundary.Reveal{{}, inspect.Person, inspect.Revealing} {
+	for _, audience := range []boundary.Reveal{{}, inspect.Person, inspect.Revealing, inspect.Person.WithFiles(), inspect.Revealing.WithFiles()} {
 		if shown, err := r.boundary.Restore(ctx, before, audience); err != nil || bytes.Equal(shown, after) {
 			return before, err
 		}

@@ -8,13 +8,14 @@ import (
 	"slices"
 
 	"github.com/paraph-go/paraph/internal/boundary"
+	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/step"
 )
 
 // everything restores a value whole.
-var everything = boundary.Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true}
+var everything = boundary.Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true, Files: boundary.FilesWhole}
 
 // members splits a masked object, which may have gone by reference.
 func members(ctx context.Context, b *boundary.Boundary, masked json.RawMessage) (fields step.Values, err error) {
@@ -54,16 +55,21 @@ func (r *run) maskChannels(ctx context.Context, values step.Values, noLog []stri
 	return masked, nil
 }
 
+var (
+	errNoWrites  = failf("a function's result must be an object of channels")
+	errNoChannel = failf("a function's result has a key that names no channel")
+)
+
 // maskWrites masks what a Go function returned, or what a person says that it did.
 func (r *run) maskWrites(ctx context.Context, writes json.RawMessage, hide bool, noLog []string) (json.RawMessage, error) {
 	var values step.Values
 	writes, err := jsonv.Canonical(writes)
 	if err != nil || json.Unmarshal(writes, &values) != nil {
-		return nil, failf("a function's result must be an object of channels")
+		return nil, errNoWrites
 	}
 	for name := range values {
 		if scrub(name) != name {
-			return nil, failf("a function's result has a key that names no channel")
+			return nil, errNoChannel
 		}
 	}
 	if hide {
@@ -81,12 +87,14 @@ func (r *run) maskWrites(ctx context.Context, writes json.RawMessage, hide bool,
 
 // maskResult masks what a tool returned. With text, it becomes a string.
 func (r *run) maskResult(ctx context.Context, value json.RawMessage, hide, text bool) (json.RawMessage, error) {
-	if text {
-		value = jsonv.Encode(jsonv.Text(value))
-	}
 	mask := r.boundary.MaskField
 	if hide {
 		mask = r.hide
+	}
+	if text && file.In(value) {
+		return r.textAroundFiles(ctx, value, hide)
+	} else if text {
+		value = jsonv.Encode(jsonv.Text(value))
 	}
 	masked, err := mask(ctx, "", value)
 	if errors.Is(err, boundary.ErrValue) && !text {
@@ -94,4 +102,20 @@ func (r *run) maskResult(ctx context.Context, value json.RawMessage, hide, text 
 		return r.maskResult(ctx, value, hide, true)
 	}
 	return masked, err
+}
+
+// textAroundFiles masks a result before it becomes text, or its files would be base64 that
+// anyone may read. One that is only a file stays a file, which a string channel then refuses.
+func (r *run) textAroundFiles(ctx context.Context, value json.RawMessage, hide bool) (json.RawMessage, error) {
+	masked, err := r.boundary.MaskField(ctx, "", value)
+	if err == nil {
+		masked, _, err = r.boundary.Unwrap(ctx, masked)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if masked = jsonv.Encode(jsonv.Text(masked)); hide {
+		return r.boundary.Wrap(ctx, placeholder.NoLog, masked)
+	}
+	return r.boundary.Spill(ctx, masked)
 }

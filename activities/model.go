@@ -7,25 +7,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/api/serviceerror"
 
-	"github.com/paraph-go/paraph/activities/internal/providers"
-	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/wire"
 )
 
-const (
-	defaultModelTimeout = 10 * time.Minute
-	// defaultModelRetries applies to a node that sets no retry.
-	defaultModelRetries = 4
-)
-
-// model asks a model for its next reply.
+// model makes one attempt to get a model's next reply.
 func (a *Activities) model(ctx context.Context, job wire.Job) (wire.Done, error) {
 	r, cmd, raw, err := take[step.ModelCall](ctx, a.own, job)
 	if err != nil {
@@ -36,33 +26,71 @@ func (a *Activities) model(ctx context.Context, job wire.Job) (wire.Done, error)
 	if err != nil {
 		return done, err
 	}
+	if job.Abandon {
+		answer, err := r.answer(ctx, cmd.Call, errAbandoned)
+		done.Event = jsonv.Encode(step.ModelReplied{Answer: answer})
+		return done, err
+	}
+	// Temporal gives up an attempt whose heartbeats it was too slow to hear. That one goes
+	// on, and the next takes its reply, which has been paid for.
+	leave, err := r.alone(ctx, cmd.Call)
+	if err != nil {
+		return done, err
+	}
+	defer leave()
+	ctx, stop := outliveAttempt(ctx)
+	defer stop()
+	key := fmt.Appendf(nil, "%s/%d/%v", r.row.ID, cmd.Call, job.Outage)
+	attempt, err := cached(r.replies, key, func() (wire.Done, error) { return r.attempt(ctx, job, cmd, raw) })
+	done.Event, done.Outage, done.Heard = attempt.Event, attempt.Outage, attempt.Heard
+	return done, err
+}
+
+// outliveAttempt returns a context that ends with ctx, unless that is because Temporal no longer knows the attempt.
+func outliveAttempt(ctx context.Context) (context.Context, func()) {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if _, forgotten := errors.AsType[*serviceerror.NotFound](context.Cause(ctx)); !forgotten {
+			cancel()
+		}
+	})
+	return lasting, func() { stop(); cancel() }
+}
+
+// attempt returns the event that answers a call or, with an Outage, says that it waits.
+func (r *run) attempt(ctx context.Context, job wire.Job, cmd step.ModelCall, raw []byte) (done wire.Done, err error) {
 	var e step.ModelReplied
-	talk, err := conversation{}, errAbandoned
-	if !job.Abandon {
-		talk, err = r.ask(ctx, cmd, &e)
+	talk, err := r.ask(ctx, job, cmd, &e, &done)
+	if done.Outage != nil {
+		return done, err
 	}
 	if err != nil {
-		e = step.ModelReplied{Provider: e.Provider, Model: e.Model, Saw: e.Saw, Input: e.Input, Output: e.Output}
+		e = step.ModelReplied{Provider: e.Provider, Model: e.Model, Fallback: e.Fallback, Saw: e.Saw, Spent: e.Spent}
 	}
 	if e.Answer, err = r.answer(ctx, cmd.Call, err); err != nil {
 		return done, err
 	}
 	done.Event = jsonv.Encode(e)
-	if e.Failure == nil && (len(e.Calls) > 0 || e.Misfit != "") {
+	if e.Failure == nil && e.Continues() {
 		r.remember(ctx, talk, e, step.Fold(step.Fold(cmd.After, raw), done.Event))
 	}
 	return done, nil
 }
 
 // ask fills e with a model's reply, masked, and returns the conversation that it answers.
-func (r *run) ask(ctx context.Context, cmd step.ModelCall, e *step.ModelReplied) (talk conversation, err error) {
-	provider, err := r.provider(cmd, e)
-	if err != nil {
-		return talk, err
-	}
+func (r *run) ask(ctx context.Context, job wire.Job, cmd step.ModelCall, e *step.ModelReplied, done *wire.Done) (talk conversation, err error) {
 	if talk, err = r.recall(ctx, cmd); err != nil {
 		return talk, err
 	}
+	// A conversation stays with the model that last answered it.
+	to, err := r.source(cmd, cmp.Or(job.Outage.Model, talk.fallback))
+	if e.Provider, e.Model = to.Provider, to.Model.Model; err != nil {
+		return talk, err
+	}
+	if to.name != cmd.Model {
+		e.Fallback = to.name
+	}
+	talk = talk.with(e.Fallback)
 	// A dry run comes first, so that a request that is blocked reaches no service either.
 	told, err := r.tell(ctx, talk, cmd, nil)
 	if err != nil {
@@ -79,70 +107,11 @@ func (r *run) ask(ctx context.Context, cmd step.ModelCall, e *step.ModelReplied)
 		return talk, err
 	}
 	told.Node, told.Turn = cmd.Node, cmd.Turn
-	reply, err := r.complete(ctx, provider, told.Request, cmd)
-	if err != nil {
+	reply, err := r.complete(ctx, to, told.Request, job, cmd, done)
+	if err != nil || done.Outage != nil {
 		return talk, err
 	}
-	e.Input, e.Output = max(reply.Usage.Input, 0), max(reply.Usage.Output, 0)
+	u := reply.Usage
+	e.Spent = step.Spent{Input: max(u.Input, 0), Output: max(u.Output, 0), Cached: max(u.Cached, 0), Reasoning: max(u.Reasoning, 0)}
 	return told, r.hear(ctx, told, reply, cmd.Hide, e)
-}
-
-func (r *run) provider(cmd step.ModelCall, e *step.ModelReplied) (model.Provider, error) {
-	def, err := r.today(cmd.Node)
-	if err != nil {
-		return nil, err
-	}
-	m, ok := def.Models[cmd.Model]
-	if !ok {
-		return nil, failf("the graph no longer has the model %s", cmd.Model)
-	}
-	e.Provider, e.Model = m.Provider, m.Model
-	if own := r.config.Catalog.Providers[m.Provider]; own != nil {
-		return own, nil
-	}
-	provider, err := providers.New(m, def.Dir)
-	if err != nil {
-		return nil, failf("model %s: %v", cmd.Model, err)
-	}
-	return provider, nil
-}
-
-// complete makes one attempt. While the node has retries left, a temporary
-// failure goes to Temporal, which shows it and tries again after the right wait.
-func (r *run) complete(ctx context.Context, provider model.Provider, request model.Request, cmd step.ModelCall) (model.Reply, error) {
-	timeout := cmp.Or(cmd.Timeout, defaultModelTimeout)
-	bounded, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	go func() {
-		select {
-		case <-activity.GetWorkerStopChannel(ctx):
-			cancel()
-		case <-bounded.Done():
-		}
-	}()
-	reply, err := provider.Complete(bounded, request)
-	fault, typed := errors.AsType[*model.Error](err)
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return reply, ctx.Err()
-	case errors.Is(bounded.Err(), context.Canceled):
-		return reply, errors.New("the worker is stopping; another will make the model call")
-	case bounded.Err() != nil:
-		fault = &model.Error{Message: "no answer came within " + timeout.String(), Temporary: true}
-	case !typed:
-		fault = &model.Error{Message: err.Error(), Temporary: true}
-	}
-	attempt := int(activity.GetInfo(ctx).Attempt)
-	switch {
-	case !fault.Temporary:
-		return reply, failf("model %s: %s", cmd.Model, fault.Message)
-	case attempt > cmp.Or(cmd.Retry, defaultModelRetries):
-		return reply, failf("model %s, after %d attempts: %s", cmd.Model, attempt, fault.Message)
-	}
-	message, err := r.message(ctx, fault.Message)
-	if err != nil {
-		return reply, err
-	}
-	wait := cmp.Or(fault.RetryAfter, min(250*time.Millisecond<<min(attempt, 7), 30*time.Second))
-	return reply, temporal.NewApplicationErrorWithOptions(message, "ModelUnavailable", temporal.ApplicationErrorOptions{NextRetryDelay: wait})
 }

@@ -133,6 +133,9 @@ func (p *pinner) policy(_ string, policy graph.Policy) graph.Policy {
 func (p *pinner) node(_ string, n graph.Node) graph.Node {
 	if a := n.Agent; a != nil {
 		a.System, a.Prompt, a.Schema = p.parts(a.System, p.text), p.parts(a.Prompt, p.text), p.schema(a.Schema)
+		for i, source := range a.Attach {
+			a.Attach[i] = p.field("", source)
+		}
 	}
 	if n.Tool != nil {
 		n.Tool.Args = p.templates("", n.Tool.Args)

@@ -13,6 +13,7 @@ import (
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/boundary"
 	"github.com/paraph-go/paraph/internal/expr"
+	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/schema"
 	"github.com/paraph-go/paraph/internal/step"
@@ -125,9 +126,20 @@ func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMess
 	if jsonv.Type(args) != "object" {
 		return failf("the arguments must be an object")
 	}
-	if misfit := schema.Check(input, args); misfit != nil {
+	misfit := schema.Check(input, args)
+	if misfit != nil && file.In(args) {
+		// Many tools take a file as one string.
+		asText := everything
+		asText.Files = boundary.FilesAsText
+		if flat, err := r.boundary.Restore(ctx, cmd.Args, asText); err != nil {
+			return err
+		} else if schema.Check(input, flat) == nil {
+			misfit, reveal.Files = nil, asText.Files
+		}
+	}
+	if misfit != nil {
 		// The message names keys, so it is kept back if any of those is noLog.
-		shown, err := r.boundary.Restore(ctx, cmd.Args, boundary.Reveal{Personal: true, Secrets: true, Literal: true})
+		shown, err := r.boundary.Restore(ctx, cmd.Args, boundary.Reveal{Personal: true, Secrets: true, Literal: true}.WithFiles())
 		if err != nil {
 			return err
 		}

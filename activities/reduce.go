@@ -26,6 +26,11 @@ func (r *run) reduce(ctx context.Context, cmd step.Evaluate) (json.RawMessage, e
 	if err != nil {
 		return nil, err
 	}
+	if c.Type == graph.File && jsonv.Type(value) == "object" {
+		if value, err = r.assemble(ctx, value, written); err != nil {
+			return nil, err
+		}
+	}
 	if len(cmd.Channel.Current) > 0 {
 		spread := c.Reducer == graph.Merge || jsonv.Type(written) == "array"
 		if spread && jsonv.Type(value) != jsonv.Type(written) {
@@ -47,6 +52,22 @@ func (r *run) reduce(ctx context.Context, cmd step.Evaluate) (json.RawMessage, e
 		return r.boundary.Wrap(ctx, kind, value)
 	}
 	return r.boundary.Spill(ctx, value)
+}
+
+// assemble masks a file that a template has put together from its parts.
+func (r *run) assemble(ctx context.Context, parts, written json.RawMessage) (json.RawMessage, error) {
+	holds, err := r.boundary.Inspect(ctx, parts)
+	if err != nil {
+		return nil, err
+	}
+	if len(holds.Secrets) > 0 {
+		return nil, failf("a file cannot be made from a secret")
+	}
+	masked, err := r.boundary.Mask(ctx, written)
+	if kind := opaqueKind(holds.NoLog, holds.Hidden); kind != "" && err == nil {
+		return r.boundary.Wrap(ctx, kind, masked)
+	}
+	return masked, err
 }
 
 // unwrap opens every container around a value, and says how opaque they made it.

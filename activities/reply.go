@@ -14,7 +14,6 @@ import (
 	"github.com/paraph-go/paraph/internal/boundary"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/schema"
 	"github.com/paraph-go/paraph/internal/step"
 )
 
@@ -24,7 +23,19 @@ func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hi
 	if e.Model, err = r.message(ctx, cmp.Or(reply.Model, e.Model)); err != nil {
 		return err
 	}
-	if len(reply.Calls) == 0 && len(talk.schema) > 0 {
+	if len(reply.Calls) == 0 {
+		reply.Text = thought.ReplaceAllString(reply.Text, "")
+	}
+	switch {
+	case len(reply.Calls) > 0:
+	case reply.Garbled != "":
+		// The provider may quote what the model wrote.
+		if e.Lapse, err = r.modelText(ctx, reply.Garbled, hide); err != nil {
+			return err
+		}
+	case strings.TrimSpace(reply.Text) == "":
+		reply.Text, e.Lapse = "", "it is empty"
+	case len(talk.schema) > 0:
 		if err := r.structured(ctx, talk, reply.Text, hide, e); err != nil || e.Value != nil {
 			return err
 		}
@@ -32,7 +43,7 @@ func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hi
 	if e.Text, err = r.modelText(ctx, reply.Text, hide); err != nil {
 		return err
 	}
-	if len(reply.State) > 0 && (len(reply.Calls) > 0 || e.Misfit != "") {
+	if len(reply.State) > 0 && (len(reply.Calls) > 0 || e.Continues()) {
 		if e.State, err = r.boundary.Wrap(ctx, placeholder.Provider, reply.State); err != nil {
 			return err
 		}
@@ -130,45 +141,4 @@ func (r *run) modelArgs(ctx context.Context, args, input json.RawMessage, hide b
 	}
 	slices.Sort(unknown)
 	return jsonv.Encode(fields), unknown, nil
-}
-
-// fenced matches an answer that a model has put in a Markdown code block.
-var fenced = regexp.MustCompile("(?s)^\\s*```[a-zA-Z]*\\s*(.*?)\\s*```\\s*$")
-
-// structured sets e.Value if an answer fits its schema, and e.Misfit if not.
-func (r *run) structured(ctx context.Context, talk conversation, text string, hide bool, e *step.ModelReplied) error {
-	value, err := jsonv.Canonical([]byte(fenced.ReplaceAllString(text, "$1")))
-	if err != nil {
-		e.Misfit = "it is not one JSON value"
-		return nil
-	}
-	masked, unknown, err := r.modelValue(ctx, value, hide)
-	switch {
-	case errors.Is(err, boundary.ErrValue):
-		e.Misfit = err.Error()
-		return nil
-	case err != nil:
-		return err
-	case len(unknown) > 0:
-		e.Misfit = madeUp(unknown)
-		return nil
-	}
-	source, err := r.boundary.Restore(ctx, talk.schema, everything)
-	if err == nil {
-		value, err = r.boundary.Restore(ctx, masked, everything)
-	}
-	if err != nil {
-		return err
-	}
-	switch misfit := schema.Check(source, value); {
-	case misfit == nil:
-		e.Value = masked
-	case hide:
-		// The message names the answer's keys.
-		masked, err = r.hide(ctx, "", jsonv.Encode(misfit.Error()))
-		e.Misfit = jsonv.Text(masked)
-	default:
-		e.Misfit, err = r.message(ctx, misfit.Error())
-	}
-	return err
 }

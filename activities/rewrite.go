@@ -17,7 +17,10 @@ func (r *run) rewrite(ctx context.Context, said step.Said) (_ *step.Said, err er
 	if r.config.Rewriter == nil {
 		return nil, nil
 	}
-	said.Tools, said.Messages = slices.Clone(said.Tools), slices.Clone(said.Messages)
+	if said, _, err = r.withFiles(ctx, said); err != nil {
+		return nil, err
+	}
+	said.Tools = slices.Clone(said.Tools)
 	places := []*string{&said.System}
 	for i := range said.Tools {
 		places = append(places, &said.Tools[i].Description)
@@ -46,15 +49,13 @@ func (r *run) rewrite(ctx context.Context, said step.Said) (_ *step.Said, err er
 		return nil, serviceError(err)
 	}
 	for i, place := range places {
-		if rewritten[i] == texts[i] {
-			continue
-		}
 		// The service's answer is outside text too, so it is scanned before it is recorded.
-		text, _, err := r.boundary.ForModel(ctx, rewritten[i], false)
-		if err != nil {
-			return nil, err
+		if rewritten[i] != texts[i] {
+			if *place, _, err = r.boundary.ForModel(ctx, rewritten[i], false); err != nil {
+				return nil, err
+			}
 		}
-		spilled, err := r.boundary.Spill(ctx, jsonv.Encode(text))
+		spilled, err := r.boundary.Spill(ctx, jsonv.Encode(*place))
 		if err != nil {
 			return nil, err
 		}

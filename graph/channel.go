@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
@@ -37,13 +38,21 @@ func (c Channel) Zero() json.RawMessage {
 func (c Channel) Check(v json.RawMessage) error {
 	got := jsonv.Type(v)
 	switch {
-	case c.Type == Any, got == string(c.Type):
+	case c.Type == Any, got == string(c.Type), c.Type == File && got == "null":
 		return nil
+	case c.Type == File && got == "object":
+		if _, ok := file.Parse(v); ok {
+			return nil
+		}
+		return errors.New("expected a file: {name, type, base64} and no other key, in standard, padded base64")
 	case c.Type == Integer && got == "number":
 		if isWholeNumber(string(v)) {
 			return nil
 		}
 		return errors.New("expected an integer, got a number with a fraction")
+	}
+	if _, ok := file.Parse(v); ok {
+		got = "file, which needs a channel of type file"
 	}
 	return fmt.Errorf("expected %s, got %s", withArticle(string(c.Type)), withArticle(got))
 }
@@ -126,7 +135,7 @@ func (d *Definition) CheckInput(input map[string]json.RawMessage) error {
 		}
 	}
 	for _, name := range channels {
-		if _, given := input[name]; d.Channels[name].Required && !given {
+		if c, value := d.Channels[name], input[name]; c.Required && (value == nil || c.Type == File && string(value) == "null") {
 			faults = append(faults, fmt.Sprintf("channel %q is required; give it a value", name))
 		}
 	}

@@ -103,6 +103,8 @@ func (m *Machine) take(event Record) error {
 		return handle(event, m.started)
 	case step.KindModelReplied:
 		return handle(event, m.modelReplied)
+	case step.KindModelWaiting:
+		return handle(event, m.modelWaiting)
 	case step.KindToolChecked:
 		return handle(event, m.toolChecked)
 	case step.KindToolReturned:
@@ -205,7 +207,7 @@ func (m *Machine) UnmarshalJSON(data []byte) error {
 }
 
 func checkVersion(v int) error {
-	if v != step.Version {
+	if v < 1 || v > step.Version {
 		return fmt.Errorf("the run needs machine version %d and this build has %d: upgrade Paraph", v, step.Version)
 	}
 	return nil

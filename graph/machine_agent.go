@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,13 +11,15 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/expr"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/step"
 )
 
 const (
 	defaultTurns = 25
-	// maxRepairs is how often a model may try again at an answer that fits its schema.
+	// maxRepairs is how often a model may try again at an answer that fits its schema,
+	// and how often in a row after a reply that says nothing.
 	maxRepairs = 2
 )
 
@@ -26,6 +29,7 @@ type conversation struct {
 	Digest  string `json:"digest"`
 	Turns   int    `json:"turns"`
 	Repairs int    `json:"repairs,omitempty"`
+	Lapses  int    `json:"lapses,omitempty"`
 	// Offered maps the names that the model knows to the graph's tools.
 	Offered map[string]string `json:"offered,omitempty"`
 	// Rejected holds the rejections of this visit, by call.Asked.
@@ -50,12 +54,18 @@ func (m *Machine) openAgent(t *thread, a *Agent) error {
 	if err != nil {
 		return err
 	}
+	attach := make([]json.RawMessage, len(a.Attach))
+	for i, source := range a.Attach {
+		if attach[i], err = m.evaluate(t, step.OpValue, expr.Bare(source), "", false); err != nil {
+			return err
+		}
+	}
 	tools, offered, err := m.offer(t, a.Tools)
 	if err != nil {
 		return err
 	}
 	t.Talk, t.Phase = &conversation{Offered: offered}, working
-	return m.say(t, a, step.Said{System: system, Tools: tools, Messages: []step.Message{{Text: prompt}}})
+	return m.say(t, a, step.Said{System: system, Tools: tools, Messages: []step.Message{{Text: prompt, Attach: attach}}})
 }
 
 // offer resolves the tools that an agent names.
@@ -137,17 +147,37 @@ func (m *Machine) fold(talk *conversation) {
 	talk.Digest = step.Fold(talk.Digest, m.out[len(m.out)-1].Data)
 }
 
+// listening finds the thread that awaits a model call.
+func (m *Machine) listening(call int) *thread {
+	if t := m.s.Threads[m.s.InFlight[call]]; t != nil && t.Awaits == call && !t.AwaitsEval {
+		return t
+	}
+	return nil
+}
+
+// modelWaiting only records. It is refused for an abandoned call, which must not be attempted again.
+func (m *Machine) modelWaiting(e step.ModelWaiting) error {
+	t := m.listening(e.Call)
+	if t == nil || t.Talk.Abandoned {
+		return errUnasked
+	}
+	m.emit(step.KindModelWaiting, t.labels(), e)
+	return nil
+}
+
 func (m *Machine) modelReplied(e step.ModelReplied) error {
-	t := m.s.Threads[m.s.InFlight[e.Call]]
-	if t == nil || t.Awaits != e.Call || t.AwaitsEval {
+	t := m.listening(e.Call)
+	if t == nil {
 		return errUnasked
 	}
 	m.emit(step.KindModelReplied, t.talkLabels(), e)
 	m.fold(t.Talk)
 	delete(m.s.InFlight, e.Call)
 	t.Awaits = 0
-	usage := m.s.Usage[t.path()]
-	usage.Input, usage.Output = usage.Input+e.Input, usage.Output+e.Output
+	usage := m.s.Usage[t.path()].With(e)
+	if m.s.Version == 1 {
+		usage.Models = nil
+	}
 	m.s.Usage[t.path()], m.s.Tokens = usage, m.s.Tokens+e.Input+e.Output
 	m.wake(t)
 	m.proceed(t, func() error { return m.hear(t, m.node(t).Agent, e) })
@@ -164,7 +194,7 @@ func (m *Machine) hear(t *thread, a *Agent, e step.ModelReplied) error {
 		return m.outOfTokens()
 	}
 	structured := len(a.Schema) > 0
-	if len(e.Calls) == 0 && !structured {
+	if len(e.Calls) == 0 && e.Lapse == "" && !structured {
 		m.yield(t, a.Output, jsonv.Encode(e.Text))
 		return nil
 	}
@@ -176,6 +206,14 @@ func (m *Machine) hear(t *thread, a *Agent, e step.ModelReplied) error {
 	if turns := cmp.Or(a.MaxTurns, defaultTurns); t.Talk.Turns >= turns {
 		return fmt.Errorf("the model gave no answer in %d turns; raise maxTurns if it needs more", turns)
 	}
+	if e.Lapse != "" {
+		if t.Talk.Lapses++; t.Talk.Lapses > maxRepairs {
+			return fmt.Errorf("the model gave no usable reply in %d tries: %s", t.Talk.Lapses, e.Lapse)
+		}
+		again := fmt.Sprintf("Your last reply could not be used: %s\nGo on: call a tool, or give your answer.", e.Lapse)
+		return m.say(t, a, step.Said{Messages: []step.Message{{Text: again}}})
+	}
+	t.Talk.Lapses = 0
 	if len(e.Calls) == 0 {
 		if t.Talk.Repairs++; t.Talk.Repairs > maxRepairs {
 			return fmt.Errorf("the answer does not fit the schema after %d repairs: %s", maxRepairs, e.Misfit)

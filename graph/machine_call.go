@@ -28,6 +28,7 @@ type call struct {
 	Asked string `json:"asked,omitempty"`
 	Hide  bool   `json:"hide,omitempty"`
 	Text  bool   `json:"text,omitempty"`
+	File  bool   `json:"file,omitempty"`
 	// Repeat is set once a person has said that the call did not happen.
 	Repeat   bool              `json:"repeat,omitempty"`
 	EditedBy string            `json:"editedBy,omitempty"`
@@ -134,7 +135,7 @@ func (m *Machine) makeCall(t *thread, c *call, grant *approval.Request) error {
 }
 
 func (m *Machine) toolCall(t *thread, c *call, number int) step.ToolCall {
-	return step.ToolCall{Command: m.callCommand(t, c, number), Tool: c.Tool, Args: c.Args, FromModel: c.ID != "", Text: c.Text}
+	return step.ToolCall{Command: m.callCommand(t, c, number), Tool: c.Tool, Args: c.Args, FromModel: c.ID != "", Text: c.Text, File: c.File}
 }
 
 func (m *Machine) callCommand(t *thread, c *call, number int) step.Command {

@@ -152,7 +152,7 @@ func (m *Machine) reduce(t *thread, def *Definition, w step.Write, current json.
 	}
 	_, opaque := placeholder.Whole(w.Value)
 	_, opaqueCurrent := placeholder.Whole(current)
-	if !c.NoLog && !opaqueCurrent && (!opaque || c.Type == Any && current == nil) {
+	if !c.NoLog && c.Type != File && !opaqueCurrent && (!opaque || c.Type == Any && current == nil) {
 		value, err := c.Reduce(current, w.Value)
 		if err != nil {
 			return nil, fmt.Errorf("channel %s: %w", w.Channel, err)

@@ -100,6 +100,7 @@ func (m *Machine) openTool(t *thread, n *ToolCall) error {
 	}
 	c := &call{Tool: n.Name, Args: args, Stage: settled, Hide: m.hides(t, n.Output)}
 	c.Text = !t.Collected && m.graph(t).Channels[n.Output].Type == String
+	c.File = !t.Collected && m.graph(t).Channels[n.Output].Type == File
 	t.Calls, t.Phase = []*call{c}, working
 	return m.attempt(t, c)
 }

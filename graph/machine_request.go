@@ -111,6 +111,21 @@ func (m *Machine) Request(id string) (Record, error) {
 	return Record{Kind: step.KindRequestOpened, Labels: requestLabels(c.Request), Data: jsonv.Encode(m.opened(t, c, c.Request))}, nil
 }
 
+// Targets returns the channels that the result of an open request's call may be written to.
+func (m *Machine) Targets(request string) map[string]Channel {
+	t, c, err := m.asked(request)
+	if err != nil || t.Collected || c.Request.Kind != approval.KindOutcome {
+		return nil
+	}
+	targets := map[string]Channel{}
+	for name, channel := range m.graph(t).Channels {
+		if n := m.node(t); c.Func || n.Tool != nil && n.Tool.Output == name {
+			targets[name] = Channel{Type: channel.Type, Reducer: channel.Reducer}
+		}
+	}
+	return targets
+}
+
 // policyRead tightens a request and drops the approvals that no longer stand.
 // It leaves no record when it changes nothing.
 func (m *Machine) policyRead(e step.PolicyRead) error {

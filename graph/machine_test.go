@@ -191,14 +191,14 @@ func TestRunsOfLaterReleasesAreRefused(t *testing.T) {
 	run := must(simulate.Start(parse(agentGraph), simulate.Script{}))
 	first := string(run.Records[0].Data)
 	for _, later := range []string{
-		strings.Replace(first, `"machine":1`, `"machine":2`, 1),
+		strings.Replace(first, `"machine":2`, `"machine":3`, 1),
 		strings.Replace(first, `"start":"bot"`, `"start":"bot","sandbox":true`, 1),
 	} {
 		if _, err := new(graph.Machine).Apply(simulate.Epoch, graph.Record{Kind: step.KindStarted, Data: []byte(later)}); err == nil {
 			t.Errorf("took %s", later)
 		}
 	}
-	state := strings.Replace(string(jsonv.Encode(run.Machine)), `"version":1`, `"version":2`, 1)
+	state := strings.Replace(string(jsonv.Encode(run.Machine)), `"version":2`, `"version":3`, 1)
 	if err := json.Unmarshal([]byte(state), new(graph.Machine)); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("a later state gives %v", err)
 	}

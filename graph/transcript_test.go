@@ -116,7 +116,7 @@ func (p *player) obey(order string) string {
 		return ""
 	case "start":
 		p.endRun()
-		p.script.Input, p.script.Reload = rest, p.reload
+		p.script.Input, p.script.Reload, p.script.Machine = rest, p.reload, max(p.script.Machine, 1)
 		run, err := simulate.Start(p.parse(), p.script)
 		p.script, p.printer, p.holding = simulate.Script{}, printer{}, false
 		if err != nil {

@@ -22,7 +22,7 @@ var (
 	toolNamePattern   = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 	identifierPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
 
-	channelTypes = []string{string(String), string(Number), string(Integer), string(Boolean), string(Array), string(Object), string(Any)}
+	channelTypes = []string{string(String), string(Number), string(Integer), string(Boolean), string(Array), string(Object), string(File), string(Any)}
 )
 
 // Validate reports every mistake in d and its inner graphs, as Errors. What

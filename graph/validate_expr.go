@@ -32,7 +32,9 @@ func argsScope(input schemaOutline) exprScope {
 func (v *validator) nodeScope(ways []arrival) exprScope {
 	s := exprScope{types: map[string]string{}}
 	for name, c := range v.def.Channels {
-		s.types[name] = string(c.Type)
+		if s.types[name] = string(c.Type); c.Type == File {
+			s.types[name] = anyType // an object, or null
+		}
 	}
 	if len(ways) == 0 { // nothing reaches it, which is reported already
 		ways = []arrival{{inEach: true, afterError: true}}

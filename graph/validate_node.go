@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/paraph-go/paraph/internal/expr"
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
@@ -89,6 +90,7 @@ func (v *validator) fits(at keyPath, name string, c Channel, gives string) {
 	numeric := func(t string) bool { return t == string(Number) || t == string(Integer) }
 	switch takes := string(c.Type); {
 	case gives == anyType, takes == anyType, gives == takes, numeric(gives) && numeric(takes):
+	case c.Type == File && (gives == string(Object) || gives == "null"):
 	case slices.Contains(channelTypes, takes):
 		v.fail(at, "this gives %s, but channel %q holds %s", withArticle(gives), name, withArticle(takes))
 	}
@@ -107,6 +109,14 @@ func (v *validator) agent(at keyPath, a Agent, s exprScope) {
 		if _, wholeServer := v.def.MCP[name]; !wholeServer {
 			v.toolName(at.key("tools").index(i), name)
 		}
+	}
+	for i, source := range a.Attach {
+		if gives := v.expression(at.key("attach").index(i), expr.Bare(source), s); gives != anyType && gives != string(Array) {
+			v.fail(at.key("attach").index(i), "must give a file or a list of files, but gives %s", withArticle(gives))
+		}
+	}
+	if len(a.Attach) > 0 && !slices.ContainsFunc(append(slices.Clip(v.outer), v.def), (*Definition).sendsFiles) {
+		v.fail(at.key("attach"), "masking cannot look inside a picture or a PDF; to send them as they are, add redact: {files: send}. For a file of text, name its channel in the prompt")
 	}
 	v.notNegative(at.key("maxTurns"), int64(a.MaxTurns))
 	gives := string(String)

@@ -25,11 +25,19 @@ func (v *validator) masking(at keyPath, r Redact) {
 	for i, pattern := range r.Allow {
 		try(at.key("allow").index(i), redact.Options{Allow: []string{pattern}})
 	}
+	if r.Files != "" && r.Files != SendFiles {
+		v.fail(at.key("files"), "can only be send; leave it out to keep files from models")
+	}
 }
+
+func (d *Definition) sendsFiles() bool { return d.Redact.Files == SendFiles }
 
 // innerMasking refuses an inner graph that asks for masking it would not get:
 // a run has one boundary, set by its outermost graph.
 func (v *validator) innerMasking(at keyPath, inner *Definition) {
+	if inner.sendsFiles() && !v.def.sendsFiles() {
+		v.fail(at, "graph %s sends files to models, but only the outer graph's redact applies; add files: send to it here", inner.Name)
+	}
 	outer := v.def.Redact
 	if outer.Personal == nil {
 		outer.Personal = []string{"email", "phone", "card", "iban", "ssn"}

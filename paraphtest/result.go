@@ -54,7 +54,7 @@ func gather(ctx context.Context, l inspect.Ledger, run string) (*Result, error) 
 		return nil, err
 	}
 	g := gatherer{
-		program: l.Restorer(ctx, run, inspect.Program), person: l.Restorer(ctx, run, inspect.Person),
+		program: l.Restorer(ctx, run, inspect.Program), person: l.Restorer(ctx, run, inspect.Person.WithFiles()),
 		calls: map[int]Effect{},
 	}
 	view := g.program.View(masked)

@@ -34,7 +34,7 @@ func (a *app) cancel(run string) error {
 			return err
 		}
 	}
-	v, err := lens{ledger: r.Ledger}.view(a.ctx, r.Reader, run)
+	v, err := lens{ledger: r.Ledger}.view(a.ctx, r.Reader, run, a.json)
 	switch {
 	case err != nil:
 		return err

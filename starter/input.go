@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/textfile"
@@ -25,7 +27,7 @@ type input struct {
 	texts  []setting
 }
 
-// setting is one --set. file is set if the text came from one.
+// setting is one --set. file is set if it names one, whose bytes text then holds as they are.
 type setting struct{ channel, text, file string }
 
 func (a *app) readInput(file string, sets []string) (input, error) {
@@ -53,13 +55,13 @@ func (a *app) readInput(file string, sets []string) (input, error) {
 		case strings.HasPrefix(text, "@@"):
 			s.text = text[1:]
 		case strings.HasPrefix(text, "@"):
-			data, err := a.readText(text[1:])
+			data, err := a.readPart(text[1:])
 			if err != nil {
 				return in, fmt.Errorf("--set %.64s: %w (for text that starts with @, write @@)", s.channel, err)
 			}
 			s.text, s.file, stdinUsed = string(data), sourceName(text[1:]), stdinUsed || text == "@-"
 		}
-		if size += len(s.text); size > wire.MaxInput {
+		if size += len(s.text); size > maxPart {
 			return in, errLargeInput
 		}
 		in.texts, seen[s.channel] = append(in.texts, s), true
@@ -67,7 +69,7 @@ func (a *app) readInput(file string, sets []string) (input, error) {
 	return in, nil
 }
 
-var errLargeInput = fmt.Errorf("the input is larger than the limit of %d MiB; let a tool fetch large data", wire.MaxInput>>20)
+var errLargeInput = fmt.Errorf("the input is larger than the limit of %d MiB, in which a file counts a third more than its size; let a tool fetch large data", wire.MaxInput>>20)
 
 func parseInput(name string, text []byte) (step.Values, error) {
 	raw, err := yamljson.ToJSON(name, text)
@@ -101,8 +103,18 @@ func (in input) typed(name string, channels map[string]graph.Channel) (step.Valu
 
 // value parses the text by its channel's type. An unknown channel has none, and is refused later.
 func (s setting) value(t graph.Type) (json.RawMessage, error) {
-	if !utf8.ValidString(s.text) {
-		return nil, fmt.Errorf("--set %.64s: the value is not UTF-8 text; convert it first", s.channel)
+	if t == graph.File && s.file != "" {
+		return file.New(filepath.Base(s.file), "", []byte(s.text)).JSON(), nil
+	}
+	if s.file != "" {
+		text, err := textfile.Decode([]byte(s.text))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.file, err)
+		}
+		s.text = string(text)
+	}
+	if !utf8.ValidString(s.text) || strings.HasPrefix(s.text, "%PDF-") {
+		return nil, fmt.Errorf("--set %.64s: the value is not UTF-8 text; convert it first, or give the channel the type file", s.channel)
 	}
 	if t == graph.String || t == "" || t == graph.Any && !json.Valid([]byte(s.text)) {
 		if s.file != "" {
@@ -130,6 +142,7 @@ var spellings = map[graph.Type]string{
 	graph.Boolean: "true or false",
 	graph.Array:   `a list in JSON or YAML, such as ["a", "b"]`,
 	graph.Object:  `an object in JSON or YAML, such as {"a": 1}`,
+	graph.File:    "a file, as in @scan.pdf",
 	graph.Any:     "text, or JSON with no repeated key",
 }
 
@@ -140,13 +153,21 @@ func sourceName(file string) string {
 	return file
 }
 
-// readText reads a part of a run's input.
-func (a *app) readText(file string) ([]byte, error) {
-	// UTF-16 takes twice the room.
-	raw, err := a.readBytes(file, 2*wire.MaxInput+2)
+// maxPart leaves room for UTF-16, which takes twice as much as the text that it stands for.
+const maxPart = 2*wire.MaxInput + 2
+
+// readPart reads a part of a run's input.
+func (a *app) readPart(path string) ([]byte, error) {
+	raw, err := a.readBytes(path, maxPart)
 	if errors.As(err, new(tooLarge)) {
 		return nil, errLargeInput
 	}
+	return raw, err
+}
+
+// readText is readPart for text.
+func (a *app) readText(path string) ([]byte, error) {
+	raw, err := a.readPart(path)
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func (a *app) pending(run string, limit int, reveal bool) (err error) {
 		return err
 	}
 	defer r.Close()
-	l, err := newLens(r.Ledger, reveal)
+	l, err := a.newLens(r.Ledger, reveal)
 	if err != nil {
 		return err
 	}

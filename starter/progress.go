@@ -55,6 +55,8 @@ func (n *narrator) tell(e inspect.Event) (l line, ok bool) {
 		n.begin(content[step.Started](e))
 	case step.KindModelCall:
 		n.doing = line{e.Node, "waiting for the model", faint}
+	case step.KindModelWaiting:
+		l.text, l.style = content[step.ModelWaiting](e).String(), yellow
 	case step.KindModelReplied:
 		l.text, l.style = replied(content[step.ModelReplied](e))
 	case step.KindToolCheck, step.KindToolCall:
@@ -129,6 +131,8 @@ func replied(r step.ModelReplied) (text, style string) {
 			}
 		}
 		text = model + " asks for " + strings.Join(names, ", ")
+	case r.Lapse != "":
+		text = model + " gave a reply that cannot be used: " + r.Lapse
 	case r.Misfit != "":
 		text = model + " answered, but not in the schema"
 	default:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/boundary"
 	"github.com/paraph-go/paraph/internal/howto"
 	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -19,10 +20,12 @@ import (
 type lens struct {
 	ledger inspect.Ledger
 	reveal bool
+	// self is how a shell runs this program.
+	self string
 }
 
-func newLens(l inspect.Ledger, reveal bool) (lens, error) {
-	v := lens{l, reveal}
+func (a *app) newLens(l inspect.Ledger, reveal bool) (lens, error) {
+	v := lens{l, reveal, a.self()}
 	if reveal && !v.hasKey() {
 		return v, fmt.Errorf("--reveal: %w", inspect.ErrNoDataKey)
 	}
@@ -31,13 +34,11 @@ func newLens(l inspect.Ledger, reveal bool) (lens, error) {
 
 func (l lens) hasKey() bool { return l.ledger.Home != nil && l.ledger.Home.Keys != nil }
 
-func (l lens) restorer(ctx context.Context, run string, literals bool) *inspect.Restorer {
-	audience := inspect.Person
+func (l lens) audience() boundary.Reveal {
 	if l.reveal {
-		audience = inspect.Revealing
+		return inspect.Revealing
 	}
-	audience.Literal = literals
-	return l.ledger.Restorer(ctx, run, audience)
+	return inspect.Person
 }
 
 // restoreAll restores requests in place, opening a run's vault once for those that are adjacent.
@@ -45,7 +46,7 @@ func (l lens) restoreAll(ctx context.Context, requests []approval.Request) error
 	var r *inspect.Restorer
 	for i, q := range requests {
 		if i == 0 || q.Run != requests[i-1].Run {
-			r = l.restorer(ctx, q.Run, true)
+			r = l.ledger.Restorer(ctx, q.Run, l.audience().WithFiles())
 		}
 		if requests[i] = r.Request(q); r.Err() != nil {
 			return fmt.Errorf("run %s: %w", q.Run, r.Err())
@@ -59,16 +60,20 @@ type card struct {
 	approval.Request
 	// masked says where a placeholder stands for a value that is not shown, and why.
 	masked []string
+	files  fileList
 }
 
 func (l lens) card(ctx context.Context, q approval.Request) (card, error) {
-	r := l.restorer(ctx, q.Run, true)
+	audience := l.audience()
+	r := l.ledger.Restorer(ctx, q.Run, audience)
 	c := card{Request: r.Request(q)}
+	c.files = l.files(r, q.Run, c.Subject+string(c.Args))
 	if r.Err() != nil || !placeholder.In(c.Subject) && !placeholder.In(c.Args) {
 		return c, r.Err()
 	}
 	// Outside text that only looks like a placeholder must not be flagged as one.
-	r = l.restorer(ctx, q.Run, false)
+	audience.Literal = false
+	r = l.ledger.Restorer(ctx, q.Run, audience)
 	q = r.Request(q)
 	if q.Tool == "" {
 		c.masked = l.flags("the text", q.Subject)
@@ -104,7 +109,7 @@ func (l lens) whyMasked(kind string) string {
 		return "a secret, which is never shown"
 	case !l.hasKey():
 		return "a value that only the ledger and its data key can show"
-	case kind == placeholder.Literal:
+	case kind == placeholder.Literal, kind == placeholder.File:
 		return ""
 	case kind == placeholder.NoLog, kind == placeholder.Hidden:
 		return "a noLog value, which --reveal shows"
@@ -130,6 +135,7 @@ func (p page) request(c card) {
 	for _, flag := range c.masked {
 		p.printf("  %s %s.\n", p.paint(yellow, "Masked:"), term.Line(flag))
 	}
+	p.files(c.files)
 	if c.Replaces != "" {
 		p.printf("  An approver edited these arguments, so approvals of the earlier ones do not count.\n")
 	}

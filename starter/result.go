@@ -47,12 +47,17 @@ func (w *watcher) follow(fresh, noWait bool) error {
 	return exit.Silent(exit.Waiting)
 }
 
-func (l lens) view(ctx context.Context, reader inspect.Reader, run string) (inspect.View, error) {
+// view restores a run's state. Only JSON has room for the bytes of its files.
+func (l lens) view(ctx context.Context, reader inspect.Reader, run string, asJSON bool) (inspect.View, error) {
 	v, err := reader.View(ctx, run)
 	if err != nil {
 		return v, err
 	}
-	r := l.restorer(ctx, run, true)
+	audience := l.audience()
+	if asJSON {
+		audience = audience.WithFiles()
+	}
+	r := l.ledger.Restorer(ctx, run, audience)
 	v = r.View(v)
 	return v, r.Err()
 }
@@ -60,7 +65,7 @@ func (l lens) view(ctx context.Context, reader inspect.Reader, run string) (insp
 // conclude says where the run stands as this process leaves it. That is the
 // command's result, unless JSON is.
 func (w *watcher) conclude() (inspect.View, error) {
-	v, err := w.lens.view(w.ctx, w.reader, w.next.Run)
+	v, err := w.lens.view(w.ctx, w.reader, w.next.Run, w.json)
 	if err != nil {
 		return v, err
 	}
@@ -82,6 +87,9 @@ func (w *watcher) conclude() (inspect.View, error) {
 		written := maps.Clone(v.Channels)
 		maps.DeleteFunc(written, func(name string, _ json.RawMessage) bool { return !w.written[name] })
 		p.channels(written)
+		if err := w.lens.listFiles(w.ctx, p, v, written); err != nil {
+			return v, err
+		}
 	}
 	if _, seen := terminalOf(w.stderr); seen && !v.Erased && w.lens.ledger.Home != nil {
 		w.sayf("\n%s\n", w.out.paint(faint, "For its signed evidence: "+w.self()+" export "+v.ID))
@@ -101,7 +109,7 @@ func (w *watcher) interrupted() error {
 	if w.farewell(); w.json {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), 2*time.Second)
 		defer cancel()
-		if v, err := w.lens.view(ctx, w.reader, w.next.Run); err == nil {
+		if v, err := w.lens.view(ctx, w.reader, w.next.Run, w.json); err == nil {
 			_ = w.printJSON(v) // the exit code matters more
 		}
 	}
@@ -123,6 +131,9 @@ func (p page) standing(v inspect.View) {
 	p.printf("Run %s %s.\n", v.ID, status)
 	if v.Error != "" {
 		p.quote(v.Error)
+	}
+	for _, node := range slices.Sorted(maps.Keys(v.Outages)) {
+		p.printf("  %s\n", p.paint(yellow, clip(node+": "+v.Outages[node].String(), 400)))
 	}
 	if v.Erased {
 		p.printf("Its contents have been erased.\n")

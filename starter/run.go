@@ -109,7 +109,7 @@ func (a *app) run(name string, f runFlags) (err error) {
 			return exit.Usage(err)
 		}
 	}
-	l, err := newLens(s.Client.Ledger(), f.reveal)
+	l, err := a.newLens(s.Client.Ledger(), f.reveal)
 	if err != nil {
 		return err
 	}
@@ -216,7 +216,7 @@ func (a *app) wait(run string, f waitFlags) error {
 		return err
 	}
 	defer r.Close()
-	l, err := newLens(r.Ledger, f.reveal)
+	l, err := a.newLens(r.Ledger, f.reveal)
 	if err != nil {
 		return err
 	}

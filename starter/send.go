@@ -44,7 +44,7 @@ func (a *app) send(d approval.Decision, f decideFlags) error {
 		return err
 	}
 	defer r.Close()
-	l, err := newLens(r.Ledger, f.reveal)
+	l, err := a.newLens(r.Ledger, f.reveal)
 	if err != nil {
 		return err
 	}
@@ -211,7 +211,7 @@ func (a *app) reviewOffline(d approval.Decision, reveal bool) error {
 		return a.agree(d)
 	}
 	defer r.Close()
-	return a.review(r.Reader, lens{r.Ledger, reveal}, d)
+	return a.review(r.Reader, lens{r.Ledger, reveal, a.self()}, d)
 }
 
 // workersKey returns the key that seals a decision's details, or nil if there is nobody to ask.

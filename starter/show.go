@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -35,11 +36,11 @@ func (a *app) show(run string, reveal bool) error {
 		return err
 	}
 	defer r.Close()
-	l, err := newLens(r.Ledger, reveal)
+	l, err := a.newLens(r.Ledger, reveal)
 	if err != nil {
 		return err
 	}
-	v, err := l.view(a.ctx, r.Reader, run)
+	v, err := l.view(a.ctx, r.Reader, run, a.json)
 	if err != nil {
 		return err
 	}
@@ -52,6 +53,11 @@ func (a *app) show(run string, reveal bool) error {
 	if len(v.Channels) > 0 {
 		p.heading("Channels")
 		p.channels(v.Channels)
+	}
+	if len(v.Pending) == 0 { // a request lists them itself
+		if err := l.listFiles(a.ctx, p, v, v.Channels); err != nil {
+			return err
+		}
 	}
 	p.usage(v)
 	p.decisions(v.Decisions)
@@ -82,17 +88,26 @@ func (p page) usage(v inspect.View) {
 	} else {
 		p.heading("Model usage")
 	}
-	row := func(name string, u step.Usage) []string {
-		return []string{name, counted(u.Calls, "call"), counted(u.Input, "token") + " in", counted(u.Output, "token") + " out"}
+	tokens := func(n int, way string, part int, partName string) string {
+		if part > 0 {
+			way += fmt.Sprintf(" (%d %s)", part, partName)
+		}
+		return counted(n, "token") + " " + way
+	}
+	row := func(node, model string, u step.Usage) []string {
+		return []string{node, counted(u.Calls, "call"), tokens(u.Input, "in", u.Cached, "cached"), tokens(u.Output, "out", u.Reasoning, "reasoning"), model}
 	}
 	var rows [][]string
 	var total step.Usage
 	for _, node := range slices.Sorted(maps.Keys(v.Usage)) {
 		u := v.Usage[node]
-		rows, total = append(rows, row(node, u)), step.Usage{Calls: total.Calls + u.Calls, Input: total.Input + u.Input, Output: total.Output + u.Output}
+		for _, model := range slices.Sorted(maps.Keys(u.Models)) {
+			rows = append(rows, row(node, model, u.Models[model]))
+		}
+		total = total.Plus(u)
 	}
 	if len(rows) > 1 {
-		rows = append(rows, row("(all)", total))
+		rows = append(rows, row("(all)", "", total))
 	}
 	p.table("  ", rows)
 }

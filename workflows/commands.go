@@ -50,6 +50,8 @@ type queued struct {
 	// Seq is its place in the chain. If Stub is set, Data holds only its header.
 	Seq  int64 `json:"seq"`
 	Stub bool  `json:"stub,omitempty"`
+	// Outage is set on a model call that is to be attempted again.
+	Outage wire.Outage `json:"outage,omitzero"`
 }
 
 // shrink leaves the contents of a command to the ledger, which must have it before it is launched.
@@ -126,8 +128,9 @@ func (d *driver) answerLocally() error {
 	return d.apply(routes[r.Kind].event, done.Event)
 }
 
-// flight is a command whose activity has been scheduled.
+// flight is a command whose activity has been scheduled or, if it is resting, whose timer has.
 type flight struct {
+	resting bool
 	command queued
 	call    int
 	future  workflow.Future
@@ -150,6 +153,9 @@ func (d *driver) launch() error {
 	d.Queue = d.Queue[1:]
 	h := read[commandHeader](r.Record)
 	job := wire.Job{Scope: d.Scope, Command: r.Data, Batch: d.batch(len(j.unsent))}
+	if r.Kind == step.KindModelCall {
+		job.Outage, job.Heard = r.Outage, d.Heard
+	}
 	if r.Stub || len(r.Data) > maxResent && r.Seq > 0 && r.Seq < j.head.Next {
 		job.Command, job.Seq = nil, r.Seq
 	}
@@ -181,6 +187,10 @@ func (d *driver) abandon(call int) {
 // land feeds an activity's result to the Machine.
 func (d *driver) land(f *flight) error {
 	d.flying = slices.DeleteFunc(d.flying, func(other *flight) bool { return other == f })
+	if f.resting && f.future.Get(d.ctx, nil) == nil {
+		d.Queue = append(d.Queue, f.command)
+		return nil
+	}
 	var done wire.Done
 	err := f.future.Get(d.ctx, &done)
 	if err := wire.Final(err); err != nil {
@@ -188,7 +198,10 @@ func (d *driver) land(f *flight) error {
 	}
 	if err == nil {
 		d.acknowledge(done)
-		if d.apply(routes[f.command.Kind].event, done.Event) == nil {
+		if done.Heard != "" && !slices.Contains(d.Heard, done.Heard) {
+			d.Heard = append(d.Heard, done.Heard)
+		}
+		if done.Outage != nil && d.rest(f, done) || done.Outage == nil && d.apply(routes[f.command.Kind].event, done.Event) == nil {
 			return nil
 		}
 	}
@@ -197,4 +210,19 @@ func (d *driver) land(f *flight) error {
 	d.journal.riding = 0
 	d.Queue, d.Abandoned = append(d.Queue, f.command), append(d.Abandoned, f.call)
 	return nil
+}
+
+// rest records that a model call has to wait, and sets the timer for its next attempt.
+// It reports false if the call has been given up meanwhile.
+func (d *driver) rest(f *flight, done wire.Done) bool {
+	if d.apply(step.KindModelWaiting, done.Event) != nil {
+		return false
+	}
+	waiting := read[step.ModelWaiting](graph.Record{Data: done.Event})
+	options := workflow.TimerOptions{Summary: term.Line(read[commandHeader](f.command.Record).Node + ": waiting for model " + waiting.Next)}
+	ctx, cancel := workflow.WithCancel(d.ctx)
+	f.resting, f.command.Outage = true, *done.Outage
+	f.future, f.cancel = workflow.NewTimerWithOptions(ctx, waiting.Wait, options), cancel
+	d.flying = append(d.flying, f)
+	return true
 }

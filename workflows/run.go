@@ -47,6 +47,8 @@ type carried struct {
 	Queue []queued       `json:"queue,omitempty"`
 	// Abandoned lists the queued commands that must not be carried out any more.
 	Abandoned []int `json:"abandoned,omitempty"`
+	// Heard lists the models' hosts that have answered the run.
+	Heard []string `json:"heard,omitempty"`
 	// Unannounced lists the requests that nobody has been told of yet.
 	Unannounced []string           `json:"unannounced,omitempty"`
 	Receipts    []wire.Receipt     `json:"receipts,omitempty"`

@@ -162,3 +162,15 @@ func TestCancelledRunNamesTheCallThatItLeavesInDoubt(t *testing.T) {
 	holds(t, "the error", s.ends(step.Cancelled).Error, "not known", "refund")
 	s.tools.Want(t, "/refund", 1)
 }
+
+func TestAResultOfTheWrongTypeLeavesTheOutcomeOpen(t *testing.T) {
+	t.Parallel()
+	s := open(t).scene(t, strings.Replace(direct(""), "result: {type: any}", "result: {type: object}", 1))
+	s.tools.Handle("/refund", hangUp)
+	r := s.ask()
+	s.approve(r)
+	outcome := s.doubted(r)
+	s.decide("resolve", outcome, "alice", "--happened", "--result", `"R-7"`).Want(t, 1, "channel result: expected an object")
+	s.decide("resolve", outcome, "alice", "--happened", "--result", `{"receipt": "R-7"}`).Want(t, 0)
+	equal(t, "the result", string(s.ends(step.Completed).Channels["result"]), `{"receipt":"R-7"}`)
+}

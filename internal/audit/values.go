@@ -84,7 +84,8 @@ func (r *restorer) open(name string, depth int) any {
 		return name
 	}
 	value, err := jsonv.Decode([]byte(content.Data))
-	if err != nil {
+	// A file's bytes are not for reading on a page. Facts.Disclosed has them.
+	if _, object := value.(map[string]any); err != nil || object && placeholder.Kind(name) == placeholder.File {
 		return name
 	}
 	// Only these kinds hold masked values. In any other, what looks like a placeholder is just text.

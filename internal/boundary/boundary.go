@@ -7,8 +7,8 @@
 //   - Restoring every class gives the original, in jsonv's stored form.
 //   - Every placeholder in it is the run's own. Other text of that shape is
 //     stored as a TEXT value.
-//   - NOLOG, HIDDEN and LARGE values are containers, and hold masked values.
-//     Any other value is a leaf, whose text is never read for placeholders.
+//   - NOLOG, HIDDEN and LARGE values are containers, and hold masked values. A file
+//     holds masked texts. Any other value is a leaf, never read for placeholders.
 //   - Text that is both a secret and something else is stored as a secret, so
 //     revealing another class never shows one.
 package boundary

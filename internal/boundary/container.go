@@ -116,7 +116,7 @@ func (b *Boundary) reach(ctx context.Context, names []string, opens func(vault.I
 		names = nil
 		for name, item := range items {
 			all[name] = item
-			if isContainer(item.Kind) && opens(item) {
+			if (isContainer(item.Kind) || isFile(item)) && opens(item) {
 				names = append(names, placeholder.All(string(item.Value))...)
 			}
 		}

@@ -23,9 +23,10 @@ type leaf struct {
 
 // A document is a JSON value with its leaves drawn out, so that each distinct one is masked once.
 type document struct {
-	root   any     // a *leaf, []any, map[*leaf]any, bool or nil
+	root   any     // a *leaf, *fileNode, []any, map[*leaf]any, bool or nil
 	leaves []*leaf // a key comes before the leaves under it
 	byID   map[leafID]*leaf
+	files  []*fileNode
 }
 
 type leafID struct {
@@ -66,6 +67,9 @@ func (d *document) split(v any, key *leaf) any {
 			v[i] = d.split(v[i], key)
 		}
 	case map[string]any:
+		if f := d.file(v); f != nil {
+			return f
+		}
 		object := make(map[*leaf]any, len(v))
 		for name, member := range v {
 			key := d.leaf(leafID{text: name})
@@ -101,6 +105,8 @@ func join(v any) (_ any, err error) {
 		if v.number && v.masked == v.text {
 			return json.Number(v.text), nil
 		}
+		return v.masked, nil
+	case *fileNode:
 		return v.masked, nil
 	case []any:
 		for i := range v {

@@ -120,6 +120,9 @@ func (b *Boundary) maskValue(ctx context.Context, value json.RawMessage, e entry
 		return nil, nil, err
 	}
 	unknown, err := b.maskLeaves(ctx, doc.leaves, e)
+	if err == nil {
+		err = b.storeFiles(ctx, doc.files, e)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -58,6 +58,17 @@ func (b *Boundary) learnNoLog(ctx context.Context) error {
 			if err := n.addLeaves(v, items); err != nil {
 				return err
 			}
+		case isFile(item):
+			// Its type is left out, as one that any other file may have.
+			f, err := readFile(item)
+			if f.Type = &f.Base64; err != nil {
+				return err
+			}
+			for _, text := range f.texts() {
+				if err := n.addLeaves(*text, items); err != nil {
+					return err
+				}
+			}
 		case !placeholder.Reserved(item.Kind):
 			n.parts.addItem(item)
 		}
@@ -72,7 +83,7 @@ func (n *noLogValues) addLeaves(masked any, items map[string]vault.Item) error {
 	for text := range scalars(masked) {
 		// Such a leaf is indexed under its own name: a container by its leaves, and a
 		// secret as the kind it has everywhere else, which no person is shown.
-		if isPlaceholder(text) && (isContainer(placeholder.Kind(text)) || items[text].Secret) {
+		if isPlaceholder(text) && (isContainer(placeholder.Kind(text)) || isFile(items[text]) || items[text].Secret) {
 			continue
 		}
 		o := opener{items: items, opens: everything.opens}

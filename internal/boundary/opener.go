@@ -18,6 +18,9 @@ type opener struct {
 	items map[string]vault.Item
 	opens func(vault.Item) bool
 	spent int // bytes restored so far
+	files FileForm
+	// left, if set, hears the base64 of each file that is restored.
+	left func(base64 string)
 }
 
 // value restores a decoded value.
@@ -29,7 +32,7 @@ func (o *opener) value(v any, depth int) (any, error) {
 	switch v := v.(type) {
 	case string:
 		if isPlaceholder(v) {
-			return o.open(v, depth)
+			return o.open(v, true, depth)
 		}
 		return o.text(v, depth)
 	case []any:
@@ -63,7 +66,7 @@ func (o *opener) text(masked string, depth int) (string, error) {
 		if start < 0 {
 			break
 		}
-		v, err := o.open(masked[start:end], depth)
+		v, err := o.open(masked[start:end], false, depth)
 		if err != nil {
 			return "", err
 		}
@@ -83,7 +86,8 @@ func (o *opener) text(masked string, depth int) (string, error) {
 }
 
 // open returns the decoded value of a placeholder, or its name if it stays shut.
-func (o *opener) open(name string, depth int) (any, error) {
+// alone is set if the placeholder is a whole value, and no part of a text.
+func (o *opener) open(name string, alone bool, depth int) (any, error) {
 	item, ok := o.items[name]
 	if !ok || !o.opens(item) {
 		return name, nil
@@ -91,9 +95,15 @@ func (o *opener) open(name string, depth int) (any, error) {
 	if o.spent += len(item.Value); o.spent > MaxRestored {
 		return nil, fmt.Errorf("%w: restored, it is larger than %d MiB; pass less at once", ErrValue, MaxRestored>>20)
 	}
+	if isFile(item) {
+		return o.file(item, alone && o.files == FilesWhole, depth)
+	}
 	v, err := decode(item.Value)
 	if err != nil || !isContainer(item.Kind) {
 		return v, err
+	}
+	if text, ok := v.(string); ok && !alone {
+		return o.text(text, depth+1)
 	}
 	return o.value(v, depth+1)
 }

@@ -11,9 +11,19 @@ import (
 )
 
 // Reveal names the classes of value to restore. LARGE values always open.
-type Reveal struct{ NoLog, Hidden, Personal, Secrets, Literal bool }
+type Reveal struct {
+	NoLog, Hidden, Personal, Secrets, Literal bool
+	// Files applies with Personal, as which a file counts.
+	Files FileForm
+}
 
-var everything = Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true}
+// WithFiles is r with files restored whole.
+func (r Reveal) WithFiles() Reveal {
+	r.Files = FilesWhole
+	return r
+}
+
+var everything = Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true, Files: FilesWhole}
 
 func (r Reveal) opens(item vault.Item) bool {
 	switch item.Kind {
@@ -31,7 +41,7 @@ func (r Reveal) opens(item vault.Item) bool {
 	if item.Secret {
 		return r.Secrets
 	}
-	return r.Personal
+	return r.Personal && (r.Files != FilesShut || !isFile(item))
 }
 
 // Restore puts back the values that r names. A string that is exactly one
@@ -73,14 +83,19 @@ func (b *Boundary) opener(ctx context.Context, masked string, r Reveal) (*opener
 	}
 	for name, item := range items {
 		switch {
-		case !r.opens(item):
+		case !r.opens(item), isFile(item):
 		case item.Kind == placeholder.NoLog || item.Kind == placeholder.Hidden:
 			b.noLog.queue = append(b.noLog.queue, name)
 		case !placeholder.Reserved(item.Kind):
 			b.known.addItem(item)
 		}
 	}
-	return &opener{items: items, opens: r.opens}, nil
+	left := func(base64 string) {
+		if len(base64) >= minPersonalInsideWord {
+			b.known.add(base64, label{placeholder.File, personal})
+		}
+	}
+	return &opener{items: items, opens: r.opens, files: r.Files, left: left}, nil
 }
 
 // Holds says which classes of value a masked value names.

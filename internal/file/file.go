@@ -8,9 +8,11 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"mime"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -37,7 +39,11 @@ var extensions = map[string]string{
 // New returns a file. Without a type it takes one from its name or its bytes, and without a name it is "file".
 func New(name, mediaType string, data []byte) File {
 	if mediaType == "" || mediaType == unknownType {
-		mediaType = cmp.Or(extensions[strings.ToLower(path.Ext(name))], essence(http.DetectContentType(data)))
+		seen := essence(http.DetectContentType(data))
+		if _, ok := Text(data, ""); ok && !strings.HasPrefix(seen, "text/") {
+			seen = "text/plain" // words can start as a format does, as "BMW" does a bitmap
+		}
+		mediaType = cmp.Or(extensions[strings.ToLower(path.Ext(name))], seen)
 	}
 	if data == nil {
 		data = []byte{} // nil would be written as null
@@ -68,6 +74,26 @@ func From(v any) (File, bool) {
 	}
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	return File{Data: data, Name: name, Type: mediaType}, err == nil
+}
+
+// In reports whether a compact JSON value is a file, or holds one.
+func In(raw json.RawMessage) bool {
+	if !bytes.Contains(raw, []byte(`"base64":`)) {
+		return false
+	}
+	v, _ := jsonv.Decode(raw) // nil holds no file
+	return holds(v)
+}
+
+func holds(v any) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, holds)
+	case map[string]any:
+		_, ok := From(v)
+		return ok || slices.ContainsFunc(slices.Collect(maps.Values(v)), holds)
+	}
+	return false
 }
 
 // Visible returns the type that the bytes show, if they are a picture or a PDF that

@@ -39,7 +39,7 @@ func (s *Server) action(ctx context.Context, q approval.Request) (action, error)
 	// Outside text can look like a placeholder. Left shut, it has a kind of its own.
 	shut := s.ledger.Restorer(ctx, q.Run, boundary.Reveal{Personal: true})
 	for _, name := range placeholder.All(shut.Text(q.Subject) + " " + string(shut.Value(q.Args))) {
-		if placeholder.Kind(name) != placeholder.Literal {
+		if kind := placeholder.Kind(name); kind != placeholder.Literal && kind != placeholder.File {
 			a.masked[name] = true
 		}
 	}

@@ -25,6 +25,7 @@ type requestPage struct {
 	Decisions []decision
 	Refusals  []string
 	Before    template.HTML
+	Files     fileList
 
 	// Barred says why the visitor cannot say yes. They may still be able to reject or edit.
 	Barred                     string
@@ -85,7 +86,7 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 		if err != nil {
 			return err
 		}
-		p.Before = account.Before(t.ID)
+		p.Before, p.Files = account.Before(t.ID), s.fileList(restorer, t.Run, a.subject+string(a.args))
 	}
 	if err := restorer.Err(); err != nil {
 		return err

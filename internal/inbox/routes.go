@@ -32,6 +32,7 @@ func (s *Server) handler() http.Handler {
 	mux.Handle("GET /runs", s.private(s.runs))
 	mux.Handle("GET /runs/{id}", s.private(s.run))
 	mux.Handle("GET /runs/{id}/capsule", s.private(s.capsule))
+	mux.Handle("GET /runs/{id}/files/{file}", s.private(s.file))
 	mux.Handle("GET /static/{name}", s.public(static))
 	mux.Handle("/", s.private(func(http.ResponseWriter, *http.Request, *visitor) error { return errNoPage }))
 	if s.provider != nil {

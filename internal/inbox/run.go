@@ -23,6 +23,7 @@ type runPage struct {
 	Waiting           []waitingRow
 	MoreWaiting       bool
 	Diagram, Timeline template.HTML
+	Files             fileList
 	Capsule           bool
 	Temporal          string
 }
@@ -75,6 +76,7 @@ func (s *Server) account(r *http.Request, p *runPage) error {
 		return err
 	}
 	p.Diagram, p.Timeline, p.Error = account.Diagram(), account.Timeline(), restorer.Text(e.Seal.Error)
+	p.Files = s.fileList(restorer, p.ID, "")
 	if err := restorer.Err(); err != nil {
 		return err
 	}

@@ -16,12 +16,12 @@ import (
 
 // What each audience sees.
 var (
-	// Person is an approver, or the reader of the CLI's result.
+	// Person is an approver, or the reader of the CLI's result. Files are listed apart.
 	Person = boundary.Reveal{Personal: true, Literal: true}
 	// Revealing is a Person who passed --reveal.
 	Revealing = boundary.Reveal{Personal: true, Literal: true, NoLog: true, Hidden: true}
 	// Program is the Go client's caller.
-	Program = boundary.Reveal{Personal: true, Literal: true, NoLog: true, Hidden: true, Secrets: true}
+	Program = boundary.Reveal{Personal: true, Literal: true, NoLog: true, Hidden: true, Secrets: true}.WithFiles()
 )
 
 // ErrNoDataKey means that real values were asked for where the data key is not at hand.
@@ -74,19 +74,21 @@ func (r *Restorer) ready() bool {
 
 // Value restores a JSON value.
 func (r *Restorer) Value(masked json.RawMessage) json.RawMessage {
-	return restore(r, masked, (*boundary.Boundary).Restore)
+	return restore(r, masked, r.reveal, (*boundary.Boundary).Restore)
 }
 
-// Text restores text.
+// Text restores text, but for the files in it.
 func (r *Restorer) Text(masked string) string {
-	return restore(r, masked, (*boundary.Boundary).RestoreText)
+	reveal := r.reveal
+	reveal.Files = boundary.FilesShut
+	return restore(r, masked, reveal, (*boundary.Boundary).RestoreText)
 }
 
-func restore[T ~string | ~[]byte](r *Restorer, masked T, open func(*boundary.Boundary, context.Context, T, boundary.Reveal) (T, error)) T {
+func restore[T ~string | ~[]byte](r *Restorer, masked T, reveal boundary.Reveal, open func(*boundary.Boundary, context.Context, T, boundary.Reveal) (T, error)) T {
 	if !placeholder.In(masked) || !r.ready() {
 		return masked
 	}
-	value, err := open(r.b, r.ctx, masked, r.reveal)
+	value, err := open(r.b, r.ctx, masked, reveal)
 	if r.err = err; err != nil {
 		return masked
 	}

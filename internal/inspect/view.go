@@ -28,6 +28,8 @@ type View struct {
 	Decisions []approval.Vote       `json:"decisions"`
 	Refused   []approval.Refusal    `json:"refused"`
 	Usage     map[string]step.Usage `json:"usage"`
+	// Outages holds, by node, the last failed attempt of each model call that is still being tried.
+	Outages map[string]step.ModelWaiting `json:"outages,omitempty"`
 	// Scripted is set if any reply came from a script and not from a model.
 	Scripted bool `json:"scripted"`
 }
@@ -60,6 +62,7 @@ func (l Ledger) View(ctx context.Context, id string) (View, error) {
 	v := &viewer{View: View{
 		Summary: summarise(row), Channels: step.Values{}, Pending: []approval.Request{},
 		Decisions: []approval.Vote{}, Refused: []approval.Refusal{}, Usage: map[string]step.Usage{},
+		Outages: map[string]step.ModelWaiting{},
 	}}
 	if row.Erased {
 		return v.View, nil
@@ -84,11 +87,17 @@ type viewer struct {
 
 func (v *viewer) take(e Event) (err error) {
 	switch e.Kind {
+	case step.KindModelWaiting:
+		var waiting step.ModelWaiting
+		err = json.Unmarshal(e.Data, &waiting)
+		v.Outages[e.Node] = waiting
 	case step.KindModelReplied:
 		var reply step.ModelReplied
 		err = json.Unmarshal(e.Data, &reply)
-		u := v.Usage[e.Node]
-		v.Usage[e.Node] = step.Usage{Calls: u.Calls + 1, Input: u.Input + reply.Input, Output: u.Output + reply.Output}
+		v.Usage[e.Node] = v.Usage[e.Node].Plus(step.Usage{Calls: 1}).With(reply)
+		if v.Outages[e.Node].Call == reply.Call {
+			delete(v.Outages, e.Node)
+		}
 		v.Scripted = v.Scripted || reply.Provider == step.ProviderScripted
 	case step.KindDecision:
 		var vote approval.Vote
@@ -105,7 +114,7 @@ func (v *viewer) take(e Event) (err error) {
 	case attest.KindSeal:
 		var o outcome
 		err = json.Unmarshal(e.Data, &o)
-		v.Error, v.Code = o.Error, cmp.Or(o.Code, v.Code)
+		v.Error, v.Code, v.Outages = o.Error, cmp.Or(o.Code, v.Code), nil
 	}
 	if err != nil {
 		return fmt.Errorf("record %d of run %s: %w", e.Seq, e.Run, err)

@@ -16,6 +16,9 @@ const (
 	Provider = "PROVIDER" // what a model provider needs echoed back
 )
 
+// File is the kind of a file, and of its base64 wherever that turns up as text. Both are personal data.
+const File = "FILE"
+
 // MaxKind is the longest kind, in bytes.
 const MaxKind = 48
 

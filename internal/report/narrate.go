@@ -80,6 +80,8 @@ func (n *narrator) tell(r attest.Record, data []byte) error {
 		return with(data, n.modelCall)
 	case step.KindModelReplied:
 		return with(data, n.modelReplied)
+	case step.KindModelWaiting:
+		return with(data, func(w step.ModelWaiting) { n.add(ask, "The model did not reply", "", part{text: w.String()}) })
 	case step.KindToolCheck, step.KindToolCall:
 		return with(data, n.toolCall)
 	case step.KindToolChecked:

@@ -21,6 +21,11 @@ func (n *narrator) said(s step.Said) (note string, parts []part) {
 		switch {
 		case m.For == "":
 			parts = append(parts, part{label: "prompt", text: m.Text})
+			for _, value := range m.Attach {
+				if string(value) != "null" {
+					parts = append(parts, part{label: "attached", value: value})
+				}
+			}
 		case n.results[m.Text] > 0:
 			n.results[m.Text]--
 			note = "what its calls returned, as above"
@@ -51,7 +56,10 @@ func (n *narrator) modelReplied(r step.ModelReplied) {
 	if r.Provider == step.ProviderScripted {
 		note = "from a script, not a model"
 	}
-	parts := []part{{text: r.Text}, {label: "does not fit the schema", text: r.Misfit}}
+	if r.Fallback != "" {
+		note += ", as the fallback " + r.Fallback
+	}
+	parts := []part{{text: r.Text}, {label: "could not be used", text: r.Lapse}, {label: "does not fit the schema", text: r.Misfit}}
 	for _, c := range r.Calls {
 		parts = append(parts, part{label: "asks to call " + c.Name, value: c.Args}, part{label: "which is invalid", text: c.Invalid})
 	}

@@ -27,6 +27,7 @@ type Script struct {
 	Run       string // default "run-1"
 	StartedBy string // default "sam"
 	Input     string // a JSON object
+	Machine   int    // default step.Version
 	// Replies holds each agent node's replies, by the node's path. See Say and Call.
 	Replies map[string][]step.ModelReplied
 	// Results holds what each tool or function returns. The last one repeats. See Return.
@@ -81,7 +82,7 @@ func Start(def *graph.Definition, s Script) (*Run, error) {
 		input[name] = r.vault.admit(value, def.Channels[name].NoLog)
 	}
 	return r, r.Apply(step.KindStarted, step.Started{
-		Machine: step.Version, Run: s.Run, Source: def.Name, StartedBy: s.StartedBy, Assurance: approval.Asserted,
+		Machine: cmp.Or(s.Machine, step.Version), Run: s.Run, Source: def.Name, StartedBy: s.StartedBy, Assurance: approval.Asserted,
 		Input: input, Graph: jsonv.Encode(def), Listed: s.Listed, Pure: s.Pure, Nonce: "nonce of " + s.Run, Roster: s.Roster,
 	})
 }

@@ -37,6 +37,8 @@ type ToolCall struct {
 	FromModel bool `json:"fromModel,omitempty"`
 	// Text is set when the result is bound for a string channel.
 	Text bool `json:"text,omitempty"`
+	// File is set when the result is bound for a file channel.
+	File bool `json:"file,omitempty"`
 	// When is the pinned approval condition, which a check evaluates on real values.
 	When string `json:"when,omitempty"`
 	// Grant is the request that people approved.

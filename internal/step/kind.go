@@ -5,13 +5,14 @@
 package step
 
 // Version names the Machine's behaviour. The first record of a run holds it.
-// docs/records.md says when it must change.
-const Version = 1
+// docs/records.md says when it must change, and how the earlier ones differ.
+const Version = 2
 
 // Events: what happened to the run.
 const (
 	KindStarted      = "run.started"
 	KindModelReplied = "model.replied"
+	KindModelWaiting = "model.waiting"
 	KindToolChecked  = "tool.checked"
 	KindToolReturned = "tool.returned"
 	KindFuncReturned = "func.returned"
@@ -48,7 +49,7 @@ const (
 // IsEvent reports whether records of this kind are fed to the Machine.
 func IsEvent(kind string) bool {
 	switch kind {
-	case KindStarted, KindModelReplied, KindToolChecked, KindToolReturned, KindFuncReturned, KindEvaluated,
+	case KindStarted, KindModelReplied, KindModelWaiting, KindToolChecked, KindToolReturned, KindFuncReturned, KindEvaluated,
 		KindPolicyRead, KindDecision, KindRefusal, KindTimerFired, KindStopped, KindContinued, KindCheckpoint:
 		return true
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"time"
 )
 
 // ModelCall asks a model for its next reply. It carries only what is new; the
@@ -41,6 +42,8 @@ type Message struct {
 	For    string `json:"for,omitempty"`
 	Text   string `json:"text"`
 	Failed bool   `json:"failed,omitempty"`
+	// Attach holds the values of an agent's attach: files, lists of them, or null.
+	Attach []json.RawMessage `json:"attach,omitempty"`
 }
 
 // ModelReplied answers a ModelCall.
@@ -48,6 +51,8 @@ type ModelReplied struct {
 	Answer
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`
+	// Fallback names the entry of the graph's models that was asked in place of the call's own.
+	Fallback string `json:"fallback,omitempty"`
 	// Saw replaces the call's text where a redaction service rewrote it.
 	Saw   *Said       `json:"saw,omitempty"`
 	Text  string      `json:"text,omitempty"`
@@ -55,10 +60,33 @@ type ModelReplied struct {
 	// Value is the answer as JSON when it fits the schema. Misfit says why it does not.
 	Value  json.RawMessage `json:"value,omitempty"`
 	Misfit string          `json:"misfit,omitempty"`
+	// Lapse says what is wrong with a reply that has neither an answer nor a call.
+	Lapse string `json:"lapse,omitempty"`
 	// State is a placeholder for what the provider needs echoed back.
-	State  json.RawMessage `json:"state,omitempty"`
-	Input  int             `json:"inputTokens,omitempty"`
-	Output int             `json:"outputTokens,omitempty"`
+	State json.RawMessage `json:"state,omitempty"`
+	Spent
+}
+
+// Continues reports whether the reply calls for another turn of its conversation.
+func (e ModelReplied) Continues() bool { return len(e.Calls) > 0 || e.Misfit != "" || e.Lapse != "" }
+
+// ModelWaiting says that an attempt at a model call failed, and that another will be made.
+type ModelWaiting struct {
+	Call int `json:"call"`
+	// Model is the entry of the graph's models that failed, and Next the one to be asked after Wait.
+	Model string        `json:"model"`
+	Error string        `json:"error"`
+	Next  string        `json:"next"`
+	Wait  time.Duration `json:"waitNanos,omitempty"`
+}
+
+// String says it for people.
+func (e ModelWaiting) String() string {
+	next := "waiting " + e.Wait.Round(100*time.Millisecond).String() + " to ask again"
+	if e.Next != e.Model {
+		next = "waiting " + e.Wait.Round(100*time.Millisecond).String() + ", then model " + e.Next + " takes over"
+	}
+	return "model " + e.Model + " is unavailable; " + next + " (" + e.Error + ")"
 }
 
 // ProviderScripted marks replies that came from a script and not from a model.

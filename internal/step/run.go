@@ -115,10 +115,3 @@ type Finished struct {
 	Code     string           `json:"code,omitempty"`
 	Usage    map[string]Usage `json:"usage,omitempty"`
 }
-
-// Usage counts one node's model calls and tokens.
-type Usage struct {
-	Calls  int `json:"calls"`
-	Input  int `json:"input"`
-	Output int `json:"output"`
-}

@@ -22,6 +22,7 @@ const (
 	outcomeFailed   = "failed"   // no answer, and no effect
 	outcomeWithheld = "withheld" // refused, or in need of approval
 	outcomeUnknown  = "unknown"  // a person must settle it
+	outcomeWaiting  = "waiting"  // a model will be asked again
 )
 
 // facts is all that this package reads of a record's contents.
@@ -97,6 +98,10 @@ var observers = map[string]func(*Telemetry, attest.Record, facts){
 			t.metrics.tokens.WithLabelValues(f.Provider, f.Model, "output").Add(float64(max(f.Output, 0)))
 		}
 		t.logger.Debug("model replied", "run", r.Run, "node", r.Labels[step.LabelNode], "outcome", f.outcome())
+	},
+	step.KindModelWaiting: func(t *Telemetry, r attest.Record, f facts) {
+		t.metrics.modelCalls.WithLabelValues(outcomeWaiting).Inc()
+		t.logger.Warn("a model is unavailable, and the run is waiting for it", "run", r.Run, "node", r.Labels[step.LabelNode], "model", f.Model)
 	},
 	step.KindToolReturned: func(t *Telemetry, r attest.Record, f facts) {
 		t.metrics.toolCalls.WithLabelValues(f.outcome()).Inc()

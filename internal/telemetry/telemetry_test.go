@@ -69,8 +69,8 @@ func TestRecordsCountOnceAndLeaveTheirContentsBehind(t *testing.T) {
 		kind string
 		data any
 	}{
-		{step.KindModelReplied, step.ModelReplied{Provider: "openai", Model: "m", Text: content, Input: 70, Output: 5}},
-		{step.KindModelReplied, step.ModelReplied{Answer: step.Answer{FailedOpen: true}, Provider: "openai", Model: "m", Input: 30}},
+		{step.KindModelReplied, step.ModelReplied{Provider: "openai", Model: "m", Text: content, Spent: step.Spent{Input: 70, Output: 5}}},
+		{step.KindModelReplied, step.ModelReplied{Answer: step.Answer{FailedOpen: true}, Provider: "openai", Model: "m", Spent: step.Spent{Input: 30}}},
 		{step.KindModelReplied, step.ModelReplied{Answer: failure}},
 		{step.KindToolReturned, step.Returned{Value: jsonv.Encode(map[string]string{"unknown": content})}},
 		{step.KindToolReturned, step.Returned{Status: content}},

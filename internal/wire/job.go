@@ -61,6 +61,20 @@ type Job struct {
 	Abandon bool  `json:"abandon,omitempty"`
 	Scope   Scope `json:"scope,omitzero"`
 	Batch   Batch `json:"batch,omitzero"`
+	// Outage is set on a model call that has failed before. Heard lists the models' hosts that have answered the run.
+	Outage Outage   `json:"outage,omitzero"`
+	Heard  []string `json:"heard,omitempty"`
+}
+
+// Outage is what one attempt at a model call tells the next.
+type Outage struct {
+	// Model is the entry of the graph's models to ask. Tries and Waited count since it took over.
+	Model  string        `json:"model"`
+	Tries  int           `json:"tries,omitempty"`
+	Waited time.Duration `json:"waited,omitempty"`
+	Total  time.Duration `json:"total,omitempty"`
+	// Known is set if any of the models that were asked has answered the run.
+	Known bool `json:"known,omitempty"`
 }
 
 // Done is the result of an activity.
@@ -69,6 +83,9 @@ type Done struct {
 	Head  Head            `json:"head,omitzero"`
 	// Notify is set if the worker announces new requests.
 	Notify bool `json:"notify,omitempty"`
+	// Outage is set if Event is a step.ModelWaiting. Heard is a host to add to Job.Heard.
+	Outage *Outage `json:"outage,omitempty"`
+	Heard  string  `json:"heard,omitempty"`
 }
 
 // Sealing is the input of the last activity of a run.
@@ -86,6 +103,8 @@ type Deciding struct {
 	Scope  Scope       `json:"scope"`
 	Signal []byte      `json:"signal"`
 	Opened step.Opened `json:"opened"`
+	// Targets are the channels that an outcome's result is bound for.
+	Targets map[string]graph.Channel `json:"targets,omitempty"`
 }
 
 // Judged answers a Deciding with a refusal, or with a decision for the Machine to admit.
