@@ -6,9 +6,10 @@ COMPOSE   ?= docker compose
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 SEED      ?= 1
+PEERS     := $(CURDIR)/.tools/npm
 SHA256    ?= $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: build demo live test lint bench soak install dist up down clean help
+.PHONY: build demo invoices live test lint bench soak install dist up down clean help
 .DELETE_ON_ERROR:
 
 build: ## Build bin/starter, bin/worker and bin/verify
@@ -19,6 +20,11 @@ demo: build ## Run the refund example from start to end (ARGS passes flags)
 
 live: build ## Run the refund example on each provider that has a key in the environment (real, billed calls)
 	$(GO) run ./e2e/live
+
+invoices: build ## Run the invoices example from start to end (needs npm, for its MCP server)
+	@PATH="$$PATH:$(PEERS)/bin"; command -v mcp-server-filesystem >/dev/null || \
+		npm install --global --prefix "$(PEERS)" --ignore-scripts --no-audit --no-fund @modelcontextprotocol/server-filesystem@2026.8.31
+	PATH="$$PATH:$(PEERS)/bin" $(GO) run ./examples/demo examples/invoices/graph.yaml $(ARGS)
 
 test: ## Run every test, then list those skipped and why (with CI set, a missing tool fails)
 	$(GO) run $(GOTESTSUM) --format standard-quiet -- -timeout 40m -p 2 ./...

@@ -55,11 +55,16 @@ func (d *demo) approve(request, kind string, progress *relay) error {
 	// The first command waits its turn to speak, so that the two read apart.
 	progress.Lock()
 	defer progress.Unlock()
+	words := []string{starter, "approve", request, "--as", approver}
 	if kind == "outcome" {
-		return errors.New("only a person can find out whether that call took effect: settle it with the commands above")
+		flags, err := d.settlement()
+		if err != nil {
+			return err
+		}
+		words = append([]string{starter, "resolve", request, "--as", approver}, flags...)
 	}
 	d.say("There is no terminal to ask at, so the demo plays the approver, from another shell:")
-	cmd := d.command(starter, "approve", request, "--as", approver)
+	cmd := d.command(words...)
 	cmd.Stdout, cmd.Stderr = nil, nil
 	out, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -31,7 +31,7 @@ func (d *demo) showEvidence() error {
 		return err
 	}
 	if m := maskedEmail.Find(exported); m != nil {
-		d.say("The customer's address stays encrypted in the ledger. The model saw, and the capsule has:")
+		d.say("The email address stays encrypted in the ledger. The model saw, and the capsule has:")
 		d.say("  …" + string(m) + "…")
 	}
 

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paraph-go/paraph/examples/invoices/bank"
 	"github.com/paraph-go/paraph/internal/binding"
 	"github.com/paraph-go/paraph/internal/term"
 )
@@ -43,6 +44,8 @@ type demo struct {
 	stage
 	graph, run string
 	flags      []string // of starter run
+	// bank is set for the invoices example.
+	bank *bank.Bank
 }
 
 func main() {
@@ -78,10 +81,14 @@ func play(args []string) error {
 	}
 	d.heading("What next")
 	d.suggest("every step of this run", starter, "events", d.run)
-	d.suggest("stay up, to browse it in Temporal's web UI", "bin/worker", d.graph)
+	target := "invoices"
+	if d.bank == nil { // the bank closes with the demo
+		target = "demo"
+		d.suggest("stay up, to browse it in Temporal's web UI", "bin/worker", d.graph)
+	}
 	d.suggest("a graph of your own to start from", starter, "init")
 	if v.Scripted {
-		d.suggest("a real model, with OPENAI_API_KEY set", "make", "demo", "ARGS=--model openai:"+binding.SampleOpenAI)
+		d.suggest("a real model, with OPENAI_API_KEY set", "make", target, "ARGS=--model openai:"+binding.SampleOpenAI)
 	}
 	if v.Status == "failed" {
 		return errors.New("the run failed, as its evidence records: " + v.Error)
@@ -100,8 +107,8 @@ func newDemo(args []string) *demo {
 			d.graph = arg
 		}
 	}
-	if d.graph == sampleGraph && d.flag("--input") == "" && d.flag("--set") == "" {
-		d.flags = append(d.flags, "--input", sampleInput)
+	if d.flag("--input") == "" && d.flag("--set") == "" {
+		d.flags = append(d.flags, samples[d.graph]...)
 	}
 	// Whoever starts a run cannot approve it, and the approver is to be you.
 	if d.flag("--as") == "" {
@@ -113,6 +120,9 @@ func newDemo(args []string) *demo {
 	}
 	return d
 }
+
+// samples give the input of the graphs that the demo knows.
+var samples = map[string][]string{sampleGraph: {"--input", sampleInput}, invoicesGraph: {"--set", sampleInvoice}}
 
 // switches are the flags of starter run that take no value.
 var switches = []string{"--json", "--no-wait", "--reveal"}

@@ -14,10 +14,15 @@ const refunds = "examples/refund/refunds.log"
 // runGraph plays the run to its end, whichever way that goes.
 func (d *demo) runGraph() (view, error) {
 	d.heading("Run the graph")
-	if d.graph == sampleGraph {
+	switch d.graph {
+	case invoicesGraph:
+		if err := d.openBank(); err != nil {
+			return view{}, err
+		}
+	case sampleGraph:
 		d.say("An agent reads a support ticket, looks the order up, and asks to refund it.",
 			"Looking is free. Paying needs a person, so the run will stop and wait for one.")
-	} else {
+	default:
 		d.say("The run will stop and wait wherever the graph needs a person.")
 	}
 	before := payments()
@@ -37,6 +42,8 @@ func (d *demo) runGraph() (view, error) {
 	}
 	if d.graph == sampleGraph {
 		d.showPayments(before)
+	} else if d.bank != nil {
+		d.showStatement()
 	}
 	return v, nil
 }
