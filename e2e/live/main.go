@@ -28,7 +28,7 @@ var providers = []provider{
 	{"Anthropic", "ANTHROPIC", "", binding.SampleAnthropic, binding.Anthropic},
 	{"Gemini", "GEMINI", "https://generativelanguage.googleapis.com/v1beta/openai/", "gemini-flash-latest", ""},
 	{"Mistral", "MISTRAL", "https://api.mistral.ai/v1", "mistral-medium-latest", ""},
-	{"DeepSeek", "DEEPSEEK", "https://api.deepseek.com", "deepseek-v4-flash", ""},
+	{"DeepSeek", "DEEPSEEK", "https://api.deepseek.com", "deepseek-flash", ""},
 	{"Groq", "GROQ", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b", ""},
 	{"OpenRouter", "OPENROUTER", "https://openrouter.ai/api/v1", "openai/" + binding.SampleOpenAI, ""},
 	{name: "LiteLLM", prefix: "LITELLM"},
