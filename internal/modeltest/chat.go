@@ -117,21 +117,19 @@ func (m *Message) readChatPart(raw json.RawMessage, d Dialect) error {
 		return nil
 	case m.Role != "user": // SDK, ChatCompletionToolMessageParam
 		return fmt.Errorf("a part of type %s is only allowed for the role user", part.Type)
-	case part.Type == "image_url" && d == Gemini:
+	case part.Type == "image_url" && d == Gemini: // its guide does not say so, but public repositories record that it reads a PDF here
 		return m.attach("", part.Image.URL, pictures+" "+pdf)
 	case part.Type == "image_url":
 		if err := m.attach("", part.Image.URL, pictures); err != nil {
 			return fmt.Errorf("image_url: %w", err)
 		}
 		return nil
-	case part.Type == "document_url" && d == Mistral:
+	case part.Type == "document_url" && d == Mistral: // nextcloud/integration_openai#419, which has OpenRouter take a file too
 		return m.attach(part.Name, part.Document, pdf)
 	case part.Type == "file" && part.File.Filename != "" && (d == OpenAI || d == OpenRouter || d == LiteLLM):
 		return m.attach(part.File.Filename, part.File.Data, pdf)
-	case d == Mistral: // as pydantic words it
-		return fmt.Errorf("input tag '%s' found using 'type' does not match any of the expected tags: 'text', 'image_url', 'document_url'", part.Type)
 	}
-	return fmt.Errorf("invalid content part type: %s", part.Type)
+	return d.refusePart(part.Type, raw)
 }
 
 func writeChat(w http.ResponseWriter, req Request, r Reply) {

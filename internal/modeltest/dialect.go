@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
 // Dialect is one server's way with Chat Completions.
@@ -98,6 +102,31 @@ func (d Dialect) hear(raw json.RawMessage, m *Message) error {
 		m.Thinking = cmp.Or(m.Thinking, in.Reasoning)
 	}
 	return nil
+}
+
+// answer is a refusal with a status and body of its own.
+type answer struct {
+	error
+	status int
+	body   object
+}
+
+// refusePart refuses a type of content part. The words are quoted, but for those of Groq and OpenAI, which get Gemini's.
+func (d Dialect) refusePart(kind string, part json.RawMessage) error {
+	switch d {
+	case Mistral: // nextcloud/integration_openai#419. It repeats the input: editor-code-assistant/eca#231
+		detail := object{"type": "string_type", "loc": []any{"body", "messages", 0, "user", "content", "str"}, "msg": "Input should be a valid string"}
+		echo := strings.TrimSuffix(string(jsonv.Encode(detail)), "}") + `,"input":[` + string(part) + "]}"
+		return answer{errors.New("content is not a valid string"), http.StatusUnprocessableEntity, object{"detail": []json.RawMessage{[]byte(echo)}}}
+	case VLLM: // langchain-ai/openwiki#63
+		err := fmt.Errorf("unknown part type: %s", kind)
+		return answer{err, http.StatusNotImplemented, object{"error": object{"message": err.Error(), "code": http.StatusNotImplemented}}}
+	case Ollama: // Kilo-Org/kilocode#11878
+		return errors.New("invalid message format")
+	case DeepSeek:
+		return fmt.Errorf("unknown variant `%s`, expected `text`", kind)
+	}
+	return fmt.Errorf("invalid content part type: %s", kind)
 }
 
 var mistralID = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)

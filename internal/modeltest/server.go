@@ -13,6 +13,7 @@ package modeltest
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -134,7 +135,11 @@ func (s *Server) handler(api API, read func(*Request) error, write func(http.Res
 			return // the client has gone
 		}
 		req := Request{API: api, Body: body, Header: r.Header, Done: r.Context().Done()}
-		if err := s.admit(&req, read); err != nil {
+		err = s.admit(&req, read)
+		if own, ok := errors.AsType[answer](err); ok {
+			send(w, own.status, own.body)
+			return
+		} else if err != nil {
 			Reply{Status: http.StatusBadRequest, Text: err.Error()}.fail(w, req)
 			return
 		}

@@ -51,7 +51,8 @@ var everywhere = []Rule{
 		`encrypted.content.* could not be|invalid_encrypted_content|item with id .* not found|`+
 		`(reasoning|reasoning_content|reasoning_details|thinking_blocks|provider_specific_fields)\W+(is unsupported|extra inputs)`),
 	Need(plainSchemas, `gemini`, `function_declarations|cannot unmarshal .*tools\.function`),
-	Need(fewTools, `^api\.groq\.com `, `tools'?\s?: (array too long|maximum number)|too many tools|at most \d+ (tools|function)`),
+	// Responses names no limit, but answers 500 to some hundreds of tools, which would pass for an outage.
+	Need(fewTools, `^\S*\.(groq|openai)\.com `, `\b128\b|too many tools`),
 	Need(shortDescriptions, "", `description'?: string too long`),
 }
 

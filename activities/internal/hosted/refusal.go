@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,8 +18,10 @@ import (
 
 var (
 	// Waiting will not help an account with one of these codes. A rate limit's message may mention billing too.
-	spentCode    = regexp.MustCompile(`insufficient_quota|billing|spend_limit|usage_limit|credit_balance|budget_exceeded|PerDay`)
-	spentMessage = regexp.MustCompile(`credit balance is too low|specified API usage limits|free-models-per-day|OpenAIException - You exceeded your current quota`)
+	spentCode = regexp.MustCompile(`insufficient_quota|billing|spend_limit|usage_limit|credit_balance|budget_exceeded|PerDay`)
+	// These have no code of their own: two each of Anthropic and OpenRouter, and three of LiteLLM.
+	spentMessage = regexp.MustCompile(`credit balance is too low|specified (workspace )?API usage limits|free-models-per-day|Key limit exceeded|` +
+		`OpenAIException - You exceeded your current quota|crossed budget|Budget has been exceeded`)
 	// badKey is how Gemini says 401, with the status 400.
 	badKey = regexp.MustCompile(`API_KEY_INVALID|API key not valid|API key expired|pass a valid API key`)
 	// garbled is how Groq, Ollama and llama.cpp withhold what a model wrote badly.
@@ -33,7 +36,7 @@ var advice = []struct {
 	{regexp.MustCompile(`v1/responses`), "set the model's api to responses"},
 	{regexp.MustCompile(`(?i)effort`), "change or remove the model's effort"},
 	{regexp.MustCompile(`(?i)temperature`), "change or remove the model's temperature"},
-	{regexp.MustCompile(`(?i)content part type|image_url|multimodal|invalid message format`), "use a model that reads this kind of file, or send it none"},
+	{regexp.MustCompile(`(?i)part type|unknown variant .file|image_url|multimodal|invalid message format`), "use a model that reads this kind of file, or send it none"},
 }
 
 // refused is a server's error answer.
@@ -69,8 +72,11 @@ func (s Server) refusal(status int, header http.Header, body []byte) error {
 	r := &refused{status: status, words: c.message + " " + strings.Join(c.codes, " ")}
 	said := cmp.Or(c.message, http.StatusText(status))
 	unauthorized := status == http.StatusUnauthorized || badKey.MatchString(r.words)
+	wait := cmp.Or(binding.RetryAfter(header), c.wait)
+	// OpenRouter holds credit for the calls in flight, and names a wait if it will be freed.
+	held := wait > 0 && slices.Contains(c.codes, "openrouter_in_flight_budget")
 	switch {
-	case status == http.StatusPaymentRequired || spentCode.MatchString(strings.Join(c.codes, " ")) || spentMessage.MatchString(said):
+	case status == http.StatusPaymentRequired && !held || spentCode.MatchString(strings.Join(c.codes, " ")) || spentMessage.MatchString(said):
 		r.explained = s.Errorf("HTTP %d: the account's quota or credit is used up: %s", status, said)
 	case (unauthorized || status == http.StatusForbidden) && s.Key == "":
 		r.explained = s.Errorf("HTTP %d: the server wants an API key: set %s", status, s.KeySource)
@@ -85,9 +91,10 @@ func (s Server) refusal(status int, header http.Header, body []byte) error {
 		r.explained = s.Errorf("HTTP %d: redirects are not followed: set the model's baseURL to the final address", status)
 	case strings.HasPrefix(said, "Request too large"): // OpenAI's 429 for one that alone is over the rate limit
 		r.explained = s.Errorf("HTTP %d: %s", status, said)
-	case status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500:
+	case held, status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooManyRequests,
+		status >= 500 && status != http.StatusNotImplemented: // vLLM's 501 is for a PDF, which no wait will mend
 		r.explained = s.Passing("HTTP %d: %s", status, said)
-		r.explained.RetryAfter = cmp.Or(binding.RetryAfter(header), c.wait)
+		r.explained.RetryAfter = wait
 	default:
 		r.explained = s.Errorf("HTTP %d: %s%s", status, advise(r.words), said)
 	}
@@ -113,6 +120,14 @@ type complaint struct {
 // readComplaint reads {"message": …}, perhaps inside "error" or "detail", perhaps inside a list.
 // Whatever fits is kept, and a page of HTML says no more than its status.
 func readComplaint(body json.RawMessage) complaint {
+	if !json.Valid(body) {
+		// Plain text, or JSON that was cut off in the input that it repeats.
+		text, _, _ := strings.Cut(strings.TrimSpace(string(body)), `"input"`)
+		if strings.HasPrefix(text, "<") {
+			return complaint{}
+		}
+		return complaint{message: text}
+	}
 	if text, ok := jsonv.AsString(body); ok {
 		return complaint{message: text}
 	}
@@ -124,7 +139,10 @@ func readComplaint(body json.RawMessage) complaint {
 		Error, Detail, Message, Code, Details json.RawMessage
 		Type, Param, Msg                      string
 		Loc                                   []any
-		Metadata                              struct{ Raw string }
+		Metadata                              struct {
+			Raw   string
+			Limit string `json:"limit_source"`
+		}
 	}
 	_ = json.Unmarshal(body, &e)
 	for _, inner := range []json.RawMessage{e.Error, e.Detail, e.Message} {
@@ -132,7 +150,7 @@ func readComplaint(body json.RawMessage) complaint {
 			return readComplaint(inner)
 		}
 	}
-	c := complaint{codes: []string{jsonv.Text(e.Code), e.Type, e.Param}}
+	c := complaint{codes: []string{jsonv.Text(e.Code), e.Type, e.Param, e.Metadata.Limit}}
 	c.message, _ = jsonv.AsString(e.Message)
 	if e.Msg != "" { // Mistral names the field at fault
 		c.message = fmt.Sprint(e.Loc, " ", e.Msg)

@@ -97,14 +97,13 @@ type chatUsage struct {
 	} `json:"completion_tokens_details"`
 	DeepSeekCached int `json:"prompt_cache_hit_tokens"`
 	MistralCached  int `json:"num_cached_tokens"`
-	LiteLLMCached  int `json:"cache_read_input_tokens"`
 }
 
 func (u chatUsage) counted() model.Usage {
 	// Gemini counts thought in the total alone, and bills it as output.
 	unlisted := max(u.Total-u.Input-u.Output, 0)
 	return model.Usage{
-		Input: u.Input, Cached: cmp.Or(u.InputDetails.Cached, u.DeepSeekCached, u.MistralCached, u.LiteLLMCached),
+		Input: u.Input, Cached: cmp.Or(u.InputDetails.Cached, u.DeepSeekCached, u.MistralCached),
 		Output: u.Output + unlisted, Reasoning: cmp.Or(u.OutputDetails.Reasoning, unlisted),
 	}
 }

@@ -33,7 +33,7 @@ const (
 
 const (
 	gemini  = `^\S*\.googleapis\.com `
-	mistral = `stral`
+	mistral = `stral\b`
 )
 
 var rules = []hosted.Rule{
@@ -41,12 +41,13 @@ var rules = []hosted.Rule{
 	hosted.Need(neverReasons, ` gpt-[34]`, `encrypted content is not supported`),
 	// OpenAI's reasoning models refuse the older name, and some compatible servers ignore the newer.
 	hosted.Need(newLimit, `^\S*\.(openai|azure)\.com `, `max_completion_tokens' instead`),
-	hosted.Need(mistralIDs, mistral, `length of 9`),
-	hosted.Need(alternate, mistral, `role 'user' after role 'tool'|roles must alternate`),
-	hosted.Need(signedCalls, gemini, `missing a thought.signature`),
+	hosted.Need(mistralIDs, mistral, `length of 9|tool.call.id`),
+	hosted.Need(alternate, mistral, `user.* after .*tool|roles must alternate`),
+	hosted.Need(signedCalls, gemini, `missing a .?thought.signature`),
 	hosted.Need(alwaysReasoned, `^api\.deepseek\.com `, `reasoning_content.* (passed back|is missing)|missing .?reasoning_content`),
 	hosted.Need(pdfAsPicture, gemini, `invalid content part type: file`),
-	hosted.Need(pdfAsDocument, `^\S*\.mistral\.ai `, `'file'.*'document_url'`),
+	// Of a part that it does not know, Mistral says first that the content is not a string.
+	hosted.Need(pdfAsDocument, `^\S*\.mistral\.ai `, `user\W+content\W+str\b|'file'.*'document_url'`),
 }
 
 type provider struct {

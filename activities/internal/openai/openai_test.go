@@ -143,11 +143,12 @@ func TestCompatibleServers(t *testing.T) {
 // Nothing is sent: Ask gets a function that only looks.
 func TestKnownServersNeedNoRefusal(t *testing.T) {
 	for url, want := range map[string][]hosted.Quirk{
-		"https://api.openai.com/v1":                               {newLimit},
+		"https://api.openai.com/v1":                               {"few tools", newLimit},
 		"https://shop.openai.azure.com/openai/v1":                 {newLimit},
 		"https://generativelanguage.googleapis.com/v1beta/openai": {pdfAsPicture, signedCalls},
 		"https://api.mistral.ai/v1":                               {pdfAsDocument, mistralIDs, alternate},
 		"https://api.deepseek.com":                                {hosted.NoFormat, alwaysReasoned},
+		"https://australia.example/v1":                            nil,
 		"https://api.openai.com.example/v1":                       nil,
 	} {
 		_, _ = at(t, url).server.Ask(t.Context(), model.Request{}, rules, func(_ model.Request, quirks hosted.Quirks) (model.Reply, error) {
