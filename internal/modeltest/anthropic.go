@@ -13,7 +13,8 @@ import (
 )
 
 // Claude 4.7 and later refuse a budget, and those before 4.6 refuse adaptive thinking
-// (checkmarble/llmberjack#14). "newest" and "oldest" stand for a gateway's aliases of each.
+// (crmne/ruby_llm#792, vellum-ai/vellum-assistant#37276).
+// "newest" and "oldest" stand for a gateway's aliases of each.
 var (
 	refusesBudget   = regexp.MustCompile(`claude-[a-z]+-(4[-.][7-9]\b|[5-9])|newest`)
 	refusesAdaptive = regexp.MustCompile(`claude-(3|[a-z]+-4([-.][0-5]\b|-20))|oldest`)
@@ -77,7 +78,7 @@ func (s *Server) readMessages(r *Request) error {
 	switch {
 	case r.Header.Get("Anthropic-Version") == "" || body.MaxTokens < 1 || !body.Stream:
 		return errors.New("anthropic-version and max_tokens are required, and the stand-in only streams")
-	case bytes.Count(r.Body, []byte(`"cache_control":{`)) > 4: // the guide to prompt caching
+	case bytes.Count(r.Body, []byte(`"cache_control":{`)) > 4: // quoted
 		return errors.New("a maximum of 4 blocks with cache_control may be provided")
 	case budget && refusesBudget.MatchString(r.Model):
 		return errors.New(`"thinking.type.enabled" is not supported for this model. Use "thinking.type.adaptive" and "output_config.effort"`)
@@ -85,7 +86,7 @@ func (s *Server) readMessages(r *Request) error {
 		return errors.New("adaptive thinking is not supported on this model")
 	case budget && (body.Thinking.Budget < 1024 || body.Thinking.Budget >= body.MaxTokens): // SDK, ThinkingConfigEnabledParam
 		return errors.New("budget_tokens must be at least 1024, and less than max_tokens")
-	case budget && r.turnBeganUnthinking(): // lbjlaq/Antigravity-Manager#139
+	case budget && r.turnBeganUnthinking(): // lbjlaq/Antigravity-Manager#177
 		return errors.New("when `thinking` is enabled, a final `assistant` message must start with a thinking block")
 	}
 	return nil
@@ -130,7 +131,7 @@ func (r *Request) readBlock(m *Message, raw json.RawMessage) error {
 	switch err := decode(raw, blockKeys[b.Type], &b); {
 	case err != nil:
 		return err
-	case b.Type == "text" && strings.TrimSpace(b.Text) == "":
+	case b.Type == "text" && strings.TrimSpace(b.Text) == "": // quoted
 		return errors.New("text content blocks must contain non-whitespace text")
 	case b.Type == "text":
 		m.Content += b.Text
@@ -142,7 +143,7 @@ func (r *Request) readBlock(m *Message, raw json.RawMessage) error {
 		m.Thinking, m.signature = b.Thinking, cmp.Or(b.Signature, "none")
 	case b.Type == "tool_use" && said && jsonv.Type(b.Input) == "object":
 		m.Calls = append(m.Calls, Call{ID: b.ID, Name: b.Name, Args: string(b.Input)})
-	case b.Type == "tool_result" && b.Failed && b.Content == nil:
+	case b.Type == "tool_result" && b.Failed && b.Content == nil: // quoted
 		return errors.New("content cannot be empty if is_error is true")
 	case b.Type == "tool_result" && m.Role == "user" && m.Content == "" && m.Files == nil: // results come first in their message
 		result := Message{Role: "tool", ToolCallID: b.For}

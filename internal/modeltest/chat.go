@@ -31,7 +31,7 @@ func (s *Server) readChat(r *Request) error {
 		} `json:"response_format"`
 	}
 	keys := "model messages tools tool_choice parallel_tool_calls response_format reasoning_effort temperature top_p stop max_tokens"
-	if r.dialect != Mistral { // its ChatCompletionRequest has only the older name
+	if r.dialect != Mistral { // it takes only the older name: editor-code-assistant/eca#231
 		keys += " max_completion_tokens"
 	}
 	if err := decode(r.Body, keys, &body); err != nil {
@@ -49,7 +49,7 @@ func (s *Server) readChat(r *Request) error {
 		r.Messages = append(r.Messages, m)
 	}
 	switch {
-	case body.Tools != nil && len(body.Tools) == 0:
+	case body.Tools != nil && len(body.Tools) == 0: // unconfirmed
 		return errors.New("tools is an empty array")
 	case len(r.Tools) > 0 && reasonsByDefault.MatchString(r.Model) && r.Effort != "none":
 		return fmt.Errorf("function tools with reasoning_effort are not supported for %s in /v1/chat/completions. To use function tools, use /v1/responses", r.Model)
@@ -71,7 +71,7 @@ func (s *Server) readChatMessage(raw json.RawMessage) (Message, error) {
 		return Message{}, err
 	}
 	m := Message{Role: in.Role, ToolCallID: in.ToolCallID}
-	if in.ToolCalls != nil && len(in.ToolCalls) == 0 {
+	if in.ToolCalls != nil && len(in.ToolCalls) == 0 { // quoted
 		return m, errors.New("tool_calls is an empty array")
 	}
 	if jsonv.Type(in.Content) == "null" && in.ToolCalls == nil { // SDK, ChatCompletionAssistantMessageParam.Content
@@ -85,7 +85,7 @@ func (s *Server) readChatMessage(raw json.RawMessage) (Message, error) {
 		if err := decode(raw, "id type function "+extras, &c); err != nil {
 			return m, err
 		}
-		if len(c.ID) > 40 { // the length that OpenAI's refusal gives
+		if len(c.ID) > 40 { // quoted, of OpenAI
 			return m, errors.New("a call's id is longer than 40")
 		}
 		m.Calls = append(m.Calls, Call{ID: c.ID, Name: c.Function.Name, Args: c.Function.Arguments})

@@ -33,7 +33,8 @@ const (
 // Compatible lists the dialects of other vendors.
 var Compatible = []Dialect{Gemini, Mistral, DeepSeek, Groq, OpenRouter, LiteLLM, VLLM, Ollama}
 
-// fields are the keys in which reasoning may come back. Groq refuses any but its own (janhq/jan#8136).
+// fields are the keys in which reasoning may come back. Groq refuses any but its own (janhq/jan#8136),
+// and Mistral all (charmbracelet/crush#1590). That the others refuse any is unconfirmed.
 func (d Dialect) fields() string {
 	return map[Dialect]string{
 		Gemini: "extra_content", DeepSeek: "reasoning_content", Groq: "reasoning", VLLM: "reasoning reasoning_content", Ollama: "reasoning",
@@ -45,14 +46,14 @@ func (d Dialect) fields() string {
 func (d Dialect) think(req Request, r Reply, message object, calls []object) {
 	signature := req.sign(len(req.Messages), r.Thinking)
 	switch {
-	case d == Gemini && len(calls) > 0: // 0xsline/OpenChatCut#6
+	case d == Gemini && len(calls) > 0: // tinyhumansai/openhuman#3548
 		calls[0]["extra_content"] = object{"google": object{"thought_signature": signature}}
 	case d == DeepSeek:
 		message["reasoning_content"] = r.Thinking
 	case r.Thinking == "":
 	case d == Mistral:
 		message["content"] = []object{{"type": "thinking", "thinking": []object{{"type": "text", "text": r.Thinking}}}, {"type": "text", "text": r.Text}}
-	case d == LiteLLM:
+	case d == LiteLLM: // its guide to reasoning content
 		message["reasoning_content"] = r.Thinking
 		message["thinking_blocks"] = []object{{"type": "thinking", "thinking": r.Thinking, "signature": signature}}
 	case d == OpenRouter:
@@ -133,19 +134,19 @@ var mistralID = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
 
 func (d Dialect) check(r Request) error {
 	switch {
-	case r.Schema != nil && d == DeepSeek: // its API reference has only text and json_object
+	case r.Schema != nil && d == DeepSeek: // llm-exe/llm-exe#662
 		return errors.New("this response_format type is unavailable now")
-	case r.Schema != nil && d == Groq: // on most of its models: ItzCrazyKns/Vane#980
+	case r.Schema != nil && d == Groq: // on some of its models: ItzCrazyKns/Vane#980
 		return errors.New("this model does not support response format `json_schema`")
 	case r.Schema != nil && d == Gemini && len(r.Tools) > 0: // Simpleyyt/ai-manus#101
 		return errors.New("function calling with a response mime type: 'application/json' is unsupported")
 	case d == Azure && slices.ContainsFunc(r.Tools, func(t Tool) bool { return len([]rune(t.Description)) > 1024 }):
-		// The words of its refusal.
+		// Quoted.
 		return errors.New("invalid 'tools[0].function.description': string too long. Expected a string with maximum length 1024")
 	case d != Mistral:
 		return nil
 	}
-	// mistral_common/protocol/instruct/validator.py, and mistralai/mistral-common#169.
+	// The rules are in mistral_common/protocol/instruct/validator.py; see also mistralai/mistral-common#169.
 	for i, m := range r.Messages {
 		switch {
 		case m.Role == "user" && i > 0 && r.Messages[i-1].Role == "tool":
@@ -170,7 +171,7 @@ func (d Dialect) usage(r Reply) object {
 	switch d {
 	case DeepSeek:
 		u["prompt_tokens_details"], u["prompt_cache_hit_tokens"] = nil, r.Cached
-	case Gemini: // thought counts only in the total
+	case Gemini: // public repositories find its thought in the total alone
 		u["completion_tokens_details"], u["completion_tokens"] = nil, OutputTokens-r.Reasoning
 	}
 	return u

@@ -74,7 +74,7 @@ func (r Reply) fail(w http.ResponseWriter, req Request) {
 		r.Status, body = http.StatusOK, object{"status": "failed", "error": object{"code": cmp.Or(r.Code, code, "server_error"), "message": r.Text}}
 	case r.Late: // OpenRouter's guide to errors
 		r.Status, body = http.StatusOK, object{"error": object{"code": r.Status, "type": r.Code, "message": r.Text}}
-	case req.dialect == Gemini: // TokenRhythm/opensquilla#225
+	case req.dialect == Gemini: // Simpleyyt/ai-manus#101
 		body = []object{{"error": object{"code": r.Status, "message": r.Text, "status": cmp.Or(r.Code, "INVALID_ARGUMENT")}}}
 	case req.dialect == Mistral: // datapizza-labs/datapizza-ai#98
 		body = object{"object": "error", "message": r.Text, "type": "invalid_request_error", "code": orNull(r.Code)}

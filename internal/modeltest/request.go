@@ -114,7 +114,7 @@ func (m *Message) eachPart(content json.RawMessage, read func(json.RawMessage) e
 	return err
 }
 
-// The media types of a picture (SDK, Base64ImageSourceMediaType; OpenAI's vision guide) and of a document.
+// The media types of a picture (SDK, Base64ImageSourceMediaType; unconfirmed of OpenAI) and of a document.
 const (
 	pictures = "image/png image/jpeg image/gif image/webp"
 	pdf      = "application/pdf"
@@ -141,7 +141,8 @@ func (r Request) check() error {
 		return errors.New("model is missing")
 	case len(r.Messages) == 0:
 		return errors.New("messages is empty")
-	case r.API != Anthropic && len(r.Tools) > 128: // cgoinglove/better-chatbot#197
+	// keinsaasforever/better-chatbot#197. Responses takes a few more, and then fails with no reason (Spshulem/openAGI#53).
+	case r.API != Anthropic && len(r.Tools) > 128:
 		return fmt.Errorf("invalid 'tools': array too long. Expected an array with maximum length 128, but got %d", len(r.Tools))
 	case r.Effort != "" && !slices.Contains(r.efforts(), r.Effort):
 		return fmt.Errorf("the effort %q is not one of %s", r.Effort, r.efforts())
@@ -171,7 +172,7 @@ func (r Request) efforts() []string {
 }
 
 // checkCalls wants each call answered once, and at once, as all three APIs do. It adds
-// the rules of the strictest servers: IDs are unique (Anthropic), and arguments are JSON (Ollama).
+// the rules of the strictest servers: IDs are unique (quoted, of Anthropic), and arguments are JSON (Ollama's openai/openai.go).
 func checkCalls(messages []Message) error {
 	used, open := map[string]bool{}, map[string]bool{}
 	for i, m := range messages {

@@ -45,7 +45,7 @@ func (s *Server) readResponses(r *Request) error {
 	switch {
 	case body.Store == nil || *body.Store: // SDK, ResponseNewParams.Store: the API would take this, and keep the conversation for 30 days
 		return errors.New("store must be false")
-	case slices.Contains(body.Include, "reasoning.encrypted_content") && strings.HasPrefix(r.Model, "gpt-4"):
+	case slices.Contains(body.Include, "reasoning.encrypted_content") && strings.HasPrefix(r.Model, "gpt-4"): // quoted
 		return errors.New("encrypted content is not supported with this model")
 	}
 	for i, raw := range body.Tools {
@@ -70,7 +70,7 @@ func (s *Server) readResponses(r *Request) error {
 		}
 	}
 	for _, m := range r.Messages {
-		if m.signature != "" && m.Content == "" && len(m.Calls) == 0 {
+		if m.signature != "" && m.Content == "" && len(m.Calls) == 0 { // quoted
 			return errors.New("an item of type 'reasoning' was provided without its required following item")
 		}
 	}
@@ -94,7 +94,7 @@ func (r *Request) readItem(raw json.RawMessage) error {
 	}
 	m := &r.Messages[len(r.Messages)-1]
 	switch {
-	case it.Type == "reasoning" && it.Encrypted == "": // vercel/ai#7543
+	case it.Type == "reasoning" && it.Encrypted == "": // continuedev/continue#9101
 		return fmt.Errorf("item with id '%s' not found. Items are not persisted when `store` is set to false", it.ID)
 	case it.Type == "reasoning" && (it.ID == "" || it.Summary == nil): // SDK, ResponseReasoningItemParam
 		return errors.New("a reasoning item needs its id and summary")

@@ -15,9 +15,9 @@ import (
 )
 
 var (
-	// propertyKey is the pattern that Anthropic's refusal quotes.
+	// propertyKey is quoted from Anthropic's refusal.
 	propertyKey = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
-	// geminiKeywords are the fields of Schema in Gemini's API reference. It refuses others (openswarm-ai/openswarm#24).
+	// geminiKeywords are what Gemini takes. It refuses others (openswarm-ai/openswarm#24); the exact list is unconfirmed.
 	geminiKeywords = strings.Fields(`type format title description nullable enum maxItems minItems properties required
 		minProperties maxProperties minLength maxLength pattern example anyOf propertyOrdering default items minimum maximum`)
 )
@@ -35,7 +35,7 @@ func (r Request) checkParameters(raw json.RawMessage) error {
 		}
 	}
 	return eachSchema(root, func(s object) error {
-		// OpenAI's refusal is "array schema missing items".
+		// Quoted, of OpenAI.
 		if r.API != Anthropic && hasType(s, "array") && s["items"] == nil {
 			return errors.New("array schema missing items")
 		}
@@ -57,14 +57,14 @@ func (r Request) checkParameters(raw json.RawMessage) error {
 }
 
 // checkRoot wants a plain object in JSON Schema 2020-12 (SDK, ToolParam.InputSchema). Compiling it
-// refuses the forms of older drafts, a dangling $ref, and a look-around (cline/cline#11003).
+// refuses the forms of older drafts, a dangling $ref, and a look-around (cline/cline#14019).
 func checkRoot(raw json.RawMessage) (object, error) {
 	v, _ := jsonv.Decode(raw)
 	root, _ := v.(object)
 	if root["type"] != "object" {
 		return nil, errors.New(`the schema must have type "object"`)
 	}
-	// OpenAI's refusal names all five, and Anthropic's the first three.
+	// As quoted, OpenAI's refusal names all five, and Anthropic's the first three.
 	for _, key := range []string{"anyOf", "oneOf", "allOf", "enum", "not"} {
 		if root[key] != nil {
 			return nil, fmt.Errorf("%s is not supported at the top level", key)
@@ -100,7 +100,7 @@ func (r Request) checkFormat() error {
 		if optional += len(properties) - len(required); optional > 24 {
 			return errors.New("schemas contains too many optional parameters, which would make grammar compilation inefficient (limit: 24)")
 		}
-		// ENTERPILOT/GoModel#963
+		// BerriAI/litellm#20813, and for additionalProperties ENTERPILOT/GoModel#963
 		for _, key := range []string{"minimum", "maximum", "multipleOf", "minLength", "maxLength"} {
 			if s[key] != nil {
 				return fmt.Errorf("output_config.format.schema: %s is not supported", key)

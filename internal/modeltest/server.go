@@ -8,7 +8,8 @@
 //
 // It refuses what the provider refuses, and each rule names its source. "SDK" is
 // the vendor's Go SDK at the version in go.mod; OWNER/REPO#N is a thread on GitHub
-// that quotes the provider's answer.
+// that reports the provider's answer; "quoted" words are the provider's as several
+// public repositories record them. A rule marked "unconfirmed" has no such source.
 package modeltest
 
 import (
