@@ -59,7 +59,7 @@ func (s *Server) readMessages(r *Request) error {
 			Name, Description string
 			Schema            json.RawMessage `json:"input_schema"`
 		}
-		if err := decode(raw, "name description input_schema cache_control", &t); err != nil {
+		if err := decode(raw, "type name description input_schema cache_control", &t); err != nil {
 			return fmt.Errorf("tools.%d: %w", i, err)
 		}
 		r.Tools = append(r.Tools, Tool{Name: t.Name, Description: t.Description, Parameters: t.Schema})

@@ -49,7 +49,7 @@ var everywhere = []Rule{
 	// Reasoning is bound to an account, a model, or the conversation before it, and each can change while a run waits.
 	Need(NoReasoning, "", `invalid .?signature|thinking.* cannot be modified|corrupted thought signature|signature is not valid|`+
 		`encrypted.content.* could not be|invalid_encrypted_content|item with id .* not found|`+
-		`(reasoning|reasoning_content|reasoning_details|thinking_blocks|provider_specific_fields)\W+(is unsupported|extra inputs)`),
+		`(reasoning|reasoning_content|reasoning_details|thinking_blocks|provider_specific_fields)\W+(is unsupported|(msg\W+)?extra inputs)`),
 	Need(plainSchemas, `gemini`, `function_declarations|cannot unmarshal .*tools\.function`),
 	// Responses names no limit, but answers 500 to some hundreds of tools, which would pass for an outage.
 	Need(fewTools, `^\S*\.(groq|openai)\.com `, `\b128\b|too many tools`),

@@ -36,7 +36,7 @@ var advice = []struct {
 	{regexp.MustCompile(`v1/responses`), "set the model's api to responses"},
 	{regexp.MustCompile(`(?i)effort`), "change or remove the model's effort"},
 	{regexp.MustCompile(`(?i)temperature`), "change or remove the model's temperature"},
-	{regexp.MustCompile(`(?i)part type|unknown variant .file|image_url|multimodal|invalid message format`), "use a model that reads this kind of file, or send it none"},
+	{regexp.MustCompile(`(?i)part type|unknown variant .file|user\W+content\W+str\b|image_url|multimodal|invalid message format`), "use a model that reads this kind of file, or send it none"},
 }
 
 // refused is a server's error answer.

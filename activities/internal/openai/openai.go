@@ -47,7 +47,8 @@ var rules = []hosted.Rule{
 	hosted.Need(alwaysReasoned, `^api\.deepseek\.com `, `reasoning_content.* (passed back|is missing)|missing .?reasoning_content`),
 	hosted.Need(pdfAsPicture, gemini, `invalid content part type: file`),
 	// Of a part that it does not know, Mistral says first that the content is not a string.
-	hosted.Need(pdfAsDocument, `^\S*\.mistral\.ai `, `user\W+content\W+str\b|'file'.*'document_url'`),
+	// Only its own words count: LiteLLM, which passes them on, answers 500 to document_url.
+	hosted.Need(pdfAsDocument, `^\S*\.mistral\.ai `, `^[\[{].*user\W+content\W+str\b|document_url`),
 }
 
 type provider struct {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/paraph-go/paraph/activities/model"
@@ -16,13 +17,14 @@ import (
 func TestOneRuleIsLearntFromARefusal(t *testing.T) {
 	req := model.Request{Schema: []byte(schema), Messages: []model.Message{
 		hello[0], {Role: model.Assistant, Calls: []model.Call{{ID: "toolu_01", Name: "t0", Args: "{}"}}}, {Role: model.ToolResult, CallID: "toolu_01"},
-		hello[0], {Role: model.Assistant, Text: "x"}, hello[0],
+		hello[0], {Role: model.Assistant, Text: "x", State: []byte(`{"format":"openai/1","message":{"reasoning_content":"so"}}`)}, hello[0],
 	}}
 	for i := range 129 {
 		req.Tools = append(req.Tools, model.Tool{Name: fmt.Sprint("t", i)})
 	}
 	for breach, refusal := range map[string]string{
 		`"json_schema"`:                    "Failed to deserialize the JSON body: response_format.type `json_schema` is unavailable now",
+		`"reasoning_content"`:              `litellm: {"detail":[{"loc":["assistant","reasoning_content"],"msg":"Extra inputs are not permitted"}]}`,
 		`"toolu_01"`:                       `{"message":"tool_call_id must be nine letters or digits"}`,
 		`"role":"tool"},{"content":"hi"`:   `{"detail":"a user message may not come after a tool message"}`,
 		`"function":{"name":"t128"`:        `{"error":"You may not include more than 128 tools in your request."}`,
@@ -53,5 +55,13 @@ func TestALargePDFReachesMistralAtAnyAddress(t *testing.T) {
 	_, err := at(t, s.URL).Complete(t.Context(), model.Request{Messages: []model.Message{{Role: model.User, Files: []model.File{scan}}}})
 	if err != nil || !bytes.Equal(s.Requests()[0].Files()[0].Data, scan.Data) {
 		t.Errorf("got %.300v", err)
+	}
+}
+
+func TestLiteLLMIsNotSentMistralsFormOfAPDF(t *testing.T) {
+	s := modeltest.New(t, modeltest.Reply{Status: http.StatusBadRequest, Text: `litellm.BadRequestError: {"detail":[{"loc":["user","content","str"]}]}`})
+	_, err := at(t, s.URL).Complete(t.Context(), model.Request{Messages: []model.Message{{Role: model.User, Files: []model.File{{Type: pdf, Data: []byte("%PDF-1.7")}}}}})
+	if err == nil || !strings.Contains(err.Error(), "a model that reads this kind of file") {
+		t.Errorf("got %v", err)
 	}
 }
