@@ -48,7 +48,7 @@ var rules = []hosted.Rule{
 	hosted.Need(pdfAsPicture, gemini, `invalid content part type: file`),
 	// Of a part that it does not know, Mistral says first that the content is not a string.
 	// Only its own words count: LiteLLM, which passes them on, answers 500 to document_url.
-	hosted.Need(pdfAsDocument, `^\S*\.mistral\.ai `, `^[\[{].*user\W+content\W+str\b|document_url`),
+	hosted.Need(pdfAsDocument, `^\S*\.mistral\.ai `, `^\W+(body|detail|object)\b.*user\W+content\W+str\b|document_url`),
 }
 
 type provider struct {

@@ -59,7 +59,8 @@ func TestALargePDFReachesMistralAtAnyAddress(t *testing.T) {
 }
 
 func TestLiteLLMIsNotSentMistralsFormOfAPDF(t *testing.T) {
-	s := modeltest.New(t, modeltest.Reply{Status: http.StatusBadRequest, Text: `litellm.BadRequestError: {"detail":[{"loc":["user","content","str"]}]}`})
+	said := `litellm.BadRequestError: {"detail":[{"loc":["user","content","str"],"input":"` + strings.Repeat("A", 100<<10)
+	s := modeltest.New(t, modeltest.Reply{Status: http.StatusBadRequest, Text: said})
 	_, err := at(t, s.URL).Complete(t.Context(), model.Request{Messages: []model.Message{{Role: model.User, Files: []model.File{{Type: pdf, Data: []byte("%PDF-1.7")}}}}})
 	if err == nil || !strings.Contains(err.Error(), "a model that reads this kind of file") {
 		t.Errorf("got %v", err)
