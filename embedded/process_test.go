@@ -135,7 +135,7 @@ func TestListensOnLoopbackOnly(t *testing.T) {
 			}
 		}
 	}
-	if len(listeners) != 4 {
-		t.Errorf("want three services and the UI, got %v", listeners)
+	if len(listeners) != 5 {
+		t.Errorf("want three services, the public port and the UI, got %v", listeners)
 	}
 }

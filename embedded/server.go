@@ -1,17 +1,21 @@
 // Package embedded runs the real Temporal server and its web UI inside the
 // calling process, on SQLite files.
 //
-// Everything listens on 127.0.0.1 and nothing asks for credentials: whoever can
-// connect from this machine has full access. Temporal's own worker service is
-// left out, so schedules, batch operations and deleting a namespace are not
-// available. Temporal supports SQLite for development only and cannot migrate
-// such a file, so work that must outlive an upgrade belongs on a cluster.
+// Everything listens on 127.0.0.1. The server and its UI ask for no credentials:
+// they admit this process's OS user, the owner of their folder, and root. Only Linux
+// can name a connection's owner. Elsewhere they admit everyone, and Start logs a warning.
+//
+// Temporal's own worker service is left out, so schedules, batch operations and
+// deleting a namespace are not available. Temporal supports SQLite for development
+// only and cannot migrate such a file, so work that must outlive an upgrade belongs
+// on a cluster.
 //
 // The server contacts nothing outside the machine, unless OTEL_TRACES_EXPORTER
 // is set: Temporal reads that itself, and accepts only "none" or "otlp" over gRPC.
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +26,8 @@ import (
 
 	"go.temporal.io/sdk/client"
 	sdklog "go.temporal.io/sdk/log"
+
+	"github.com/paraph-go/paraph/internal/door"
 )
 
 const namespace = "default"
@@ -35,7 +41,8 @@ type Options struct {
 	Port, UIPort int
 	// NoUI leaves the web UI out.
 	NoUI bool
-	// Logger receives the server's and the client's logs. Nil discards them.
+	// Logger receives the server's and the client's logs. Nil discards them,
+	// and leaves a warning that the server is unguarded to slog.Default.
 	Logger *slog.Logger
 }
 
@@ -52,6 +59,12 @@ type Server struct {
 // Start starts a server and returns once it answers. The context bounds only
 // the start: the server runs until Stop.
 func Start(ctx context.Context, o Options) (*Server, error) {
+	switch guarded, err := door.Guarded(); {
+	case err != nil:
+		return nil, fmt.Errorf("embedded Temporal: %w", err)
+	case !guarded:
+		cmp.Or(o.Logger, slog.Default()).Warn(door.Unguarded)
+	}
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
@@ -80,28 +93,40 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	}
 	s.onStop(store.close)
 
-	// The UI's port is bound first so that Temporal cannot pick it.
+	entrance, err := door.For(o.Dir)
+	if err != nil {
+		return err
+	}
+	// Our ports are bound first so that Temporal cannot pick them.
+	public, err := listen(o.Port)
+	if err != nil {
+		return err
+	}
+	closePublic := sync.OnceValue(public.Close)
+	s.onStop(closePublic)
+	s.address = public.Addr().String()
 	var ui *webUI
 	if !o.NoUI {
-		if ui, err = listenUI(o.UIPort); err != nil {
+		if ui, err = listenUI(o.UIPort, entrance); err != nil {
 			return err
 		}
 		s.onStop(ui.close)
 	}
 
-	services, err := startServices(store, o.Port, o.Logger)
+	services, err := startServices(store, o.Logger)
 	if err != nil {
 		return err
 	}
 	s.onStop(services.stop)
-	s.address = services.address
+	s.onStop(closePublic) // before the services, so that nobody joins a server that is stopping
+	go relay(entrance.Guard(public), services.address, services.identity)
 
 	s.client, err = client.DialContext(ctx, client.Options{
-		HostPort:  s.address,
+		HostPort:  services.address,
 		Namespace: namespace,
 		Logger:    sdklog.NewStructuredLogger(o.Logger),
 		// On loopback, compression only costs time.
-		ConnectionOptions: client.ConnectionOptions{GrpcCompression: &client.GrpcCompressionNone{}},
+		ConnectionOptions: client.ConnectionOptions{TLS: services.identity, GrpcCompression: &client.GrpcCompressionNone{}},
 	})
 	if err != nil {
 		return err
@@ -110,7 +135,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 
 	if ui != nil {
 		s.ui = ui.url()
-		return ui.serve(s.address, o.Logger)
+		return ui.serve(services, o.Logger)
 	}
 	return nil
 }

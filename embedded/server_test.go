@@ -25,7 +25,11 @@ import (
 	sdklog "go.temporal.io/sdk/log"
 	dc "go.temporal.io/server/common/dynamicconfig"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 )
 
@@ -215,11 +219,41 @@ func TestBadPorts(t *testing.T) {
 	st, err := openStore(dir)
 	must(t, err)
 	defer func() { must(t, st.close()) }()
-	p, err := choosePorts(0)
+	p, err := choosePorts()
 	must(t, err)
 	p.frontend = taken
 	if _, err := startOn(st, p, slog.New(slog.DiscardHandler)); err == nil || !strings.Contains(err.Error(), address(taken)) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestInnerPortsTakeOnlyTheServersOwnKey(t *testing.T) {
+	st, err := openStore(t.TempDir())
+	must(t, err)
+	defer func() { must(t, st.close()) }()
+	p, err := choosePorts()
+	must(t, err)
+	running, err := startOn(st, p, slog.New(slog.DiscardHandler))
+	must(t, err)
+	defer func() { must(t, running.stop()) }()
+	other, err := newIdentity()
+	must(t, err)
+	other.RootCAs = running.identity.RootCAs
+	anonymous := other.Clone()
+	anonymous.Certificates = nil
+	for _, port := range []int{p.frontend, p.history, p.matching} {
+		for name, c := range map[string]credentials.TransportCredentials{
+			"own": credentials.NewTLS(running.identity), "no TLS": insecure.NewCredentials(),
+			"no key": credentials.NewTLS(anonymous), "another key": credentials.NewTLS(other),
+		} {
+			conn, err := grpc.NewClient(address(port), grpc.WithTransportCredentials(c))
+			must(t, err)
+			_, err = grpc_health_v1.NewHealthClient(conn).Check(t.Context(), new(grpc_health_v1.HealthCheckRequest))
+			if refused := status.Code(err) == codes.Unavailable; refused == (name == "own") {
+				t.Errorf("port %d, with %s: %v", port, name, err)
+			}
+			must(t, conn.Close())
+		}
 	}
 }
 
@@ -245,7 +279,7 @@ func TestShortLivedServersFinishOldTasks(t *testing.T) {
 	st, err := openStore(dir)
 	must(t, err)
 	defer func() { must(t, st.close()) }()
-	running, err := startServices(st, 0, slog.New(slog.DiscardHandler))
+	running, err := startServices(st, slog.New(slog.DiscardHandler))
 	must(t, err)
 	defer func() { must(t, running.stop()) }()
 	eventually(t, "no task is left to redo", func() bool {

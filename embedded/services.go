@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,26 +14,31 @@ import (
 	"go.temporal.io/server/common/membership/static"
 	"go.temporal.io/server/common/metrics"
 	"go.temporal.io/server/common/primitives"
+	"go.temporal.io/server/common/rpc/encryption"
 	"go.temporal.io/server/temporal"
+
+	"github.com/paraph-go/paraph/internal/door"
 )
 
 const loopback = "127.0.0.1"
 
-// services are Temporal's frontend, history and matching services.
+// services are Temporal's frontend, history and matching services. Their ports
+// take only connections that have their identity.
 type services struct {
-	address string
-	server  temporal.Server
-	log     *serverLog
-	drain   *drain
+	address  string
+	identity *tls.Config
+	server   temporal.Server
+	log      *serverLog
+	drain    *drain
 }
 
 type ports struct{ frontend, history, matching int }
 
-func startServices(st *store, port int, logger *slog.Logger) (*services, error) {
+func startServices(st *store, logger *slog.Logger) (*services, error) {
 	// Temporal binds its own ports, so another process can take one between our
 	// choosing it and that moment.
 	for attempt := 1; ; attempt++ {
-		p, err := choosePorts(port)
+		p, err := choosePorts()
 		if err != nil {
 			return nil, err
 		}
@@ -45,6 +51,9 @@ func startServices(st *store, port int, logger *slog.Logger) (*services, error) 
 
 func startOn(st *store, p ports, logger *slog.Logger) (_ *services, err error) {
 	s := &services{address: address(p.frontend), log: &serverLog{to: logger}, drain: newDrain()}
+	if s.identity, err = newIdentity(); err != nil {
+		return nil, err
+	}
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -67,11 +76,15 @@ func startOn(st *store, p ports, logger *slog.Logger) (_ *services, err error) {
 			primitives.MatchingService: static.SingleLocalHost(address(p.matching)),
 			primitives.WorkerService:   static.SingleLocalHost(address(0)), // required, never dialled
 		}),
+		temporal.WithTLSConfigFactory(&encryption.FixedTLSConfigProvider{
+			InternodeServerConfig: s.identity, InternodeClientConfig: s.identity,
+			FrontendServerConfig: s.identity, FrontendClientConfig: s.identity,
+		}),
 		temporal.WithDynamicConfigClient(newTuning()),
 		temporal.WithLogger(s.log),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
-		temporal.WithChainedFrontendGrpcInterceptors(s.drain.intercept),
+		temporal.WithChainedFrontendGrpcInterceptors(s.drain.intercept, door.Announce),
 	)
 	if err != nil {
 		return nil, err
@@ -121,10 +134,9 @@ func serverConfig(st *store, p ports) *config.Config {
 }
 
 // choosePorts holds each port until it has all three, so that they differ.
-func choosePorts(frontend int) (ports, error) {
-	p := ports{frontend: frontend}
+func choosePorts() (p ports, _ error) {
 	for _, port := range []*int{&p.frontend, &p.history, &p.matching} {
-		l, err := listen(*port)
+		l, err := listen(0)
 		if err != nil {
 			return ports{}, err
 		}

@@ -12,6 +12,8 @@ import (
 	"github.com/gofrs/flock"
 	schema "go.temporal.io/server/schema/sqlite"
 	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/paraph-go/paraph/internal/door"
 )
 
 const (
@@ -41,6 +43,9 @@ func openStore(dir string) (*store, error) {
 		return nil, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := door.CheckFolder(dir); err != nil {
 		return nil, err
 	}
 	s := &store{lock: flock.New(filepath.Join(dir, lockFile))}

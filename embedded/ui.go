@@ -19,7 +19,9 @@ import (
 	"github.com/temporalio/ui-server/v2/ui"
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/credentials"
+
+	"github.com/paraph-go/paraph/internal/door"
 )
 
 // contentPolicy keeps the browser from loading or sending anything elsewhere.
@@ -35,19 +37,19 @@ type webUI struct {
 	conn     *grpc.ClientConn
 }
 
-func listenUI(port int) (*webUI, error) {
+func listenUI(port int, entrance door.Door) (*webUI, error) {
 	l, err := listen(port)
 	if err != nil {
 		return nil, fmt.Errorf("web UI: %w", err)
 	}
-	return &webUI{listener: l}, nil
+	return &webUI{listener: entrance.Guard(l)}, nil
 }
 
 func (u *webUI) url() string { return "http://" + u.listener.Addr().String() }
 
-func (u *webUI) serve(temporalAddress string, logger *slog.Logger) (err error) {
-	u.conn, err = grpc.NewClient(temporalAddress,
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
+func (u *webUI) serve(temporal *services, logger *slog.Logger) (err error) {
+	u.conn, err = grpc.NewClient(temporal.address,
+		grpc.WithTransportCredentials(credentials.NewTLS(temporal.identity)),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64<<20)))
 	if err != nil {
 		return err
@@ -119,6 +121,12 @@ func localOnly(next http.Handler) http.Handler {
 		host := (&url.URL{Host: r.Host}).Hostname()
 		if !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
 			http.Error(w, "This UI answers only as localhost or 127.0.0.1.", http.StatusForbidden)
+			return
+		}
+		// Another site may link to a page. It may not have /render show its own markup under this origin.
+		site := r.Header.Get("Sec-Fetch-Site")
+		if (site == "cross-site" || site == "same-site") && (strings.HasPrefix(r.URL.Path, "/render") || strings.HasPrefix(r.URL.Path, "/api/")) {
+			http.Error(w, "Only this UI's own pages may ask for that.", http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -51,6 +51,23 @@ func TestUIGuards(t *testing.T) {
 	}
 }
 
+func TestOtherSitesMayOnlyLinkToPages(t *testing.T) {
+	s := start(t, Options{})
+	for path, want := range map[string]int{"/namespaces/default/workflows": 200, "/render?content=<form>": 403, "/api/v1/namespaces": 403} {
+		for _, site := range []string{"cross-site", "same-site"} {
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.UI()+path, nil)
+			must(t, err)
+			request.Header = http.Header{"Sec-Fetch-Site": {site}, "Origin": {"http://127.0.0.1:1"}}
+			response, err := http.DefaultClient.Do(request)
+			must(t, err)
+			must(t, response.Body.Close())
+			if response.StatusCode != want || response.Header.Get("Access-Control-Allow-Origin") != "" {
+				t.Errorf("%s from a %s page: got %d %v", path, site, response.StatusCode, response.Header)
+			}
+		}
+	}
+}
+
 func TestUISendsASignal(t *testing.T) {
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {

@@ -7,18 +7,20 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/paraph-go/paraph/internal/door"
 	"github.com/paraph-go/paraph/internal/term"
 )
 
 // warnings is the log of a worker that starter hosts, as a person wants it: each
-// warning once, and of Temporal's own only those that explain why a run is stuck.
+// warning once, and of Temporal's own only those that explain why a run is stuck
+// or that the server is open to others.
 type warnings struct {
 	app   *app
 	said  *sync.Map
 	attrs []slog.Attr
 }
 
-var explainsAStall = []string{"Activity error.", "Workflow panic"}
+var worthSaying = []string{"Activity error.", "Workflow panic", door.Unguarded}
 
 func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 
@@ -33,7 +35,7 @@ func (w warnings) Handle(_ context.Context, r slog.Record) error {
 	text := r.Message
 	for _, a := range slices.AppendSeq(slices.Clone(w.attrs), r.Attrs) {
 		switch {
-		case a.Key == "component" && a.Value.String() == "temporal" && !slices.Contains(explainsAStall, r.Message):
+		case a.Key == "component" && a.Value.String() == "temporal" && !slices.Contains(worthSaying, r.Message):
 			return nil
 		case a.Key == "error":
 			text = strings.TrimSuffix(r.Message, ".") + ": " + a.Value.String()

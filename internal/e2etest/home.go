@@ -20,6 +20,7 @@ type Home struct {
 
 	env   map[string]string
 	stdin string
+	uid   int // zero for the test's own user
 }
 
 // NewHome makes an empty folder. Each of env is NAME=VALUE.
@@ -29,6 +30,19 @@ func NewHome(t testing.TB, env ...string) *Home {
 	h := &Home{Dir: dir, Path: filepath.Join(dir, ".paraph")}
 	h.env = map[string]string{"PATH": os.Getenv("PATH"), "HOME": dir, "PARAPH_HOME": h.Path}
 	return h.With(env...)
+}
+
+// NewUser is NewHome for another OS user, as whom its commands run.
+func NewUser(t testing.TB, uid int) *Home {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		t.Skip("needs root, to act as a second user")
+	}
+	h := NewHome(t)
+	h.uid = uid
+	Must(t, os.Chmod(filepath.Dir(h.Dir), 0o711))
+	Must(t, os.Chown(h.Dir, uid, uid))
+	return h
 }
 
 // Setenv sets a variable for all later commands. An empty value unsets it.
@@ -85,6 +99,9 @@ func (h *Home) Write(t testing.TB, name, content string) string {
 	}
 	Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	Must(t, os.WriteFile(path+".draft", []byte(content), mode))
+	if h.uid != 0 {
+		Must(t, os.Chown(path+".draft", h.uid, h.uid))
+	}
 	Must(t, os.Rename(path+".draft", path))
 	return path
 }
@@ -109,6 +126,9 @@ func (h *Home) Command(t testing.TB, program string, args ...string) *exec.Cmd {
 		cmd.Stdin = strings.NewReader(h.stdin)
 	}
 	endWithTest(cmd)
+	if h.uid != 0 {
+		runAs(t, cmd, h.uid)
+	}
 	return cmd
 }
 

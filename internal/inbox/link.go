@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/paraph-go/paraph/internal/door"
 )
 
 const (
@@ -49,6 +51,10 @@ func readLink(path string) (l link, ok bool) {
 
 func (s *Server) listenByLink(address string) (l net.Listener, err error) {
 	path := filepath.Join(s.options.Home.Home, linkFile)
+	entrance, err := door.For(s.options.Home.Home)
+	if err != nil {
+		return nil, err
+	}
 	last, known := readLink(path)
 	if known && address == "" {
 		l, _ = listen(last.Address)
@@ -68,7 +74,8 @@ func (s *Server) listenByLink(address string) (l net.Listener, err error) {
 		}
 	}
 	s.base, s.token = &url.URL{Scheme: "http", Host: last.Address, Path: "/" + last.Folder}, last.Token
-	return l, nil
+	// Another user may have held the port between two hosts, and been sent the token.
+	return entrance.Guard(l), nil
 }
 
 func listen(address string) (net.Listener, error) {

@@ -3,15 +3,18 @@ package launch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
 	sdkclient "go.temporal.io/sdk/client"
+	"google.golang.org/grpc"
 
 	"github.com/paraph-go/paraph/embedded"
 	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/client"
+	"github.com/paraph-go/paraph/internal/door"
 	"github.com/paraph-go/paraph/internal/home"
 	"github.com/paraph-go/paraph/internal/host"
 )
@@ -51,6 +54,9 @@ func (s *Session) join(ctx context.Context, o Options, serving bool) (err error)
 	}
 	if err := home.MakeDir(o.Settings.Home); err != nil {
 		return usage(err)
+	}
+	if err := door.CheckFolder(o.Settings.Home); err != nil {
+		return usage(fmt.Errorf("PARAPH_HOME: %w", err))
 	}
 	if s.Sources, err = addGraphs(m.catalog, o.Graphs); err != nil {
 		return err
@@ -95,10 +101,16 @@ func (m *member) visit(ctx context.Context, info host.Info) (err error) {
 	if err := checkLedger(ctx, s.Home); err != nil {
 		return err
 	}
+	entrance, err := door.For(s.Home.Home)
+	if err != nil {
+		return err
+	}
 	// Lazily, since the host may be handing over at this very moment.
 	s.Temporal, err = sdkclient.NewLazyClient(tuned(sdkclient.Options{
 		HostPort: info.Address, Namespace: info.Namespace,
-		ConnectionOptions: sdkclient.ConnectionOptions{GrpcCompression: &sdkclient.GrpcCompressionNone{}},
+		ConnectionOptions: sdkclient.ConnectionOptions{
+			GrpcCompression: &sdkclient.GrpcCompressionNone{}, DialOptions: []grpc.DialOption{grpc.WithContextDialer(entrance.Dial)},
+		},
 	}, m.Logger, 100*time.Millisecond))
 	if err != nil {
 		return err

@@ -84,7 +84,8 @@ func dial(ctx context.Context, server sdkclient.Options, logger *slog.Logger) (s
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case code == codes.Unauthenticated || code == codes.PermissionDenied:
-		return nil, usage(fmt.Errorf("the Temporal server at %s refused these credentials: check TEMPORAL_API_KEY or the client certificate", server.HostPort))
+		return nil, usage(fmt.Errorf("the Temporal server at %s refused these credentials: check TEMPORAL_API_KEY or the client certificate, "+
+			"and that it is not the embedded server of another OS user", server.HostPort))
 	}
 	return nil, fmt.Errorf("%w at %s (%w): check TEMPORAL_ADDRESS and the TLS settings, or unset the address to use the embedded server",
 		client.ErrUnreachable, server.HostPort, cmp.Or(errors.Unwrap(err), err))
