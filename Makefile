@@ -58,6 +58,7 @@ up: ## Start Temporal, Postgres, the web UI and a worker in Docker
 		printf '\nPOSTGRES_PASSWORD=%s\n' "$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')" >> .env; \
 		echo "Wrote a new Postgres password to .env"; }
 	$(COMPOSE) -f docker-compose.temporal.yml up --build --detach --wait
+	@$(COMPOSE) -f docker-compose.temporal.yml logs worker | sed -n 's/.*"inbox":"\([^"]*\)".*/Inbox  \1/p' | tail -n 1
 
 down: ## Stop those containers, keeping their data and keys
 	POSTGRES_PASSWORD=unused $(COMPOSE) -f docker-compose.temporal.yml --profile presidio down

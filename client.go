@@ -88,11 +88,12 @@ type Start struct {
 	// before Temporal sees it, and may take 8 MiB.
 	Input any
 	// ID makes the start safe to repeat: the same ID, graph and input join the
-	// same run, for good. Default: a random ID.
+	// same run, for good. A client with only Temporal joins a run whose input has
+	// masked values only with the starter's Key. Default: a random ID.
 	ID string
 	// As names who starts the run, and so cannot decide its requests. Default: the OS user.
 	As string
-	// Key, if set, signs that name.
+	// Key, if set, signs that name. A roster requires it.
 	Key ssh.Signer
 }
 

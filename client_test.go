@@ -271,9 +271,9 @@ func TestWaitingEndsWithItsContextOrItsLoop(t *testing.T) {
 
 func TestARosterNeedsSignatures(t *testing.T) {
 	t.Parallel()
-	alice, mallory := e2etest.NewPerson(t, "alice"), e2etest.NewPerson(t, "mallory")
+	alice, bob, mallory := e2etest.NewPerson(t, "alice"), e2etest.NewPerson(t, "bob"), e2etest.NewPerson(t, "mallory")
 	ctx, o := within(t), options(t)
-	o.Approvers = e2etest.NewHome(t).Roster(t, alice)
+	o.Approvers = e2etest.NewHome(t).Roster(t, alice, bob)
 	c := serve(t, gated(t), o).Client()
 
 	// The worker refuses this start, which leaves its ID free.
@@ -281,6 +281,9 @@ func TestARosterNeedsSignatures(t *testing.T) {
 	_, err := c.Start(ctx, s)
 	wantIs(t, err, paraph.ErrBadStart)
 	s.As, s.Key = "bob", nil
+	_, err = c.Start(ctx, s)
+	wantIs(t, err, paraph.ErrBadStart)
+	s.Key = bob.Signer
 	run, err := c.Start(ctx, s)
 	ok(t, err)
 
@@ -301,7 +304,7 @@ func TestStarterWorksOnAProgramsRuns(t *testing.T) {
 	o := options(t)
 	c := serve(t, gated(t), o).Client()
 	laptop := e2etest.NewHome(t, "TEMPORAL_ADDRESS="+address, "PARAPH_TASK_QUEUE="+o.TaskQueue)
-	waiting := laptop.Starter(t, "run", "g", "--as", "bob", "--set", "pin=4711", "--no-wait", "--json").Want(t, 3).View(t)
+	waiting := laptop.Starter(t, "run", "g", "--id", rand.Text(), "--as", "bob", "--set", "pin=4711", "--no-wait", "--json").Want(t, 3).View(t)
 	laptop.Starter(t, "approve", waiting.Request(t).ID, "--as", "alice").Want(t, 0)
 	wantChannel(t, c, waiting.Run, "pin", `"4711"`)
 }

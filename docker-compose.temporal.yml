@@ -1,12 +1,15 @@
 # Temporal on Postgres, its web UI, and a Paraph worker. `make up` starts them.
-# Nothing here authenticates its clients, so every port is on loopback.
+# Nothing here authenticates its clients, so every port is on loopback, and the
+# worker takes names on trust: any user of this machine can approve, under any name.
+# The inbox opens by the link that `make up` prints, which is in the worker's log too.
 #
 # Settings go in .env, which `make up` creates. The worker gets all of them, so
 # a graph's ${NAME} variables and model keys belong there too.
 #
 #   POSTGRES_PASSWORD   generated; Postgres keeps the one it first started with
 #   PARAPH_GRAPHS       the folder of graphs to serve (default ./examples)
-#   TEMPORAL_PORT, TEMPORAL_UI_PORT, POSTGRES_PORT, PARAPH_METRICS_PORT
+#   PARAPH_APPROVERS    a roster as the worker sees it, such as /graphs/team/roster.yaml (default none)
+#   TEMPORAL_PORT, TEMPORAL_UI_PORT, POSTGRES_PORT, PARAPH_INBOX_PORT, PARAPH_METRICS_PORT
 #
 # To add Presidio, set PRESIDIO_IMAGE to the analyzer image that its project
 # publishes, COMPOSE_PROFILES=presidio and PARAPH_PRESIDIO_URL=http://presidio:3000.
@@ -103,11 +106,15 @@ services:
     environment:
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_NAMESPACE: default
+      PARAPH_APPROVERS: ${PARAPH_APPROVERS:-none}
       PARAPH_HOME: /var/lib/paraph
+      PARAPH_INBOX_LISTEN: :8080
+      PARAPH_INBOX_URL: ${PARAPH_INBOX_URL:-http://127.0.0.1:${PARAPH_INBOX_PORT:-8234}}
       PARAPH_LEDGER: postgres://paraph@postgres:5432/paraph?sslmode=disable
       PARAPH_TEMPORAL_UI_URL: http://127.0.0.1:${TEMPORAL_UI_PORT:-8233}
       PGPASSWORD: *password
     ports:
+      - 127.0.0.1:${PARAPH_INBOX_PORT:-8234}:8080
       - 127.0.0.1:${PARAPH_METRICS_PORT:-9464}:9464
     volumes:
       - keys:/var/lib/paraph

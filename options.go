@@ -25,7 +25,8 @@ type Options struct {
 	TaskQueue string
 	// Namespace is the one that your Temporal client uses. Default: TEMPORAL_NAMESPACE, or default.
 	Namespace string
-	// Approvers is the roster's file. Default: PARAPH_APPROVERS.
+	// Approvers is the roster's file, or [NoRoster]. Default: PARAPH_APPROVERS. Serving
+	// needs one or the other, unless this process started the server with package embedded.
 	Approvers string
 	// Store replaces the built-in ledger. It stays yours to close.
 	Store ledger.Store
@@ -35,6 +36,10 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+// NoRoster, as [Options.Approvers], takes the names of those who start and decide on trust.
+// It does not lift a roster that the home remembers, or that a run started under.
+const NoRoster = settings.NoRoster
+
 func (o Options) namespace() string {
 	return cmp.Or(o.Namespace, os.Getenv("TEMPORAL_NAMESPACE"), client.DefaultNamespace)
 }
@@ -42,12 +47,17 @@ func (o Options) namespace() string {
 // resolve joins the options with the environment.
 func (o Options) resolve() (home.Options, error) {
 	s, err := settings.FromEnv()
+	approvers := s.Approvers
+	if s.TrustNames {
+		approvers = NoRoster
+	}
 	err = errors.Join(err,
-		clash(o.Approvers != "" && o.Approvers != s.Approvers, "Options.Approvers", s.Approvers, "PARAPH_APPROVERS"),
+		clash(o.Approvers != "" && o.Approvers != approvers, "Options.Approvers", approvers, "PARAPH_APPROVERS"),
 		clash(o.Store != nil, "Options.Store", s.Ledger, "PARAPH_LEDGER"),
 		clash(o.Attestor != nil, "Options.Attestor", s.AttestorKey, "PARAPH_ATTESTOR_KEY"),
 	)
-	s.Home, s.TaskQueue, s.Approvers = cmp.Or(o.Home, s.Home), cmp.Or(o.TaskQueue, s.TaskQueue), cmp.Or(o.Approvers, s.Approvers)
+	s.Home, s.TaskQueue = cmp.Or(o.Home, s.Home), cmp.Or(o.TaskQueue, s.TaskQueue)
+	s.SetApprovers(cmp.Or(o.Approvers, approvers))
 	return home.Options{Settings: s, Store: o.Store, Signer: o.Attestor}, err
 }
 

@@ -5,14 +5,18 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
+	"github.com/paraph-go/paraph/internal/catalog"
+	"github.com/paraph-go/paraph/internal/door"
 	"github.com/paraph-go/paraph/internal/engine"
 	"github.com/paraph-go/paraph/internal/home"
+	"github.com/paraph-go/paraph/internal/settings"
 )
 
 // Service is an [App] that is being served.
@@ -48,7 +52,14 @@ func open(ctx context.Context, c client.Client, app App, o Options, serve func(*
 	); err != nil {
 		return nil, err
 	}
-	served, err := app.catalog(where.Approvers)
+	roster, err := catalog.RosterIn(where.Home, where.Approvers)
+	if err != nil {
+		return nil, err
+	}
+	served, err := app.catalog(roster)
+	if err == nil && roster == "" && !where.TrustNames {
+		err = needEmbedded(ctx, c)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +86,17 @@ func open(ctx context.Context, c client.Client, app App, o Options, serve func(*
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+// needEmbedded passes only a server that this process runs, which no other user can reach.
+func needEmbedded(ctx context.Context, c client.Client) error {
+	switch inside, err := door.Inside(ctx, c.WorkflowService()); {
+	case err != nil:
+		return fmt.Errorf("ask the Temporal server what it is: %w", err)
+	case !inside:
+		return fmt.Errorf("%w (in Go, Options.Approvers takes a file or paraph.NoRoster)", settings.ErrNoRoster)
+	}
+	return nil
 }
 
 // Client returns a client that shares the service's ledger, and lasts as long as the service.

@@ -15,6 +15,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/catalog"
+	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/signal"
 	"github.com/paraph-go/paraph/internal/step"
@@ -73,8 +74,9 @@ func (a *Activities) starter(id string, start wire.Start) (step.Started, error) 
 		return s, err
 	}
 	s.Roster = roster != nil
-	if start.Signed != "" {
-		if len(start.Sealed) == 0 {
+	// Under a roster the name must be proved, or an approver could start a run as someone else and approve it.
+	if start.Signed != "" || s.Roster {
+		if start.Signed != "" && len(start.Sealed) == 0 {
 			return s, errors.New("a signed start needs a sealed input")
 		}
 		claim := signal.Start{Run: id, Graph: start.Graph, By: start.StartedBy, Input: wire.Digest(start.Sealed)}
@@ -85,9 +87,6 @@ func (a *Activities) starter(id string, start wire.Start) (step.Started, error) 
 		if s.Signature = (&step.StartSignature{Key: key, Input: claim.Input, Proof: start.Signed}); s.Roster {
 			s.Assurance = approval.Signed
 		}
-	}
-	if a.config.Home.RequireSignedStart && s.Assurance != approval.Signed {
-		return s, errors.New("this worker takes only signed starts (PARAPH_REQUIRE_SIGNED_START): pass --key with a key that the roster lists for you")
 	}
 	return s, nil
 }
@@ -133,7 +132,7 @@ func (a *Activities) create(ctx context.Context, row ledger.Run, input step.Valu
 	if err != nil {
 		return nil, err
 	}
-	row.Input = r.fingerprint(wire.InputDigest(row.Graph, input))
+	row.Input = inspect.Fingerprint(r.vault, wire.InputDigest(row.Graph, input))
 	stored, err := a.store().Create(ctx, row)
 	if err != nil {
 		return nil, err
@@ -143,9 +142,6 @@ func (a *Activities) create(ctx context.Context, row ledger.Run, input step.Valu
 	}
 	return a.hold(stored)
 }
-
-// fingerprint keys an input's digest, so that the ledger confirms no guess at the input.
-func (r *run) fingerprint(digest string) string { return r.vault.Derive("input", []byte(digest)) }
 
 func hasNoLog(def *graph.Definition) (found bool) {
 	_ = catalog.Walk(def, func(_ string, def *graph.Definition) error {

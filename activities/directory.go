@@ -2,11 +2,16 @@ package activities
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/inspect"
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/signal"
+	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/wire"
 	"github.com/paraph-go/paraph/ledger"
 )
@@ -42,18 +47,46 @@ func (d directory) Describe(_ context.Context, name string) (wire.Description, e
 	return description, nil
 }
 
+// SameInput answers anyone who can query, so only the run's starter learns more from it than its records show.
 func (d directory) SameInput(ctx context.Context, sealed []byte) (bool, error) {
-	envelope, err := d.a.unseal(sealed)
+	q, err := d.a.unseal(sealed)
 	if err != nil {
 		return false, err
 	}
-	row, err := d.a.store().Run(ctx, envelope.Run)
+	row, err := d.a.store().Run(ctx, q.Run)
 	if errors.Is(err, ledger.ErrNotFound) {
-		return false, fmt.Errorf("%w: %s", wire.ErrUnknownRun, envelope.Run)
+		return false, fmt.Errorf("%w: %s", wire.ErrUnknownRun, q.Run)
 	}
 	if err != nil || row.Erased {
 		return false, err
 	}
-	r, err := d.a.hold(row)
-	return err == nil && r.fingerprint(envelope.Digest) == row.Input, err
+	if row.Owner == d.a.owner(q.Execution) {
+		return true, nil // whatever the digest
+	}
+	first, err := d.a.store().Entries(ctx, q.Run, ledger.EntryFilter{Limit: 1})
+	var started step.Started
+	if len(first) > 0 && first[0].Record.Kind == step.KindStarted {
+		err = json.Unmarshal([]byte(first[0].Content.Data), &started)
+	}
+	switch {
+	case err != nil:
+		return false, err
+	case d.byStarter(q, row.StartedBy, started.Signature):
+		return d.HadInput(ctx, q.Run, q.Digest)
+	case started.Run != "" && !placeholder.In(jsonv.Encode(started.Input)):
+		return wire.InputDigest(row.Graph, started.Input) == q.Digest, nil
+	}
+	return false, fmt.Errorf("%w: %s has masked input, which is compared only for the key that started it, or with the ledger and the data key; "+
+		"follow it with `starter wait %[2]s`, or choose another ID", wire.ErrRunExists, q.Run)
+}
+
+// byStarter reports whether q is signed by the key that signed the run's start, or by one that the roster lists for its starter.
+func (d directory) byStarter(q wire.Envelope, name string, start *step.StartSignature) bool {
+	claim := signal.Start{Run: q.Run, By: name, Input: q.Digest}
+	if key, err := signal.VerifyStart(q.Signed, claim, nil); err == nil && start != nil && key == start.Key {
+		return true
+	}
+	roster, _ := d.a.config.Catalog.Roster() // one that cannot be read lists nobody
+	_, err := signal.VerifyStart(q.Signed, claim, roster)
+	return roster != nil && err == nil
 }

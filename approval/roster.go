@@ -13,10 +13,12 @@ import (
 
 const maxRoster = 4 << 20
 
-// Roster says who may decide, in which roles and with which SSH keys. It never
-// changes once read. Its file is YAML:
+// Roster says who may start runs and decide, in which roles and with which SSH
+// keys. It never changes once read. Its file is YAML:
 //
 //	alice@example.com: {roles: [finance], keys: ["ssh-ed25519 AAAA…"]}
+//	billing:           {decides: false, keys: ["ssh-ed25519 AAAA…"]}
+//	audit@example.com: {decides: false, reads: all}
 type Roster struct {
 	members map[string]Member // by folded name
 }
@@ -30,6 +32,15 @@ type Member struct {
 	Roles  []string
 	// Keys is empty for someone who only signs in through OpenID Connect.
 	Keys []ssh.PublicKey
+	// StartsOnly is "decides: false": the name may start runs, and decide nothing.
+	StartsOnly bool
+	// ReadsAll is "reads: all": the inbox shows them every run's personal data.
+	ReadsAll bool
+}
+
+// Is reports whether name is one of the member's, or of anyone who shares a key with them.
+func (m Member) Is(name string) bool {
+	return Vote{Decision: Decision{By: m.Name}, Person: m.Person}.knownAs(name)
 }
 
 // LoadRoster reads a roster file of at most 4 MiB.
@@ -51,14 +62,14 @@ func (r *Roster) Lookup(name string) (Member, bool) {
 	return m, ok
 }
 
-// People counts those who hold a role, or everyone if role is empty. Names that share a key count once.
+// People counts those who decide and hold a role, or any if role is empty. Names that share a key count once.
 func (r *Roster) People(role string) int {
 	if r == nil {
 		return 0
 	}
 	people := map[string]bool{}
 	for _, m := range r.members {
-		if role == "" || slices.Contains(m.Roles, role) {
+		if !m.StartsOnly && (role == "" || slices.Contains(m.Roles, role)) {
 			people[m.Person] = true
 		}
 	}

@@ -60,18 +60,38 @@ func (f rosterFile) member(n *yamljson.Node, m *Member) error {
 		return f.errorf(n.Position, "%s needs roles and keys, as in %s", m.Name, rosterExample)
 	}
 	for _, field := range n.Fields {
-		add, ok := map[string]func(string) error{"roles": m.addRole, "keys": m.addKey}[field.Key]
-		if !ok {
-			return f.errorf(field.Position, `unknown key %.20q for %s; use "roles" or "keys"`, field.Key, m.Name)
-		}
-		list := field.Value
-		if list.Kind != yamljson.Array && list.Kind != yamljson.Null {
-			return f.errorf(list.Position, "the %s of %s must be a list; put them in [brackets]", field.Key, m.Name)
-		}
-		for _, item := range list.Items {
-			if err := add(strings.TrimSpace(item.Text)); err != nil {
-				return f.errorf(item.Position, "%s: %v", m.Name, err)
+		var err error
+		switch v := field.Value; field.Key {
+		case "roles":
+			err = f.list(field, m.Name, m.addRole)
+		case "keys":
+			err = f.list(field, m.Name, m.addKey)
+		case "decides":
+			if m.StartsOnly = string(v.JSON()) == "false"; v.Kind != yamljson.Boolean {
+				err = f.errorf(v.Position, "decides must be true or false for %s", m.Name)
 			}
+		case "reads":
+			if m.ReadsAll = v.Text == "all"; !m.ReadsAll {
+				err = f.errorf(v.Position, `reads must be "all" for %s; leave it out for only their own runs and requests`, m.Name)
+			}
+		default:
+			err = f.errorf(field.Position, `unknown key %.20q for %s; use "roles", "keys", "decides" or "reads"`, field.Key, m.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f rosterFile) list(field yamljson.Field, name string, add func(string) error) error {
+	list := field.Value
+	if list.Kind != yamljson.Array && list.Kind != yamljson.Null {
+		return f.errorf(list.Position, "the %s of %s must be a list; put them in [brackets]", field.Key, name)
+	}
+	for _, item := range list.Items {
+		if err := add(strings.TrimSpace(item.Text)); err != nil {
+			return f.errorf(item.Position, "%s: %v", name, err)
 		}
 	}
 	return nil

@@ -139,3 +139,21 @@ func BenchmarkParseRoster1000(b *testing.B) {
 		roster(b, text.String())
 	}
 }
+
+func TestWhoDecidesAndWhoReads(t *testing.T) {
+	r := roster(t, "a: {roles: [x], decides: true}\nb: {roles: [x], decides: False}\nc: {reads: all}\n")
+	for name, want := range map[string][2]bool{"a": {false, false}, "b": {true, false}, "c": {false, true}} {
+		if m, _ := r.Lookup(name); [2]bool{m.StartsOnly, m.ReadsAll} != want {
+			t.Errorf("got %+v", m)
+		}
+	}
+	if r.People("x") != 1 || r.People("") != 2 {
+		t.Errorf("%d of %d people can decide as x", r.People("x"), r.People(""))
+	}
+	for _, entry := range []string{"decides: no", `decides: "false"`, "decides: ", "decides: [false]", "reads: true", "reads: [all]", "reads: "} {
+		key, _, _ := strings.Cut(entry, ":")
+		if _, err := ParseRoster("roster.yaml", []byte("a:\n  "+entry)); err == nil || !strings.Contains(err.Error(), key+" must be") {
+			t.Errorf("%s: got %v", entry, err)
+		}
+	}
+}

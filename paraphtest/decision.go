@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,16 +70,22 @@ type roster struct {
 	keys map[string]ssh.Signer
 }
 
-func newRoster(dir string, approvers map[string][]string) (roster, error) {
+func newRoster(dir string, approvers map[string][]string, starter string) (roster, error) {
 	if len(approvers) == 0 {
 		return roster{}, nil
 	}
 	type entry struct {
-		Roles []string `json:"roles,omitempty"`
-		Keys  []string `json:"keys"`
+		Roles   []string `json:"roles,omitempty"`
+		Keys    []string `json:"keys"`
+		Decides bool     `json:"decides"`
 	}
 	r, entries := roster{filepath.Join(dir, "approvers.json"), map[string]ssh.Signer{}}, map[string]entry{}
-	for name, roles := range approvers {
+	names := slices.Collect(maps.Keys(approvers))
+	if !slices.ContainsFunc(names, func(name string) bool { return approval.SameName(name, starter) }) {
+		names = append(names, starter)
+	}
+	for _, name := range names {
+		roles, decides := approvers[name]
 		public, private, err := ed25519.GenerateKey(nil)
 		if err == nil {
 			r.keys[name], err = ssh.NewSignerFromKey(private)
@@ -86,7 +93,7 @@ func newRoster(dir string, approvers map[string][]string) (roster, error) {
 		if err != nil {
 			return roster{}, err
 		}
-		entries[name] = entry{roles, []string{attest.FormatKey(public)}}
+		entries[name] = entry{roles, []string{attest.FormatKey(public)}, decides}
 	}
 	return r, os.WriteFile(r.file, jsonv.Encode(entries), 0o600)
 }

@@ -8,6 +8,7 @@
 package paraphtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -47,7 +48,8 @@ type Case struct {
 	// one. If they run out, the run is returned as it waits.
 	Decisions []Decision
 	// Approvers is a roster: each name with its roles. The kit makes their keys
-	// and signs their decisions.
+	// and signs their decisions. It signs the start too, and if As is not among them,
+	// lists that name as one that decides nothing.
 	Approvers map[string][]string
 
 	// BlockSecrets is PARAPH_SECRETS_POLICY=block.
@@ -71,7 +73,8 @@ func Run(t testing.TB, app paraph.App, c Case) *Result {
 const taskQueue = "paraphtest"
 
 func run(ctx context.Context, dir string, logger *slog.Logger, app paraph.App, c Case) (_ *Result, err error) {
-	people, err := newRoster(dir, c.Approvers)
+	c.As = cmp.Or(c.As, "starter")
+	people, err := newRoster(dir, c.Approvers, c.As)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +107,7 @@ func run(ctx context.Context, dir string, logger *slog.Logger, app paraph.App, c
 	if err != nil {
 		return nil, err
 	}
-	start, err := prepare(described, c)
+	start, err := prepare(described, c, people)
 	if err != nil {
 		return nil, err
 	}
@@ -113,13 +116,10 @@ func run(ctx context.Context, dir string, logger *slog.Logger, app paraph.App, c
 	return p.play(start)
 }
 
-func prepare(d wire.Description, c Case) (*runs.Prepared, error) {
+func prepare(d wire.Description, c Case, people roster) (*runs.Prepared, error) {
 	input, err := runs.Channels(c.Input)
 	if err != nil {
 		return nil, err
 	}
-	if c.As == "" {
-		c.As = "starter"
-	}
-	return runs.Start{As: c.As, Input: input}.Prepare(d)
+	return runs.Start{As: c.As, Input: input, Key: people.key(c.As)}.Prepare(d)
 }

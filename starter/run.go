@@ -65,7 +65,7 @@ Ctrl-C loses nothing: wait, approve or reject carries the run on.`,
 	flags.StringArrayVar(&f.sets, "set", nil, "give one channel a value: `K=V`, or K=@FILE (repeatable)")
 	flags.StringVar(&f.id, "id", "", "name the `RUN`; the same ID and input joins it")
 	flags.StringVar(&f.as, "as", "", "the `NAME` of who starts it, and so cannot approve it (default: the OS user)")
-	flags.StringVar(&f.key, "key", "", "sign the start with this `SSHKEY`")
+	flags.StringVar(&f.key, "key", "", "sign the start with this `SSHKEY`, as a roster requires")
 	flags.StringVar(&f.model, "model", "", "use this `PROVIDER:MODEL` for every model of a graph file")
 	f.add(cmd)
 	return cmd

@@ -26,7 +26,7 @@ func TestCtrlCAtAGateLosesNothing(t *testing.T) {
 	wait := other.Start(t, "sh", "-c", "exec env "+printed(t, said, " wait r"))
 	wait.Await(t, waiting)
 	other.Run(t, "sh", "-c", printed(t, said, " approve ")).Want(t, 0)
-	wait.Wait(t).Want(t, 0, "approved by you@example.com", "receipt: paid")
+	wait.Wait(t).Want(t, 0, "approved by bob", "receipt: paid")
 	wantPayments(t, h, 1)
 }
 
@@ -108,14 +108,14 @@ func TestThePrintedTemporalCommandWorks(t *testing.T) {
 	e2etest.Need(t, "temporal")
 	for _, signed := range []bool{false, true} {
 		t.Run(fmt.Sprint("signed=", signed), func(t *testing.T) {
-			h, you := newHome(t), e2etest.NewPerson(t, "you@example.com")
+			h, you, ann := newHome(t), e2etest.NewPerson(t, "bob"), e2etest.NewPerson(t, "ann")
 			assurance := "(asserted)"
 			if signed {
-				h.Roster(t, you)
+				h.Roster(t, you, ann)
 				h.Write(t, ".ssh/id_ed25519", h.Read(t, you.KeyFile))
 				assurance = "(signed)"
 			}
-			run := h.Start(t, "starter", "run", "pay.yaml", "--id", "r")
+			run := h.Start(t, "starter", ann.As("run", "pay.yaml", "--id", "r")...)
 			run.Await(t, waiting)
 			for _, text := range []string{"Web UI  http://", "Inbox   http://", "tctl --address "} {
 				run.Await(t, text)
@@ -128,7 +128,7 @@ func TestThePrintedTemporalCommandWorks(t *testing.T) {
 			wantPayments(t, h, 0)
 
 			h.Run(t, "sh", "-c", command).Want(t, 0)
-			run.Wait(t).Want(t, 0, "approved by you@example.com "+assurance)
+			run.Wait(t).Want(t, 0, "approved by bob "+assurance)
 			wantPayments(t, h, 1)
 		})
 	}

@@ -32,7 +32,7 @@ func TestALaptopWithOnlyAnAddress(t *testing.T) {
 	wait.Await(t, waiting)
 	e2etest.NewHome(t).Run(t, "sh", "-c", printed(t, asked.Stdout, " approve ")).Want(t, 0, "Decision taken")
 	wait.Wait(t).Want(t, 0, "receipt: paid")
-	events.Wait(t).Want(t, 0, "approved by you@example.com", "seal")
+	events.Wait(t).Want(t, 0, "approved by bob", "seal")
 
 	h.Starter(t, "run", "pay", "--id", "s", "--no-wait").Want(t, 3)
 	h.Starter(t, "cancel", "s").Want(t, 0, "was cancelled")

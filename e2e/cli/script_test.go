@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/howto"
 )
 
 func TestMain(m *testing.M) { e2etest.Main(m) }
@@ -78,7 +79,7 @@ func printed(t *testing.T, output, marker string) string {
 	t.Helper()
 	for line := range strings.Lines(output) {
 		if strings.HasPrefix(line, "  ") && strings.Contains(line, marker) {
-			return strings.TrimSpace(line)
+			return strings.ReplaceAll(strings.TrimSpace(line), howto.Name, "bob") // as its reader is told to
 		}
 	}
 	t.Fatalf("no command with %q in:\n%s", marker, output)

@@ -113,7 +113,7 @@ func clusterOn(t *testing.T, s *server) *cluster {
 }
 
 func (c *cluster) where(t *testing.T) []string {
-	return []string{"TEMPORAL_ADDRESS=" + c.server.address, "TEMPORAL_NAMESPACE=" + namespace, "PARAPH_TASK_QUEUE=" + t.Name()}
+	return []string{"TEMPORAL_ADDRESS=" + c.server.address, "TEMPORAL_NAMESPACE=" + namespace, "PARAPH_TASK_QUEUE=" + t.Name(), "PARAPH_APPROVERS=none"}
 }
 
 // machine has the graph and the ledger's URL, and no keys.

@@ -64,7 +64,7 @@ func TestGuestsSettingsAreNeverIgnored(t *testing.T) {
 	other := e2etest.NewHome(t)
 	alice := e2etest.NewPerson(t, "alice")
 	for _, setting := range []string{
-		"PARAPH_REQUIRE_SIGNED_START=1", "PARAPH_PII_REDACTOR_FAIL_CLOSED=0", "PARAPH_PRESIDIO_URL=" + shop.URL, "PARAPH_NOTIFY_URL=" + shop.URL,
+		"PARAPH_PII_REDACTOR_FAIL_CLOSED=0", "PARAPH_PRESIDIO_URL=" + shop.URL, "PARAPH_NOTIFY_URL=" + shop.URL,
 		"PARAPH_APPROVERS=" + other.Roster(t, alice), "PARAPH_ATTESTOR_KEY=" + alice.KeyFile, "PARAPH_TASK_QUEUE=other",
 	} {
 		name, _, _ := strings.Cut(setting, "=")

@@ -85,6 +85,7 @@ func TestTLSAndAPIKeyReachTheServer(t *testing.T) {
 	// The worker is configured by variables, and the laptop by a profile.
 	machine := withPayment(t, e2etest.NewHome(t, "PARAPH_TASK_QUEUE=tls",
 		"TEMPORAL_ADDRESS="+address, "TEMPORAL_NAMESPACE="+namespace, "TEMPORAL_API_KEY="+apiKey, "TEMPORAL_TLS_SERVER_CA_CERT_PATH="+server.certFile,
+		"PARAPH_APPROVERS=none",
 		"TEMPORAL_TLS_CLIENT_CERT_PATH="+client.certFile, "TEMPORAL_TLS_CLIENT_KEY_PATH="+client.keyFile), shop)
 	w := machine.Worker(t, "graphs", "--log-level", "debug")
 	laptop := e2etest.NewHome(t, "PARAPH_TASK_QUEUE=tls", "TEMPORAL_PROFILE=work")

@@ -65,11 +65,12 @@ nodes:
 type shop struct {
 	*e2etest.Home
 	tools *e2etest.Tools
+	sam   e2etest.Person
 }
 
 func newShop(t *testing.T) shop {
 	e2etest.Need(t, "chromium")
-	s := shop{e2etest.NewHome(t), e2etest.NewTools(t)}
+	s := shop{e2etest.NewHome(t), e2etest.NewTools(t), e2etest.NewPerson(t, "sam@example.com")}
 	s.Setenv("SHOP_URL", s.tools.URL)
 	s.tools.Reply("/orders", 200, `{"item":"Stoneware teapot","status":"delivered","total":80}`)
 	s.Write(t, "refund.yaml", refundGraph)
@@ -81,7 +82,7 @@ func newShop(t *testing.T) shop {
 // ask starts a run as sam, and returns the request at which it stops.
 func (s shop) ask(t *testing.T, graph, id string, inputs ...string) approval.Request {
 	t.Helper()
-	args := []string{"run", graph, "--id", id, "--as", "sam@example.com", "--no-wait", "--json"}
+	args := s.sam.As("run", graph, "--id", id, "--no-wait", "--json")
 	for _, input := range inputs {
 		args = append(args, "--set", input)
 	}

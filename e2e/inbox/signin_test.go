@@ -22,7 +22,7 @@ func TestTwoPeopleSignInAndApprove(t *testing.T) {
 	s.Setenv("PARAPH_OIDC_CLIENT_ID", idp.ClientID)
 	s.Setenv("PARAPH_OIDC_CLIENT_SECRET", idp.ClientSecret)
 	people := []e2etest.Person{e2etest.NewPerson(t, "alice@example.com", "finance"), e2etest.NewPerson(t, "bob@example.com", "finance")}
-	roster := s.Roster(t, people...)
+	roster := s.Roster(t, append(people, s.sam)...)
 	inbox := s.Worker(t, "refund.yaml", "payout.yaml").Inbox
 	signIn := func(email, page string) *tab {
 		b := newTab(t)

@@ -14,7 +14,7 @@ import (
 func TestAModelCallOutlastsAStalledTemporal(t *testing.T) {
 	t.Parallel()
 	host, asked, answer := newSite(t).worker, make(chan struct{}, 9), make(chan struct{})
-	r := (&site{Home: e2etest.NewHome(t, append(host.Env(), "PARAPH_TASK_QUEUE=stalled", "MODEL_KEY="+modelKey, "TOOL_TOKEN="+toolToken)...)}).newRun(t)
+	r := (&site{Home: e2etest.NewHome(t, append(host.Env(), "PARAPH_TASK_QUEUE=stalled", "PARAPH_APPROVERS=none", "MODEL_KEY="+modelKey, "TOOL_TOKEN="+toolToken)...)}).newRun(t)
 	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
 		asked <- struct{}{}
 		select {

@@ -20,7 +20,7 @@ func alone(t *testing.T, hosts bool, source string, model *modeltest.Server) *sc
 	t.Helper()
 	h := e2etest.NewHome(t)
 	if !hosts {
-		h = h.With(append(open(t).worker.Env(), "PARAPH_TASK_QUEUE="+word())...)
+		h = h.With(append(open(t).worker.Env(), "PARAPH_TASK_QUEUE="+word(), "PARAPH_APPROVERS=none")...)
 	}
 	s := (&stage{Home: h}).sceneWith(t, source, model)
 	s.graph = s.run

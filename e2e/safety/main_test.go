@@ -20,6 +20,8 @@ func TestMain(m *testing.M) {
 type stage struct {
 	*e2etest.Home
 	worker *e2etest.Worker
+	// key, if set, signs the starts.
+	key string
 }
 
 // idle gives a worker something to serve. Tests bring their own graphs.
@@ -32,7 +34,7 @@ nodes:
 
 func newStage(t testing.TB, h *e2etest.Home) *stage {
 	t.Helper()
-	return &stage{h, h.Worker(t, h.Write(t, "idle.yaml", idle))}
+	return &stage{Home: h, worker: h.Worker(t, h.Write(t, "idle.yaml", idle))}
 }
 
 // open has no roster, so names are taken on trust.
@@ -58,5 +60,6 @@ var rostered = e2etest.Shared(func(t testing.TB) *company {
 	h := e2etest.NewHome(t)
 	h.Roster(t, c.alice, c.alias, c.bob, c.carol, c.sam)
 	c.stage = newStage(t, h)
+	c.key = c.sam.KeyFile
 	return c
 })

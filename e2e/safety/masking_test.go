@@ -191,7 +191,7 @@ func TestCredentialOfAnotherGraphOrSettingIsMasked(t *testing.T) {
 	key, hook := word()+word(), e2etest.NewTools(t).URL+"/"+word()
 	h := e2etest.NewHome(t, "BANK_KEY="+key, "PARAPH_NOTIFY_URL="+hook, "BANK_URL="+e2etest.NewTools(t).URL)
 	h.Write(t, "bank.yaml", strings.NewReplacer("$NAME", "bank", `"$TOOLS/refund"`, `"${BANK_URL}", headers: {X-Key: "${BANK_KEY}"}`, "$TOOLS", "${BANK_URL}").Replace(direct()))
-	s := (&stage{h, h.Worker(t, "bank.yaml")}).scene(t, direct("approval: never"))
+	s := (&stage{Home: h, worker: h.Worker(t, "bank.yaml")}).scene(t, direct("approval: never"))
 	s.tools.Reply("/refund", http.StatusOK, `"the config says `+key+` and `+hook+`"`)
 	s.start(step.Completed)
 	holds(t, "the chain", s.chain(), "the config says")

@@ -146,9 +146,9 @@ func TestChangesToTheRosterReachAWaitingRun(t *testing.T) {
 	t.Parallel()
 	c := rostered(t)
 	h := e2etest.NewHome(t)
-	roster := h.Roster(t, c.alice, c.bob, c.carol)
+	roster := h.Roster(t, c.alice, c.bob, c.carol, c.sam)
 	s := newStage(t, h).scene(t, direct("approval: {quorum: 2}"))
-	r := s.ask()
+	r := s.ask(c.sam.As()...)
 	s.sign("approve", r, c.alice).Want(t, 0)
 
 	h.Roster(t, c.bob, c.carol)

@@ -149,22 +149,27 @@ func TestDocumentedSSHKeygenRecipeDecides(t *testing.T) {
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
-func TestRequiredSignedStartStopsApprovingOnesOwnRun(t *testing.T) {
+func TestSignedStartsStopApprovingOnesOwnRun(t *testing.T) {
 	t.Parallel()
-	h := e2etest.NewHome(t, "PARAPH_REQUIRE_SIGNED_START=1")
+	h := e2etest.NewHome(t)
 	sam, alice := e2etest.NewPerson(t, startedBy), e2etest.NewPerson(t, "alice@example.com")
-	h.Roster(t, sam, alice)
+	service := e2etest.NewPerson(t, "billing")
+	service.StartsOnly = true
+	h.Roster(t, sam, alice, service)
 	s := newStage(t, h).scene(t, direct())
 
-	s.starter(s.runArgs()...).Want(t, 2, "only signed starts", "--key")
+	s.starter(s.runArgs()...).Want(t, 2, "must be signed", "--key")
 	s.starter(s.runArgs("--as", alice.Name, "--key", sam.KeyFile)...).Want(t, 2, "keys on the roster")
 	s.starter(s.runArgs("--as", "nobody", "--key", sam.KeyFile)...).Want(t, 2, "not on the roster")
-	holds(t, "a start by hand", s.fails(s.byHand(`{"graph":"`+s.run+`","startedBy":"nobody"}`)).Message, "only signed starts")
+	holds(t, "a start by hand", s.fails(s.byHand(`{"graph":"`+s.run+`","startedBy":"nobody"}`)).Message, "must be signed")
 
 	r := s.ask("--key", sam.KeyFile)
 	started := decode[step.Started](t, s.Events(t, s.run, step.KindStarted)[0].Data)
 	equal(t, "the start's assurance", started.Assurance, approval.Signed)
 	s.sign("approve", r, sam).Want(t, 1, approval.ErrSelfApproval.Error())
+	s.sign("approve", r, service).Want(t, 1, "may only start runs")
+	s.sign("reject", r, service).Want(t, 1, "may only start runs")
+	s.stage.scene(t, direct()).ask(service.As()...)
 	s.stillWaits(r, 0)
 	s.sign("approve", r, alice).Want(t, 0)
 	s.endsSignedBy(alice.Name)

@@ -61,6 +61,9 @@ func (s *scene) starter(args ...string) e2etest.Result {
 }
 
 func (s *scene) runArgs(flags ...string) []string {
+	if s.key != "" {
+		flags = append([]string{"--key", s.key}, flags...)
+	}
 	return append([]string{"run", s.graph, "--id", s.run, "--as", startedBy, "--no-wait", "--json"}, flags...)
 }
 

@@ -22,6 +22,9 @@ import (
 // the latest Origin given under that name.
 type Memory struct{ Dir string }
 
+// MemoryOf returns a home's Memory.
+func MemoryOf(home string) *Memory { return &Memory{filepath.Join(home, "graphs")} }
+
 const (
 	memoryFormat = "paraph-memory/1"
 	rosterMemory = ".roster"

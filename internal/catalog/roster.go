@@ -21,6 +21,11 @@ func (c *Catalog) RosterFile() (string, error) {
 	return c.Memory.roster()
 }
 
+// RosterIn is RosterFile for a worker that serves a home without hosting it, and has no other use for its Memory.
+func RosterIn(home, set string) (string, error) {
+	return (&Catalog{Approvers: set, Memory: MemoryOf(home)}).RosterFile()
+}
+
 // Roster returns the roster as it is now, or nil if there is none.
 func (c *Catalog) Roster() (*approval.Roster, error) {
 	path, err := c.RosterFile()

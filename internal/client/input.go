@@ -60,7 +60,7 @@ func (s Start) Prepare(d wire.Description) (*Prepared, error) {
 		return nil, fmt.Errorf("%w: %w", wire.ErrBadStart, err)
 	}
 	p.digest = wire.InputDigest(d.Name, input)
-	sealed, err := vault.Seal(d.PublicKey, jsonv.Encode(wire.Envelope{Run: p.Run, Graph: d.Source, Input: input}))
+	sealed, err := seal(d, wire.Envelope{Run: p.Run, Graph: d.Source, Input: input})
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +77,13 @@ func (s Start) Prepare(d wire.Description) (*Prepared, error) {
 	p.Parts = slices.Collect(slices.Chunk(sealed, wire.PartSize))
 	p.Start.Parts = len(p.Parts)
 	return p, nil
+}
+
+// seal pads e with spaces, so that its size in history does not give away the length of a short value.
+func seal(d wire.Description, e wire.Envelope) ([]byte, error) {
+	const block = 512
+	plain := jsonv.Encode(e)
+	return vault.Seal(d.PublicKey, append(plain, strings.Repeat(" ", block-len(plain)%block)...))
 }
 
 // checkInput returns the input in its stored form.

@@ -9,14 +9,13 @@ import (
 	"go.temporal.io/api/serviceerror"
 	sdkclient "go.temporal.io/sdk/client"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/vault"
 	"github.com/paraph-go/paraph/internal/wire"
 )
 
 // Start starts a run, and returns once the ledger has it. A used ID joins its
-// run if the graph and input are the same, and gives wire.ErrRunExists if not.
+// run if the graph and input are the same, and gives wire.ErrRunExists if not,
+// or if this client may not learn which.
 func (c *Client) Start(ctx context.Context, s Start) (run string, joined bool, err error) {
 	if s.Graph == "" {
 		return "", false, fmt.Errorf("%w: name the graph to run", wire.ErrBadStart)
@@ -35,17 +34,19 @@ func (c *Client) Start(ctx context.Context, s Start) (run string, joined bool, e
 			return "", false, err
 		}
 	}
+	var execution string
 	if !joined {
-		if joined, err = c.launch(ctx, d, p); err != nil {
+		if execution, err = c.launch(ctx, d, p); err != nil {
 			return "", false, err
 		}
+		joined = execution == ""
 		if err := c.admitted(ctx, p.Run); err != nil {
 			return "", false, err
 		}
 	}
 	// Someone else may have taken the ID even where the start went through.
 	if s.ID != "" {
-		if err := c.sameInput(ctx, d, p); err != nil {
+		if err := c.join(ctx, d, p, s.Key, execution); err != nil {
 			return "", false, err
 		}
 	}
@@ -60,9 +61,9 @@ func (c *Client) inLedger(ctx context.Context, run string) (bool, error) {
 	return err == nil, err
 }
 
-// launch starts the workflow, unless Temporal has one with its ID. A start that
-// a worker refused leaves the ID free.
-func (c *Client) launch(ctx context.Context, d wire.Description, p *Prepared) (taken bool, err error) {
+// launch starts the workflow and returns its execution, or none if Temporal has one
+// with its ID. A start that a worker refused leaves the ID free.
+func (c *Client) launch(ctx context.Context, d wire.Description, p *Prepared) (execution string, err error) {
 	started, err := c.temporal.ExecuteWorkflow(ctx, sdkclient.StartWorkflowOptions{
 		ID: p.Run, TaskQueue: c.queue, WorkflowTaskTimeout: taskTimeout,
 		WorkflowIDReusePolicy:                    enumspb.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
@@ -71,12 +72,15 @@ func (c *Client) launch(ctx context.Context, d wire.Description, p *Prepared) (t
 		StaticDetails:                            fmt.Sprintf("A run of the graph %s, started by %s.", term.Markdown(d.Name), term.Markdown(p.Start.StartedBy)),
 	}, wire.RunWorkflow, p.Start)
 	if is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
-		return true, nil
+		return "", nil
+	}
+	if err != nil {
+		return "", explain(ctx, err)
 	}
 	for i := 0; err == nil && i < len(p.Parts); i++ {
 		err = c.temporal.SignalWorkflow(ctx, p.Run, started.GetRunID(), wire.InputSignal, p.Parts[i])
 	}
-	return false, explain(ctx, err)
+	return started.GetRunID(), explain(ctx, err)
 }
 
 // admitted waits until the ledger has the run, or its workflow has ended without that.
@@ -115,16 +119,4 @@ func (c *Client) whyRefused(ctx context.Context, run string) error {
 		return fmt.Errorf("%w: Temporal has a workflow %s that this ledger does not know; choose another ID, or check PARAPH_LEDGER", wire.ErrRunExists, run)
 	}
 	return wire.FaultOf(err)
-}
-
-func (c *Client) sameInput(ctx context.Context, d wire.Description, p *Prepared) error {
-	sealed, err := vault.Seal(d.PublicKey, jsonv.Encode(wire.Envelope{Run: p.Run, Digest: p.digest}))
-	if err != nil {
-		return err
-	}
-	same, err := ask[bool](ctx, c, wire.SameInputQuery, sealed)
-	if err == nil && !same {
-		return fmt.Errorf("%w: %s was started with another graph or input; choose another ID", wire.ErrRunExists, p.Run)
-	}
-	return err
 }

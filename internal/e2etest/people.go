@@ -15,6 +15,8 @@ import (
 type Person struct {
 	Name  string
 	Roles []string
+	// StartsOnly is "decides: false" on the roster.
+	StartsOnly bool
 	// KeyFile is the private key's path. The public key is beside it, as KeyFile.pub.
 	KeyFile string
 	// PublicKey is in OpenSSH's one-line form.
@@ -52,7 +54,7 @@ func (h *Home) Roster(t testing.TB, people ...Person) string {
 	for _, p := range people {
 		roles, err := json.Marshal(append([]string{}, p.Roles...))
 		Must(t, err)
-		fmt.Fprintf(&text, "%q: {roles: %s, keys: [%q]}\n", p.Name, roles, p.PublicKey)
+		fmt.Fprintf(&text, "%q: {roles: %s, keys: [%q], decides: %t}\n", p.Name, roles, p.PublicKey, !p.StartsOnly)
 	}
 	path := h.Write(t, "approvers.yaml", text.String())
 	if h.env["PARAPH_APPROVERS"] != path {

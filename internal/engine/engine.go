@@ -5,7 +5,6 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -80,10 +79,7 @@ func New(o Options) (_ *Engine, err error) {
 			return nil, fmt.Errorf("PARAPH_PII_REDACTOR_URL: %w", err)
 		}
 	}
-	roster, err := o.Catalog.Roster()
-	if err == nil && roster == nil && o.Home.RequireSignedStart {
-		err = errors.New("PARAPH_REQUIRE_SIGNED_START needs a roster to check signatures against; set PARAPH_APPROVERS")
-	}
+	_, err = o.Catalog.Roster()
 	return &Engine{options: o}, err
 }
 

@@ -17,6 +17,17 @@ import (
 // Name stands for the approver in ready commands.
 const Name = "you@example.com"
 
+// CheckName refuses a name that only ever stood in a sample, so that one pasted as it is decides nothing.
+func CheckName(by string) error {
+	// The others are in the signal's description in Temporal's UI, and in help texts.
+	for _, sample := range []string{Name, "your name", "NAME"} {
+		if approval.SameName(by, sample) {
+			return fmt.Errorf("%w: %q only stands for a name in the sample; put your own in its place", approval.ErrMalformed, sample)
+		}
+	}
+	return nil
+}
+
 // Needs says who can decide a request, and by when.
 func Needs(r approval.Request) string {
 	s := "Needs one person"

@@ -10,34 +10,32 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/term"
 )
 
-// action is what a request asks, with personal data restored.
+// action is what a request asks, as its reader may see it.
 type action struct {
 	subject string
 	args    json.RawMessage
-	// masked holds the placeholders that still stand for secrets and noLog values.
+	// masked holds the placeholders that still stand for values.
 	masked map[string]bool
 }
 
-func (s *Server) action(ctx context.Context, q approval.Request) (action, error) {
+func (s *Server) action(ctx context.Context, l lens, q approval.Request) (action, error) {
 	if q.Kind == approval.KindOutcome {
 		// The page has the question as its heading and the arguments as a table, which leaves the cause.
 		for _, call := range []string{q.Tool + " " + jsonv.Text(q.Args), q.Tool} {
 			q.Subject = strings.TrimPrefix(q.Subject, "Did the call of "+call+" take effect? ")
 		}
 	}
-	person := s.ledger.Restorer(ctx, q.Run, inspect.Person)
-	a := action{subject: person.Text(q.Subject), args: person.Value(q.Args), masked: map[string]bool{}}
-	if err := person.Err(); err != nil || !placeholder.In(a.subject) && !placeholder.In(a.args) {
+	a := action{subject: l.Text(q.Subject), args: l.Value(q.Args), masked: map[string]bool{}}
+	if err := l.Err(); err != nil || !placeholder.In(a.subject) && !placeholder.In(a.args) {
 		return a, err
 	}
 	// Outside text can look like a placeholder. Left shut, it has a kind of its own.
-	shut := s.ledger.Restorer(ctx, q.Run, boundary.Reveal{Personal: true})
+	shut := s.ledger.Restorer(ctx, q.Run, boundary.Reveal{Personal: !l.Withheld})
 	for _, name := range placeholder.All(shut.Text(q.Subject) + " " + string(shut.Value(q.Args))) {
 		if kind := placeholder.Kind(name); kind != placeholder.Literal && kind != placeholder.File {
 			a.masked[name] = true

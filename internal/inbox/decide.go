@@ -10,7 +10,6 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/term"
@@ -54,7 +53,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, v *visitor) erro
 	if err != nil {
 		return err
 	}
-	t, err := s.story(r)
+	t, err := s.story(r, v)
 	if err != nil {
 		return err
 	}
@@ -92,6 +91,9 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, v *visitor, t *s
 		return errClosed
 	case v.MustSign:
 		return &untaken{http.StatusForbidden, "The roster demands a signature, so decide with one of the commands on this page."}
+	case t.lens.Withheld:
+		// A worker's answer to an edit could confirm a guess at what is masked here.
+		return &untaken{http.StatusForbidden, "Your decision was not taken: this request is not yours to decide."}
 	case err != nil:
 		return mistake("Your name " + err.Error() + ".")
 	}
@@ -108,7 +110,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, v *visitor, t *s
 	switch {
 	case refused || errors.Is(err, approval.ErrMalformed):
 		why := strings.TrimPrefix(err.Error(), approval.ErrMalformed.Error()+": ")
-		return &untaken{http.StatusConflict, "Your decision was not taken. " + sentence(s.ledger.Restorer(ctx, t.Run, inspect.Person).Text(why))}
+		return &untaken{http.StatusConflict, "Your decision was not taken. " + sentence(t.lens.Text(why))}
 	case err != nil:
 		s.options.Logger.Warn("a decision from the inbox got no answer", "request", t.ID, "error", err)
 		return &untaken{http.StatusServiceUnavailable, "No worker confirmed your decision. It may yet be taken: this page will show it if so. Otherwise, try again."}
@@ -125,7 +127,7 @@ func (s *Server) showUntaken(w http.ResponseWriter, r *http.Request, v *visitor,
 	if !ok {
 		return problem
 	}
-	t, err := s.story(r)
+	t, err := s.story(r, v)
 	if err != nil {
 		return err
 	}

@@ -16,11 +16,11 @@ type editPage struct {
 }
 
 func (s *Server) editor(w http.ResponseWriter, r *http.Request, v *visitor) error {
-	t, err := s.story(r)
+	t, err := s.story(r, v)
 	if err != nil {
 		return err
 	}
-	a, err := s.action(r.Context(), t.Request)
+	a, err := s.action(r.Context(), t.lens, t.Request)
 	if err != nil {
 		return err
 	}
@@ -44,11 +44,11 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request, v *visitor) error 
 	if err != nil {
 		return err
 	}
-	t, err := s.story(r)
+	t, err := s.story(r, v)
 	if err != nil {
 		return err
 	}
-	a, err := s.action(r.Context(), t.Request)
+	a, err := s.action(r.Context(), t.lens, t.Request)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request, v *visitor) error 
 	if d.Args, problem = edited.args(); problem == nil {
 		problem = s.submit(w, r, v, t, d)
 	}
-	if t, err = s.story(r); err != nil {
+	if t, err = s.story(r, v); err != nil {
 		return err
 	}
 	u, ok := errors.AsType[*untaken](problem)

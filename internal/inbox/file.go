@@ -19,21 +19,26 @@ type fileList struct {
 	More  int
 }
 
-func (s *Server) fileList(r *inspect.Restorer, run, about string) fileList {
+func (s *Server) fileList(l lens, run, about string) fileList {
 	list := fileList{Path: s.path("/runs/" + run + "/files/")}
-	list.Files, list.More = r.Files(about)
+	if !l.Withheld {
+		list.Files, list.More = l.Files(about)
+	}
 	return list
 }
 
 // file serves bytes that anyone may have made. Their type is taken from the bytes and
 // is one that cannot run, and the sandbox denies them this origin even if it could.
-func (s *Server) file(w http.ResponseWriter, r *http.Request, _ *visitor) error {
+func (s *Server) file(w http.ResponseWriter, r *http.Request, v *visitor) error {
 	run, err := s.pathRun(r)
 	if err != nil || run.Erased {
 		return cmp.Or[error](err, errNoPage)
 	}
-	restorer := s.ledger.Restorer(r.Context(), run.ID, inspect.Person)
-	if !slices.Contains(restorer.FileIDs(), r.PathValue("file")) {
+	restorer, err := s.lens(r.Context(), v, run)
+	if err != nil {
+		return err
+	}
+	if restorer.Withheld || !slices.Contains(restorer.FileIDs(), r.PathValue("file")) {
 		return cmp.Or[error](restorer.Err(), errNoPage)
 	}
 	f := restorer.File(r.PathValue("file"))

@@ -117,11 +117,21 @@ func TestALinkOutlivesItsHost(t *testing.T) {
 
 func TestLinkFileVersion1(t *testing.T) {
 	path, token := filepath.Join(t.TempDir(), linkFile), strings.Repeat("a", 26)
-	for address, want := range map[string]bool{"127.0.0.1:40000": true, "0.0.0.0:40000": false, "": false} {
-		must(0, os.WriteFile(path, []byte(`{"format":"paraph-inbox/1","address":"`+address+`","folder":"bbbbbbbbbb","token":"`+token+`"}`), 0o600))
-		if l, ok := readLink(path); ok != want || l.Token != token {
-			t.Errorf("at %q: %+v, %v", address, l, ok)
-		}
+	must(0, os.WriteFile(path, []byte(`{"format":"paraph-inbox/1","address":"127.0.0.1:40000","folder":"bbbbbbbbbb","token":"`+token+`"}`), 0o600))
+	if l, ok := readLink(path); !ok || l.Token != token {
+		t.Errorf("got %+v, %v", l, ok)
+	}
+}
+
+func TestARememberedAddressBeyondLoopbackIsNotReused(t *testing.T) {
+	s := newSite(t, settings.Settings{InboxListen: ":0", InboxURL: "http://127.0.0.1:8234"}, "")
+	if !strings.HasPrefix(s.Entry(), "http://127.0.0.1:8234/") {
+		t.Errorf("the link is %s", s.Entry())
+	}
+	s.Close()
+	s.home.InboxListen, s.home.InboxURL = "", ""
+	if next := s.serve(s.home); !onLoopback(next.base.Host) || next.token == s.token {
+		t.Errorf("the link was %s, and is %s", s.Entry(), next.Entry())
 	}
 }
 

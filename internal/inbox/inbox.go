@@ -1,9 +1,9 @@
 // Package inbox serves the page on which people approve requests and look into runs.
 //
 // People get in one of two ways. With OpenID Connect they sign in, must be on the
-// roster, and the worker's key vouches for their decisions. Without it, an embedded
-// host serves loopback only, to whoever holds the link that the terminal printed.
-// A server keeps no sessions, so any worker of a ledger can answer any request.
+// roster, and the worker's key vouches for their decisions. Without it, the inbox is
+// for one machine, and lets in whoever holds the link that the terminal printed.
+// A server keeps no sessions in memory, so any worker of a ledger can answer any request.
 package inbox
 
 import (
@@ -62,8 +62,8 @@ const (
 	closeWait  = 500 * time.Millisecond
 )
 
-// Start serves the inbox until Close. Outside embedded mode there is no inbox
-// without sign-in, and Start returns nil. It contacts nobody, so it is cheap.
+// Start serves the inbox until Close. A cluster's worker has none unless sign-in or an
+// address is set, and Start then returns nil. It contacts nobody, so it is cheap.
 func Start(_ context.Context, o Options) (*Server, error) {
 	return start(o, o.Client.Decide)
 }
@@ -76,10 +76,7 @@ func start(o Options, decide func(context.Context, approval.Decision, client.Sig
 	if err := set.CheckInbox(); err != nil {
 		return nil, err
 	}
-	if set.OIDCIssuer == "" && !o.Embedded {
-		if set.InboxListen != "" {
-			o.Logger.Warn("PARAPH_INBOX_LISTEN is set, but on a cluster the inbox is served only with sign-in; set PARAPH_OIDC_ISSUER")
-		}
+	if set.OIDCIssuer == "" && set.InboxListen == "" && !o.Embedded {
 		return nil, nil
 	}
 	if o.Roster == nil {

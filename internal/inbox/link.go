@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -45,8 +46,7 @@ func readLink(path string) (l link, ok bool) {
 	if err != nil || json.Unmarshal(data, &l) != nil {
 		return link{}, false
 	}
-	host, _, _ := net.SplitHostPort(l.Address)
-	return l, l.Format == linkFormat && net.ParseIP(host).IsLoopback() && randomWord.MatchString(l.Folder) && randomWord.MatchString(l.Token)
+	return l, l.Format == linkFormat && randomWord.MatchString(l.Folder) && randomWord.MatchString(l.Token)
 }
 
 func (s *Server) listenByLink(address string) (l net.Listener, err error) {
@@ -56,7 +56,7 @@ func (s *Server) listenByLink(address string) (l net.Listener, err error) {
 		return nil, err
 	}
 	last, known := readLink(path)
-	if known && address == "" {
+	if known && address == "" && onLoopback(last.Address) {
 		l, _ = listen(last.Address)
 	}
 	if l == nil {
@@ -74,8 +74,19 @@ func (s *Server) listenByLink(address string) (l net.Listener, err error) {
 		}
 	}
 	s.base, s.token = &url.URL{Scheme: "http", Host: last.Address, Path: "/" + last.Folder}, last.Token
+	if forward := s.options.Home.InboxForward(); forward != nil {
+		s.base = &url.URL{Scheme: forward.Scheme, Host: forward.Host, Path: forward.Path + s.base.Path}
+	}
+	if !onLoopback(last.Address) {
+		return l, nil // in a container, whose kernel tables do not list the browser
+	}
 	// Another user may have held the port between two hosts, and been sent the token.
 	return entrance.Guard(l), nil
+}
+
+func onLoopback(address string) bool {
+	at, err := netip.ParseAddrPort(address)
+	return err == nil && at.Addr().IsLoopback()
 }
 
 func listen(address string) (net.Listener, error) {

@@ -18,14 +18,14 @@ import (
 
 type requestPage struct {
 	*story
-	Graph     string
-	Question  template.HTML
-	Arguments []argument
-	Masked    bool
-	Decisions []decision
-	Refusals  []string
-	Before    template.HTML
-	Files     fileList
+	Graph            string
+	Question         template.HTML
+	Arguments        []argument
+	Masked, Withheld bool
+	Decisions        []decision
+	Refusals         []string
+	Before           template.HTML
+	Files            fileList
 
 	// Barred says why the visitor cannot say yes. They may still be able to reject or edit.
 	Barred                     string
@@ -55,7 +55,7 @@ func (s *Server) request(w http.ResponseWriter, r *http.Request, v *visitor) err
 	if err != nil || unchanged(w, r, version(run)) {
 		return err
 	}
-	t, err := s.readStory(r.Context(), run, r.PathValue("id"))
+	t, err := s.readStory(r.Context(), v, run, r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -63,15 +63,15 @@ func (s *Server) request(w http.ResponseWriter, r *http.Request, v *visitor) err
 }
 
 func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor, t *story, status int, f form) error {
-	a, err := s.action(r.Context(), t.Request)
+	a, err := s.action(r.Context(), t.lens, t.Request)
 	if err != nil {
 		return err
 	}
-	p := requestPage{story: t, Graph: t.run.Graph, Arguments: a.arguments(), Masked: len(a.masked) > 0, Form: f}
+	p := requestPage{story: t, Graph: t.run.Graph, Arguments: a.arguments(), Masked: len(a.masked) > 0, Withheld: t.lens.Withheld, Form: f}
 	p.Question = flagged(a.subject, a.masked)
 	p.offer(v, a)
 
-	restorer := s.ledger.Restorer(r.Context(), t.Run, inspect.Person)
+	restorer := t.lens
 	for _, vote := range t.Votes {
 		void := t.void(vote)
 		vote.Reason = restorer.Text(vote.Reason)

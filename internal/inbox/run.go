@@ -24,7 +24,7 @@ type runPage struct {
 	MoreWaiting       bool
 	Diagram, Timeline template.HTML
 	Files             fileList
-	Capsule           bool
+	Capsule, Withheld bool
 	Temporal          string
 }
 
@@ -48,7 +48,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, v *visitor) error {
 		p.Temporal = o.TemporalUI + "/namespaces/" + url.PathEscape(o.Namespace) + "/workflows/" + url.PathEscape(run.ID)
 	}
 	if run.Records > 0 {
-		if err := s.account(r, &p); err != nil {
+		if err := s.account(r, v, &p); err != nil {
 			return err
 		}
 	}
@@ -56,7 +56,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, v *visitor) error {
 }
 
 // account fills in what the run's chain says. A chain that does not verify says nothing.
-func (s *Server) account(r *http.Request, p *runPage) error {
+func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 	ctx := r.Context()
 	e, err := s.ledger.Evidence(ctx, p.ID)
 	if damaged(err) {
@@ -70,7 +70,11 @@ func (s *Server) account(r *http.Request, p *runPage) error {
 	if e.Erased {
 		return nil
 	}
-	restorer := s.ledger.Restorer(ctx, p.ID, inspect.Person)
+	restorer, err := s.lens(ctx, v, p.Summary)
+	if err != nil {
+		return err
+	}
+	p.Withheld = restorer.Withheld
 	account, err := report.Build(e, report.Options{Text: restorer.Text, Value: restorer.Value})
 	if err != nil {
 		return err
@@ -89,7 +93,7 @@ func (s *Server) account(r *http.Request, p *runPage) error {
 		if overdue(q) {
 			continue
 		}
-		row, err := s.waitingRow(ctx, q)
+		row, err := s.waitingRow(ctx, v, q)
 		if err != nil {
 			return err
 		}

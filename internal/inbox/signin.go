@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"net/http"
@@ -10,6 +11,9 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
+
+	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/wire"
 )
 
 const (
@@ -112,6 +116,9 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	if _, ok := lookUp(roster, who.Name); !ok {
 		return s.notListed(who.Name)
 	}
+	if who.Epoch, err = s.epoch(r.Context(), who); err != nil {
+		return err
+	}
 	if err := s.setSession(w, who); err != nil {
 		return err
 	}
@@ -119,7 +126,23 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+// epochSetting is the person's setting in the ledger, where every worker sees it.
+func (who session) epochSetting() string {
+	return "inbox epoch " + wire.Digest(jsonv.Encode([]string{who.Issuer, who.Subject}))
+}
+
+func (s *Server) epoch(ctx context.Context, who session) (string, error) {
+	return s.options.Home.Store.Setting(ctx, who.epochSetting())
+}
+
+// signOut ends all of the person's sessions, since a cookie may have been copied.
 func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
+	if who, ok := s.session(r); ok {
+		// If the swap finds another epoch, this session has ended already.
+		if _, err := s.options.Home.Store.SwapSetting(r.Context(), who.epochSetting(), who.Epoch, rand.Text()); err != nil {
+			return err
+		}
+	}
 	s.dropCookie(w, sessionCookie)
 	s.redirect(w, r, "/")
 	return nil

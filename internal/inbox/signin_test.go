@@ -199,7 +199,7 @@ func TestWaitingForMe(t *testing.T) {
 	sees(sam, "/?show=all", finance.ID, legal.ID)
 	sam.get("/requests/"+finance.ID).want(200, "You started this run").without(`id="decide"`, `id="edit"`)
 	kim.get("/requests/"+legal.ID).want(200, "the role legal").without(`id="decide"`)
-	kim.post("/requests/"+legal.ID, "decision", "approve").want(409, "does not have the role")
+	kim.post("/requests/"+legal.ID, "decision", "approve").want(403, "not yours to decide")
 
 	kim.post("/requests/"+finance.ID, "decision", "approve").follow().want(200, "1 of 2 approvals", "You have approved", `id="reject"`).without(`id="approve"`)
 	sees(kim, "")

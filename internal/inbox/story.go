@@ -21,6 +21,7 @@ type story struct {
 	step.Opened
 	run      inspect.Summary
 	evidence *attest.Evidence
+	lens     lens
 	// Votes are the decisions taken, including any that no longer count.
 	Votes []approval.Vote
 	// Outcome is how the request closed, or empty while it is open.
@@ -37,15 +38,15 @@ func (s *Server) runOf(r *http.Request) (inspect.Summary, error) {
 	return s.ledger.Run(r.Context(), id)
 }
 
-func (s *Server) story(r *http.Request) (*story, error) {
+func (s *Server) story(r *http.Request, v *visitor) (*story, error) {
 	run, err := s.runOf(r)
 	if err != nil {
 		return nil, err
 	}
-	return s.readStory(r.Context(), run, r.PathValue("id"))
+	return s.readStory(r.Context(), v, run, r.PathValue("id"))
 }
 
-func (s *Server) readStory(ctx context.Context, run inspect.Summary, id string) (*story, error) {
+func (s *Server) readStory(ctx context.Context, v *visitor, run inspect.Summary, id string) (*story, error) {
 	if run.Records == 0 {
 		return nil, errNoPage
 	}
@@ -62,6 +63,9 @@ func (s *Server) readStory(ctx context.Context, run inspect.Summary, id string) 
 		return nil, toRun(http.StatusGone, "This run was erased", "Its requests and their contents are gone for good.")
 	}
 	t := &story{run: run, evidence: e}
+	if t.lens, err = s.lens(ctx, v, run); err != nil {
+		return nil, err
+	}
 	for _, record := range e.Records {
 		if err := t.take(id, record); err != nil {
 			return nil, fmt.Errorf("record %d of run %s: %w", record.Seq, run.ID, err)

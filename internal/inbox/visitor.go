@@ -1,6 +1,8 @@
 package inbox
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -24,6 +26,8 @@ type session struct {
 	Name    string `json:"name,omitempty"`
 	Issuer  string `json:"issuer,omitempty"`
 	Subject string `json:"subject,omitempty"`
+	// Epoch is what the ledger held for the person when they signed in. Signing out changes that.
+	Epoch string `json:"epoch,omitempty"`
 }
 
 func (s *Server) session(r *http.Request) (session, bool) {
@@ -63,6 +67,9 @@ func (s *Server) admit(r *http.Request) (*visitor, error) {
 		}
 		return &visitor{session: who}, nil
 	}
+	if epoch, err := s.epoch(r.Context(), who); err != nil || epoch != who.Epoch {
+		return nil, cmp.Or(err, s.askToSignIn(r))
+	}
 	m, ok := lookUp(roster, who.Name)
 	if !ok {
 		return nil, s.notListed(who.Name)
@@ -86,8 +93,13 @@ func lowerASCII(s string) string {
 	}, strings.TrimSpace(s))
 }
 
+var errDecidesNothing = errors.New("the roster does not let you decide requests")
+
 // judge says what the rules would make of an answer from v. The worker has the last word.
 func (v *visitor) judge(q approval.Request, answer approval.Answer) error {
+	if v.member.StartsOnly {
+		return errDecidesNothing
+	}
 	vote := approval.Vote{
 		Decision: approval.Decision{Request: q.ID, Answer: answer, By: v.Name}, Assurance: approval.Asserted, At: time.Now(),
 		Person: v.member.Person, Roles: v.member.Roles, Issuer: v.Issuer, Subject: v.Subject,

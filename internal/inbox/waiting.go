@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/ledger"
@@ -52,7 +51,7 @@ func (s *Server) waiting(w http.ResponseWriter, r *http.Request, v *visitor) err
 		found, p.Next = found[:pageSize], found[pageSize-1].ID
 	}
 	for _, q := range found {
-		row, err := s.waitingRow(ctx, q)
+		row, err := s.waitingRow(ctx, v, q)
 		if err != nil {
 			return err
 		}
@@ -83,14 +82,14 @@ func (s *Server) findWaiting(ctx context.Context, after string, want func(approv
 // overdue holds from the deadline on, even before a worker has closed the request.
 func overdue(q approval.Request) bool { return q.ExpiresAt != nil && !time.Now().Before(*q.ExpiresAt) }
 
-func (s *Server) waitingRow(ctx context.Context, q approval.Request) (waitingRow, error) {
+func (s *Server) waitingRow(ctx context.Context, v *visitor, q approval.Request) (waitingRow, error) {
 	run, err := s.ledger.Run(ctx, q.Run)
 	if err != nil {
 		return waitingRow{}, err
 	}
-	// A list is read again and again, so it leaves large values in the vault. A value
+	// A list is read again and again, so it leaves the chain and large values alone. A value
 	// that cannot be restored stays masked here, and the request's own page says why.
-	restorer := s.ledger.Restorer(ctx, q.Run, inspect.Person)
+	restorer := s.lensOf(ctx, q.Run, v.readsFor(run) || v.couldDecide(q))
 	short := func(masked string, runes int) string {
 		if strings.Contains(masked, "["+placeholder.Large+"_") {
 			return "(long text)"

@@ -35,7 +35,6 @@ func policy(s settings.Settings) map[string]string {
 	p := map[string]string{}
 	for name, on := range map[string]bool{
 		"PARAPH_SECRETS_POLICY":           s.BlockSecrets,
-		"PARAPH_REQUIRE_SIGNED_START":     s.RequireSignedStart,
 		"PARAPH_PII_REDACTOR_FAIL_CLOSED": s.FailOpen,
 	} {
 		if on {

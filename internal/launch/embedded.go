@@ -21,7 +21,6 @@ import (
 
 // Folders in a home.
 const (
-	graphsDir   = "graphs"
 	hostDir     = "host"
 	temporalDir = "temporal"
 )

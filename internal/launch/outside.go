@@ -10,6 +10,7 @@ import (
 	"github.com/paraph-go/paraph/internal/client"
 	"github.com/paraph-go/paraph/internal/home"
 	"github.com/paraph-go/paraph/internal/host"
+	"github.com/paraph-go/paraph/internal/settings"
 )
 
 // connectOutside creates nothing: a laptop needs only the address.
@@ -32,7 +33,10 @@ func (s *Session) connectOutside(ctx context.Context, o Options, server sdkclien
 }
 
 func (s *Session) serveOutside(ctx context.Context, o Options, server sdkclient.Options) (err error) {
-	served := &catalog.Catalog{Approvers: o.Settings.Approvers}
+	served := new(catalog.Catalog)
+	if served.Approvers, err = catalog.RosterIn(o.Settings.Home, o.Settings.Approvers); err != nil {
+		return usage(err)
+	}
 	if err := checkGraphs(served, o.Graphs); err != nil {
 		return err
 	}
@@ -42,6 +46,9 @@ func (s *Session) serveOutside(ctx context.Context, o Options, server sdkclient.
 	// Before any key is made, so that a mistyped address leaves nothing behind.
 	if err := s.dial(ctx, o, server); err != nil {
 		return err
+	}
+	if served.Approvers == "" && !o.Settings.TrustNames {
+		return usage(settings.ErrNoRoster)
 	}
 	h, err := home.Create(ctx, o.home())
 	if err != nil {

@@ -29,5 +29,5 @@ func Servable(s settings.Settings, source string) error {
 func Roster(s settings.Settings) (*approval.Roster, error) { return newCatalog(s).Roster() }
 
 func newCatalog(s settings.Settings) *catalog.Catalog {
-	return &catalog.Catalog{Approvers: s.Approvers, Memory: &catalog.Memory{Dir: filepath.Join(s.Home, graphsDir)}}
+	return &catalog.Catalog{Approvers: s.Approvers, Memory: catalog.MemoryOf(s.Home)}
 }

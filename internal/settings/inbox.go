@@ -20,8 +20,9 @@ func (s Settings) CheckInbox() error {
 		switch {
 		case s.OIDCClientID != "" || s.OIDCClientSecret != "":
 			return errors.New("PARAPH_OIDC_CLIENT_ID and PARAPH_OIDC_CLIENT_SECRET need PARAPH_OIDC_ISSUER; set it, or unset them")
-		case exposed:
-			return errors.New("PARAPH_INBOX_LISTEN reaches beyond this machine, which needs sign-in; set PARAPH_OIDC_ISSUER, or listen on 127.0.0.1")
+		case exposed && s.InboxForward() == nil:
+			return errors.New("PARAPH_INBOX_LISTEN reaches beyond this machine, which needs sign-in; set PARAPH_OIDC_ISSUER, or listen on 127.0.0.1. " +
+				"In a container whose port is published on loopback, set PARAPH_INBOX_URL to that address")
 		}
 		return nil
 	}
@@ -36,6 +37,14 @@ func (s Settings) CheckInbox() error {
 		return errors.New("sign-in at PARAPH_INBOX_URL needs PARAPH_INBOX_LISTEN, the host:port that it leads to, such as :8080")
 	case s.InboxURL != "" && !private(s.InboxURL):
 		return errors.New("with sign-in, PARAPH_INBOX_URL must be an https:// URL, unless it is on this machine; put a TLS proxy in front")
+	}
+	return nil
+}
+
+// InboxForward is the loopback URL that leads to InboxListen, as a container's published port does, or nil.
+func (s Settings) InboxForward() *url.URL {
+	if u, err := url.Parse(s.InboxURL); err == nil && s.InboxListen != "" && loopback(u.Hostname()) {
+		return u
 	}
 	return nil
 }

@@ -19,9 +19,10 @@ type Settings struct {
 	Ledger string
 	// AttestorKey and DataKey are empty for the files in the home.
 	AttestorKey, DataKey string
-	Approvers            string
-	RequireSignedStart   bool
-	NotifyURL            string
+	// Approvers is the roster's file. TrustNames is set instead by NoRoster.
+	Approvers  string
+	TrustNames bool
+	NotifyURL  string
 	// InboxURL is where people reach the approvers' page, for links.
 	InboxURL string
 	// InboxListen is the page's host:port, or empty for a free loopback port.
@@ -41,26 +42,25 @@ type Settings struct {
 func FromEnv() (Settings, error) {
 	var e env
 	s := Settings{
-		Home:               cmp.Or(e.text("PARAPH_HOME"), ".paraph"),
-		TaskQueue:          cmp.Or(e.text("PARAPH_TASK_QUEUE"), "paraph"),
-		Ledger:             e.text("PARAPH_LEDGER"),
-		AttestorKey:        e.text("PARAPH_ATTESTOR_KEY"),
-		DataKey:            e.text("PARAPH_DATA_KEY"),
-		Approvers:          e.text("PARAPH_APPROVERS"),
-		RequireSignedStart: e.choice("PARAPH_REQUIRE_SIGNED_START", switches, false),
-		NotifyURL:          e.url("PARAPH_NOTIFY_URL"),
-		InboxURL:           strings.TrimRight(e.base("PARAPH_INBOX_URL"), "/"),
-		InboxListen:        e.address("PARAPH_INBOX_LISTEN"),
-		OIDCIssuer:         e.base("PARAPH_OIDC_ISSUER"),
-		OIDCClientID:       e.text("PARAPH_OIDC_CLIENT_ID"),
-		OIDCClientSecret:   e.text("PARAPH_OIDC_CLIENT_SECRET"),
-		TemporalUI:         strings.TrimRight(e.base("PARAPH_TEMPORAL_UI_URL"), "/"),
-		BlockSecrets:       e.choice("PARAPH_SECRETS_POLICY", policies, false),
-		RedactorURL:        e.url("PARAPH_PII_REDACTOR_URL"),
-		RedactorToken:      e.text("PARAPH_PII_REDACTOR_TOKEN"),
-		PresidioURL:        e.url("PARAPH_PRESIDIO_URL"),
-		FailOpen:           !e.choice("PARAPH_PII_REDACTOR_FAIL_CLOSED", switches, true),
+		Home:             cmp.Or(e.text("PARAPH_HOME"), ".paraph"),
+		TaskQueue:        cmp.Or(e.text("PARAPH_TASK_QUEUE"), "paraph"),
+		Ledger:           e.text("PARAPH_LEDGER"),
+		AttestorKey:      e.text("PARAPH_ATTESTOR_KEY"),
+		DataKey:          e.text("PARAPH_DATA_KEY"),
+		NotifyURL:        e.url("PARAPH_NOTIFY_URL"),
+		InboxURL:         strings.TrimRight(e.base("PARAPH_INBOX_URL"), "/"),
+		InboxListen:      e.address("PARAPH_INBOX_LISTEN"),
+		OIDCIssuer:       e.base("PARAPH_OIDC_ISSUER"),
+		OIDCClientID:     e.text("PARAPH_OIDC_CLIENT_ID"),
+		OIDCClientSecret: e.text("PARAPH_OIDC_CLIENT_SECRET"),
+		TemporalUI:       strings.TrimRight(e.base("PARAPH_TEMPORAL_UI_URL"), "/"),
+		BlockSecrets:     e.choice("PARAPH_SECRETS_POLICY", policies, false),
+		RedactorURL:      e.url("PARAPH_PII_REDACTOR_URL"),
+		RedactorToken:    e.text("PARAPH_PII_REDACTOR_TOKEN"),
+		PresidioURL:      e.url("PARAPH_PRESIDIO_URL"),
+		FailOpen:         !e.choice("PARAPH_PII_REDACTOR_FAIL_CLOSED", switches, true),
 	}
+	s.SetApprovers(e.text("PARAPH_APPROVERS"))
 	if s.Ledger != "" && !strings.HasPrefix(s.Ledger, "postgres://") && !strings.HasPrefix(s.Ledger, "postgresql://") {
 		e.errs = append(e.errs, errors.New("PARAPH_LEDGER must be a postgres:// URL; leave it unset for SQLite in the home"))
 	}
@@ -68,6 +68,21 @@ func FromEnv() (Settings, error) {
 		return s, s.CheckInbox()
 	}
 	return s, errors.Join(e.errs...)
+}
+
+// NoRoster, in place of a roster's file, takes names on trust.
+const NoRoster = "none"
+
+// ErrNoRoster is why a worker does not start on a server that others can reach.
+var ErrNoRoster = errors.New("on a cluster with no roster, anyone who can signal could approve under any name: " +
+	"set PARAPH_APPROVERS to a roster's file, or PARAPH_APPROVERS=none to take names on trust")
+
+// SetApprovers takes a roster's file, or NoRoster.
+func (s *Settings) SetApprovers(value string) {
+	s.Approvers, s.TrustNames = value, strings.EqualFold(value, NoRoster)
+	if s.TrustNames {
+		s.Approvers = ""
+	}
 }
 
 // choices are the words that a setting takes, with the ones to suggest.

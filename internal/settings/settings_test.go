@@ -29,7 +29,7 @@ func TestAccepted(t *testing.T) {
 		want Settings
 	}{
 		{nil, Settings{}},
-		{[]string{"PARAPH_SECRETS_POLICY= Block\r", "PARAPH_REQUIRE_SIGNED_START=true"}, Settings{BlockSecrets: true, RequireSignedStart: true}},
+		{[]string{"PARAPH_SECRETS_POLICY= Block\r", "PARAPH_APPROVERS=None"}, Settings{BlockSecrets: true, TrustNames: true}},
 		{[]string{"AILU_SECRETS_POLICY=block", "PARAPH_SECRETS_POLICY=block"}, Settings{BlockSecrets: true}},
 		{
 			[]string{"AILU_PII_REDACTOR_URL=https://pii.example/v1", "AILU_PII_REDACTOR_TOKEN=t", "AILU_PII_REDACTOR_FAIL_CLOSED=0"},

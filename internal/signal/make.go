@@ -10,6 +10,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/howto"
 	"github.com/paraph-go/paraph/internal/jsonv"
 )
 
@@ -43,6 +44,9 @@ type wire struct {
 func Make(d approval.Decision, o Options) (json.RawMessage, error) {
 	s := statement{Request: d.Request, Answer: d.Answer, By: d.By, Issuer: o.Issuer, Subject: o.Subject}
 	if err := s.check(); err != nil {
+		return nil, err
+	}
+	if err := howto.CheckName(d.By); err != nil {
 		return nil, err
 	}
 	if err := checkNonce(o.Nonce); err != nil {

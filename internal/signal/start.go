@@ -32,7 +32,8 @@ func SignStart(s Start, key ssh.Signer) (string, error) {
 // returns that key's fingerprint. With a nil roster any key will do.
 func VerifyStart(proof string, s Start, r *approval.Roster) (keyFingerprint string, err error) {
 	if proof == "" {
-		return "", notAllowed(`the start is not signed; use "starter run --as NAME --key SSHKEY"`)
+		return "", notAllowed(`there is a roster, so a start must be signed with a key that it lists: use "starter run --as NAME --key SSHKEY", ` +
+			`or Start.Key in Go. A name that only starts runs is listed with "decides: false"`)
 	}
 	if err := CheckName(s.By); err != nil {
 		return "", malformed("%w", err)

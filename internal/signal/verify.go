@@ -8,6 +8,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/howto"
 )
 
 // Trust is what a decision is judged against.
@@ -25,6 +26,9 @@ type Trust struct {
 func (s *Signal) Verify(t Trust) (approval.Vote, error) {
 	if s.err != nil {
 		return approval.Vote{}, s.err
+	}
+	if err := howto.CheckName(s.By); err != nil {
+		return approval.Vote{}, err
 	}
 	v := approval.Vote{Decision: approval.Decision{Request: s.Request, Answer: s.Answer, By: s.By}, Assurance: approval.Asserted}
 	if s.proof != nil {
@@ -98,6 +102,9 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 	}
 	if err != nil {
 		return approval.Vote{}, err
+	}
+	if m.StartsOnly {
+		return approval.Vote{}, notAllowed(`%s may only start runs: the roster says "decides: false"`, m.Name)
 	}
 	v.Person, v.Roles = m.Person, m.Roles
 	return v, nil

@@ -12,6 +12,7 @@ type Directory interface {
 	// Describe with no name gives only the key.
 	Describe(ctx context.Context, graph string) (Description, error)
 	// SameInput opens an Envelope with a Digest, and says whether its run had that input.
+	// Where the answer would confirm a guess at a masked value, it gives ErrRunExists instead.
 	SameInput(ctx context.Context, sealed []byte) (bool, error)
 	inspect.Reader
 }

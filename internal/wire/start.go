@@ -42,6 +42,10 @@ type Envelope struct {
 	Input step.Values `json:"input,omitempty"`
 	// Digest stands in for Input when a client only asks whether a run had that input.
 	Digest string `json:"digest,omitempty"`
+	// Execution, in such a question, is the one that the client has just started.
+	// Signed is its signature of a start with no graph, and Digest for the input.
+	Execution string `json:"execution,omitempty"`
+	Signed    string `json:"signed,omitempty"`
 }
 
 // InputDigest identifies a graph's input, whose values are in stored form.
