@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -12,6 +14,7 @@ import (
 	"github.com/paraph-go/paraph/internal/exit"
 	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/textfile"
 )
 
 func init() { register(groupEvidence, exportCommand) }
@@ -46,7 +49,6 @@ func (a *app) export(run, file string, reveal bool) error {
 	if err != nil {
 		return err
 	}
-	// The whole capsule is made first, so that a failure leaves an earlier file as it was.
 	var data bytes.Buffer
 	if _, err := capsule.WriteTo(&data); err != nil {
 		return err
@@ -68,7 +70,16 @@ func (a *app) export(run, file string, reveal bool) error {
 		_, err := data.WriteTo(a.stdout)
 		return err
 	}
-	if err := writeCapsule(file, data.Bytes(), reveal); err != nil {
+	out, err := textfile.Claim(file, func(old io.Reader) error {
+		if err := supersedes(capsule, old); err != nil {
+			return fmt.Errorf("%s stays as it is, since %w; give -o another name, or remove the file first", file, err)
+		}
+		return nil
+	})
+	if err == nil {
+		err = out.Write(data.Bytes(), reveal)
+	}
+	if err != nil {
 		return exit.Usage(fmt.Errorf("cannot write the capsule: %w", err))
 	}
 	if a.json {
@@ -85,17 +96,23 @@ func (a *app) export(run, file string, reveal bool) error {
 	return nil
 }
 
-// writeCapsule makes a file private before real values go into it.
-func writeCapsule(file string, data []byte, private bool) error {
-	if !private {
-		return os.WriteFile(file, data, 0o666)
+// supersedes says why a file's contents must not give way to c. They may only if they are a capsule of the same run, and c has all that they have.
+func supersedes(c *attest.Capsule, file io.Reader) error {
+	var old attest.Capsule
+	d := json.NewDecoder(file)
+	if d.Decode(&old) != nil || d.More() || old.Format != attest.Format || len(old.Records) == 0 || old.Records[0].Run != c.Records[0].Run {
+		return errors.New("it is no capsule of this run")
 	}
-	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
-		if err := os.Chmod(file, 0o600); err != nil {
-			return err
-		}
+	last := len(old.Records) - 1
+	switch {
+	case last >= len(c.Records) || old.Records[last].Hash() != c.Records[last].Hash():
+		return errors.New("it holds records that this ledger's run does not")
+	case len(old.Contents) > len(c.Contents):
+		return errors.New("it holds contents that have since been erased")
+	case len(old.Values) > len(c.Values):
+		return errors.New("it discloses values that this capsule would not")
 	}
-	return os.WriteFile(file, data, 0o600)
+	return nil
 }
 
 // verifyProgram is the verify command, as someone who typed this program would type it.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/paraph-go/paraph/internal/textfile"
 )
 
 const usage = `Check a capsule offline: its signatures, its completeness, and its replay.
@@ -32,6 +34,10 @@ type options struct {
 	capsule, approvers, html string
 	keys                     []string
 	requireSigned, json      bool
+
+	// page is the file that html names, once it is known to be free. digest is that of the capsule, once it is read.
+	page   *textfile.Output
+	digest string
 }
 
 func parseArgs(args []string) (*options, error) {
@@ -47,7 +53,7 @@ func parseArgs(args []string) (*options, error) {
 	// "verify --key K folder/*" would trust a key that came in the same folder.
 	for inKeys := false; len(args) > 0; {
 		if err := flags.Parse(args); err != nil {
-			return nil, err
+			return o, err
 		}
 		if used := len(args) - flags.NArg(); used > 0 {
 			inKeys = o.capsule != "" && used > 1 && args[used-2] == "--key"
@@ -60,17 +66,19 @@ func parseArgs(args []string) (*options, error) {
 		case inKeys:
 			o.keys = append(o.keys, args[0])
 		default:
-			return nil, errors.New("it takes one capsule; quote a key that is given as text")
+			return o, errors.New("it takes one capsule; quote a key that is given as text")
 		}
 		args = args[1:]
 	}
 	switch {
 	case o.capsule == "":
-		return nil, errors.New("it needs a capsule")
+		return o, errors.New("it needs a capsule")
 	case len(o.keys) == 0:
-		return nil, errors.New(`no key, no verdict: give --key with the attestor's public key, which "starter key" prints`)
+		return o, errors.New(`no key, no verdict: give --key with the attestor's public key, which "starter key" prints`)
 	case slices.ContainsFunc(append([]string{o.capsule, o.approvers}, o.keys...), func(input string) bool { return sameFile(input, o.html) }):
-		return nil, fmt.Errorf("--html would overwrite %s, which is an input", o.html)
+		input := o.html
+		o.html = ""
+		return o, fmt.Errorf("--html would overwrite %s, which is an input", input)
 	}
 	return o, nil
 }

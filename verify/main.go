@@ -4,6 +4,8 @@
 package main
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"flag"
 	"fmt"
@@ -25,13 +27,20 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		_, _ = io.WriteString(stdout, usage)
 		return exit.OK
 	}
+	// Whatever goes wrong from here on, an earlier verdict must not be left to pass for this one.
+	if unfit := o.claimPage(); err == nil {
+		err = unfit
+	}
 	if err != nil {
 		_, _ = fmt.Fprintf(stderr, "verify: %s\nSee: verify --help\n", term.Line(err.Error()))
+		_ = o.writeNoVerdict(err) // the first error is the one to mend
 		return exit.BadUsage
 	}
 	f, err := o.check(stdin)
 	if err == nil {
 		err = o.write(f, stdout)
+	} else {
+		err = errors.Join(err, o.writeNoVerdict(err))
 	}
 	if err != nil {
 		_, _ = fmt.Fprintf(stderr, "verify: %s\n", term.Block(err.Error()))
@@ -46,6 +55,9 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	return exit.OK
 }
+
+// maxUnread is the most that is read of a capsule only for its digest.
+const maxUnread = 1 << 30
 
 func (o *options) check(capsule io.Reader) (*audit.Finding, error) {
 	trust := audit.Trust{RequireSigned: o.requireSigned}
@@ -66,7 +78,15 @@ func (o *options) check(capsule io.Reader) (*audit.Finding, error) {
 		defer func() { _ = file.Close() }() // only read
 		capsule = file
 	}
+	hash := sha256.New()
+	capsule = io.TeeReader(capsule, hash)
 	f, err := audit.Capsule(capsule, trust)
+	// A failure may come before the end of the file, which is read only if it has one.
+	if o.page != nil {
+		if _, err := io.CopyN(io.Discard, capsule, maxUnread); errors.Is(err, io.EOF) {
+			o.digest = hex.EncodeToString(hash.Sum(nil))
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("no verdict on %s: %w", o.capsule, err)
 	}
@@ -79,8 +99,8 @@ func (o *options) write(f *audit.Finding, stdout io.Writer) error {
 	if o.json {
 		text = term.JSON(jsonv.Encode(f)) + "\n"
 	}
-	if _, err := io.WriteString(stdout, text); err != nil || o.html == "" {
+	if _, err := io.WriteString(stdout, text); err != nil {
 		return err
 	}
-	return writePage(o.html, s, f)
+	return o.writePage(s, f)
 }

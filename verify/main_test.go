@@ -2,7 +2,10 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -162,5 +165,26 @@ func TestItLinksNoTemporalSQLOrHTTPClient(t *testing.T) {
 		if strings.Contains(pkg, "temporal") || strings.Contains(pkg, "sqlite") || strings.Contains(pkg, "pgx") || pkg == "database/sql" || pkg == "net/http" {
 			t.Errorf("verify links %s", pkg)
 		}
+	}
+}
+
+func TestAPageNeverOutlivesItsVerdict(t *testing.T) {
+	workIn(t)
+	verify := func(args ...string) int { return run(args, nil, io.Discard, io.Discard) }
+	write("broken.json", []byte(`{"format": `))
+	for _, args := range [][]string{{"broken.json", "--key", "key.pub"}, {"absent.json", "--key", "key.pub"}, {"sealed.json", "--key", "absent.pub"}, {"sealed.json"}} {
+		verify("sealed.json", "--key", "key.pub", "--html", "r.html")
+		digest := fmt.Sprintf("%x", sha256.Sum256(must(os.ReadFile("sealed.json"))))
+		if page := string(must(os.ReadFile("r.html"))); !strings.Contains(page, "<h1>Verified") || !strings.Contains(page, digest) {
+			t.Fatalf("the page lacks its verdict or its capsule's digest:\n%s", page)
+		}
+		code := verify(append(args, "--html", "r.html")...)
+		if page := string(must(os.ReadFile("r.html"))); code != 2 || !strings.Contains(page, "<h1>No verdict") {
+			t.Errorf("%v: exit %d, and the page is:\n%s", args, code, page)
+		}
+	}
+	before := must(os.ReadFile("broken.json"))
+	if code := verify("sealed.json", "--key", "key.pub", "--html", "broken.json"); code != 2 || !bytes.Equal(before, must(os.ReadFile("broken.json"))) {
+		t.Errorf("exit %d for a file that is no page, or it was changed", code)
 	}
 }

@@ -1,17 +1,21 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
-	"os"
+	"io"
+	"regexp"
+	"time"
 
 	"github.com/paraph-go/paraph/internal/audit"
 	"github.com/paraph-go/paraph/internal/report"
 	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/textfile"
 )
 
 var (
@@ -29,14 +33,48 @@ type page struct {
 	Report    *report.Run
 	Unshown   string
 	Disclosed bool
+	// Digest is the capsule's SHA-256, if it could be read.
+	Digest, Checked string
+}
+
+// pageMark ends every page, of any release.
+const pageMark = "<footer>Written by Paraph's <code>verify</code>."
+
+// claimPage empties an earlier page at --html, and refuses any other file.
+func (o *options) claimPage() error {
+	if o.html == "" {
+		return nil
+	}
+	out, err := textfile.Claim(o.html, func(old io.Reader) error {
+		if marked, _ := regexp.MatchReader(`^<!doctype html>(?s:.*)`+regexp.QuoteMeta(pageMark), bufio.NewReader(old)); !marked {
+			return fmt.Errorf("%s stays as it is, since it is no page that verify wrote; give another name, or remove the file first", o.html)
+		}
+		return nil
+	})
+	if err == nil {
+		err = out.Clear()
+	}
+	if err != nil {
+		return fmt.Errorf("--html: %w", err)
+	}
+	o.page = &out
+	return nil
+}
+
+func (o *options) writeNoVerdict(why error) error {
+	return o.writePage(&summary{Headline: "No verdict", Meaning: "Nothing was established: " + term.Line(why.Error())}, &audit.Finding{})
 }
 
 // writePage shows a run only if a trusted key signed it.
-func writePage(path string, s *summary, f *audit.Finding) error {
+func (o *options) writePage(s *summary, f *audit.Finding) error {
+	if o.page == nil {
+		return nil
+	}
 	css := pageCSS + report.CSS
 	sum := sha256.Sum256([]byte(css))
 	p := page{
 		summary: s, CSS: template.CSS(css), Disclosed: len(f.Disclosed) > 0,
+		Digest: o.digest, Checked: time.Now().UTC().Format(time.RFC3339),
 		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'",
 	}
 	if f.Evidence != nil {
@@ -49,11 +87,7 @@ func writePage(path string, s *summary, f *audit.Finding) error {
 	var html bytes.Buffer
 	err := template.Must(template.New("page").Parse(pageSource)).Execute(&html, p)
 	if err == nil {
-		mode := os.FileMode(0o666)
-		if p.Disclosed {
-			mode = 0o600
-		}
-		err = os.WriteFile(path, html.Bytes(), mode)
+		err = o.page.Write(html.Bytes(), p.Disclosed)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the page: %w", err)

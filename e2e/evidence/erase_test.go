@@ -43,6 +43,7 @@ func TestErase(t *testing.T) {
 	// With no worker, the command hosts the server itself, and must not leave before the deletion is done.
 	s.worker.Stop(t)
 	s.Starter(t, "erase", "r1", "--yes", "--as", "dana").Want(t, 0, "Erased run r1", "deleted: 1")
+	e2etest.Must(t, os.Remove(s.File("r1.json")))
 	s.verify(t, "r1", "--html", "r1.html").Want(t, 3, "Intact, but erased", "by dana")
 	capsule := s.Read(t, "r1.json")
 	wantNone(t, "the capsule", capsule+s.Read(t, "r1.html"), "teapot", "alice")
