@@ -20,6 +20,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/binding"
 	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/home"
@@ -58,6 +59,7 @@ type Activities struct {
 	conversations *lru.Cache[string, conversation]
 	replies       *lru.Cache[string, wire.Done]
 	owned         *lru.Cache[string, ledger.Run]
+	pinned        *lru.Cache[string, *graph.Definition]
 	pasts         *lru.Cache[string, *past]
 	// calls holds a channel for each call that this process has in hand, closed when it is done.
 	calls sync.Map
@@ -74,6 +76,7 @@ func New(c Config, namespaceID string) *Activities {
 		hooks:         &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		scanners:      cache[*redact.Scanner](64),
 		conversations: cache[conversation](128),
+		pinned:        cache[*graph.Definition](256),
 		pasts:         cache[*past](4096),
 		replies:       cache[wire.Done](128),
 		owned:         cache[ledger.Run](128),

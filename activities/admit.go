@@ -50,6 +50,7 @@ func (a *Activities) admit(ctx context.Context, start wire.Start) (wire.Admitted
 		return wire.Admitted{}, err
 	}
 	scope := wire.Scope{Source: g.Source, Redact: g.Redact, NoLog: hasNoLog(g.Definition), Roster: started.Roster}
+	scope.Names = g.Names
 	if started.Signature != nil {
 		scope.StartKey = started.Signature.Key
 	}

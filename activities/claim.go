@@ -35,8 +35,10 @@ type effect struct {
 	// it finishes the try in hand and starts no other.
 	held *outcome
 	make func(ctx context.Context, resumed bool) outcome
-	// idempotent lets a call whose earlier attempt left no result be made again.
-	idempotent bool
+	// resumable, if set, says whether a call may be made again that was claimed
+	// for some destination and left no result. destination goes with this claim.
+	resumable   func(claimed string) bool
+	destination string
 }
 
 const interrupted = "The worker was interrupted while making it."
@@ -55,6 +57,7 @@ func (r *run) once(ctx context.Context, b wire.Batch, e effect) (outcome, wire.D
 	defer leave()
 	// From the claim on, cancellation waits: cutting a call short would only lose its result.
 	steady := context.WithoutCancel(ctx)
+	batch.Destination = e.destination
 	claim, err := r.store().Claim(steady, batch, e.call)
 	if err != nil {
 		return outcome{}, done, err
@@ -67,7 +70,7 @@ func (r *run) once(ctx context.Context, b wire.Batch, e effect) (outcome, wire.D
 		return o, done, err
 	case claim.First && e.held != nil:
 		o = *e.held
-	case claim.First || e.held == nil && e.idempotent:
+	case claim.First || e.resumable != nil && e.resumable(claim.Destination):
 		o = e.make(ctx, !claim.First)
 	default:
 		o.Unknown = interrupted

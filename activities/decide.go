@@ -33,6 +33,7 @@ func (a *Activities) decide(ctx context.Context, in wire.Deciding) (judged wire.
 		// The rules' own messages hold only people's names, which stay readable.
 		if errors.Unwrap(judged.Refusal.Err()) == nil {
 			judged.Refusal.Message = "the decision cannot be judged now: " + scrub(err.Error())
+			a.config.Logger.Warn("a decision was refused", "run", r.row.ID, "request", in.Opened.ID, "error", judged.Refusal.Message)
 		}
 	}
 	return judged, nil
@@ -47,7 +48,7 @@ func (r *run) judge(ctx context.Context, in wire.Deciding, judged *wire.Judged) 
 	if err != nil {
 		return err
 	}
-	policy := &step.PolicyRead{Request: in.Opened.ID, Standing: []step.Standing{}}
+	policy := &step.PolicyRead{Request: in.Opened.ID, Standing: []step.Standing{}, Adds: true}
 	if policy.Rule, err = r.ruleToday(ctx, in.Opened); err != nil {
 		return err
 	}
@@ -87,17 +88,13 @@ func (r *run) author(payload []byte, trust signal.Trust) (approval.Vote, error) 
 	if err != nil {
 		return approval.Vote{}, err
 	}
-	vote, err := s.Verify(trust)
-	if err != nil {
-		return vote, err
-	}
-	return vote, r.notStarter(vote)
+	return s.Verify(trust)
 }
 
 // ruleToday is what the worker's graph now asks of a request. It can only tighten it.
 func (r *run) ruleToday(ctx context.Context, q step.Opened) (approval.Rule, error) {
-	if r.unserved != nil {
-		return approval.Rule{}, r.unserved
+	if err := r.heldAt(ctx, q.Node); err != nil {
+		return approval.Rule{}, err
 	}
 	def := r.served.GraphAt(q.Node)
 	switch {

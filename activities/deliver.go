@@ -37,6 +37,14 @@ func (r *run) deliver(ctx context.Context, cmd step.ToolCall, p plan, resumed bo
 		if !d.again() || !pauseAtLeast(ctx, d.tries, d.last.Wait) {
 			return d.outcome()
 		}
+		ok, now, err := r.stillAllowed(context.WithoutCancel(ctx), cmd, p)
+		switch unsent := d.last.End == tool.NotSent && d.doubt == ""; {
+		case ok && err == nil:
+		case unsent && (cmd.Grant != nil || err == nil && now.Rule != nil):
+			return outcome{Withheld: &now.Verdict}
+		default:
+			return d.outcome()
+		}
 	}
 }
 

@@ -17,13 +17,26 @@ import (
 
 // edit masks the arguments that an approver gave, and checks them as a new call.
 func (r *run) edit(ctx context.Context, q step.Opened, d *step.Decided) (err error) {
-	if d.Args, err = r.maskEdit(ctx, q.Args, d.Args); err != nil {
+	def, err := r.today(ctx, q.Node)
+	if err != nil {
+		return err
+	}
+	may, typed := def.PolicyOf(q.Tool).Edits(q.FromModel).And(q.Editable), d.Args
+	if !may.Any() {
+		return may.Refusal()
+	}
+	if d.Args, err = r.maskEdit(ctx, q.Args, typed); err != nil {
+		return err
+	}
+	if err := r.mayEdit(ctx, may, q.Args, typed, d.Args); err != nil {
 		return err
 	}
 	p, err := r.plan(ctx, step.ToolCall{Command: step.Command{Node: q.Node}, Tool: q.Tool, Args: d.Args, FromModel: q.FromModel, When: q.When})
 	if err == nil && p.Refused != "" {
 		return fmt.Errorf("%w: %s", approval.ErrMalformed, p.Refused)
 	}
+	// The editor approves the destination that they were shown, and not this process's.
+	p.Binding, p.Destination = q.Binding, q.Destination
 	d.Edit = &p.Verdict
 	return err
 }

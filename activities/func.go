@@ -60,11 +60,10 @@ func (a *Activities) pure(ctx context.Context, job wire.Job) (wire.Done, error) 
 func (r *run) funcEffect(ctx context.Context, cmd step.FuncCall, abandon bool) (effect, error) {
 	e := effect{call: cmd.Call}
 	state, err := r.boundary.Restore(ctx, jsonv.Encode(cmd.State), everything)
-	switch {
-	case abandon:
+	if abandon {
 		err = errAbandoned
-	case r.unserved != nil:
-		return e, r.unserved
+	} else if held := r.heldAt(ctx, cmd.Node); held != nil {
+		return e, held
 	}
 	if f, err := r.failure(ctx, err); err != nil {
 		return e, err

@@ -5,11 +5,13 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
-	"fmt"
+	"slices"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/signal"
 	"github.com/paraph-go/paraph/internal/step"
 )
@@ -23,7 +25,7 @@ func (r *run) allowed(ctx context.Context, cmd step.ToolCall, p plan) (bool, err
 	}
 	g := *cmd.Grant
 	if g.Kind != approval.KindTool || g.Run != r.row.ID || g.Call != cmd.Call || g.Node != cmd.Node || g.Tool != cmd.Tool ||
-		!bytes.Equal(g.Args, cmd.Args) || g.Binding != p.Binding || g.ID != g.Identify(r.nonce()) {
+		!bytes.Equal(g.Args, cmd.Args) || !r.leadsTo(p, g.Binding) || g.ID != g.Identify(r.nonce()) {
 		return false, nil
 	}
 	trust, err := r.trust(ctx)
@@ -33,7 +35,40 @@ func (r *run) allowed(ctx context.Context, cmd step.ToolCall, p plan) (bool, err
 	if g.Approvals = r.standing(g, trust); p.Rule != nil {
 		g.Tighten(*p.Rule)
 	}
-	return g.Granted(), nil
+	return g.Granted() && !lapsed(g, time.Now()), nil
+}
+
+// grace is the time that a call has to be made in, when it was approved just before its deadline.
+const grace = 30 * time.Second
+
+// lapsed reports whether a grant is too old to use, as when the workers were down past its deadline.
+func lapsed(g approval.Request, now time.Time) bool {
+	return g.Overdue(now) && !slices.ContainsFunc(g.Approvals, func(v approval.Vote) bool { return now.Sub(v.At) < grace })
+}
+
+// stillAllowed is allowed for a further try at a call: it reads the graph and the roster again.
+// If the call must stop, it returns what a request for it would now say.
+func (r *run) stillAllowed(ctx context.Context, cmd step.ToolCall, p plan) (ok bool, now plan, err error) {
+	served, err := r.config.Catalog.Graph(r.scope.Source)
+	if err != nil {
+		return false, p, err
+	}
+	r.served, now = served, p
+	def, err := r.today(ctx, cmd.Node)
+	if err == nil {
+		err = now.locate(def, cmd.Tool)
+	}
+	if err == nil {
+		now.Rule, err = r.rule(ctx, now.policy.Approval, cmd.Args)
+	}
+	if err == nil {
+		err = r.bind(ctx, &now)
+	}
+	if err == nil {
+		ok, err = r.allowed(ctx, cmd, now)
+	}
+	same := bytes.Equal(jsonv.Encode(now.target), jsonv.Encode(p.target)) && (p.Binding == "" || r.leadsTo(now, p.Binding))
+	return ok && same && now.policy.Idempotent == p.policy.Idempotent, now, err
 }
 
 // trust is what earlier decisions are judged against now. Any key that has served
@@ -51,7 +86,7 @@ func (r *run) trust(ctx context.Context) (signal.Trust, error) {
 		return signal.Trust{}, err
 	}
 	workers, err := sshKeys(keys...)
-	return signal.Trust{Roster: roster, Workers: workers, Open: r.config.Home.Keys.Unseal}, err
+	return signal.Trust{Roster: roster, Workers: workers, StartKey: r.scope.StartKey, Open: r.config.Home.Keys.Unseal}, err
 }
 
 func sshKeys(keys ...ed25519.PublicKey) (converted []ssh.PublicKey, err error) {
@@ -70,17 +105,9 @@ func (r *run) standing(q approval.Request, trust signal.Trust) []approval.Vote {
 	for _, v := range q.Approvals {
 		// An editor's approval was given to the request that the edit replaced.
 		edit := q.Replaces != "" && v.Request == q.Replaces && bytes.Equal(v.Args, q.Args)
-		if v, err := signal.Standing(v, trust); err == nil && r.notStarter(v) == nil && (v.Request == q.ID || edit) {
+		if v, err := signal.Standing(v, trust); err == nil && (v.Request == q.ID || edit) {
 			votes = append(votes, v)
 		}
 	}
 	return votes
-}
-
-// notStarter refuses the key that signed the run's start, under whatever name.
-func (r *run) notStarter(v approval.Vote) error {
-	if v.Key != "" && v.Key == r.scope.StartKey {
-		return fmt.Errorf("%w: this key started the run; someone else must decide", approval.ErrSelfApproval)
-	}
-	return nil
 }

@@ -48,8 +48,8 @@ func (r *run) pastWith(ctx context.Context, server tool.Server) (*past, error) {
 
 func (r *run) goesTo(cmd step.ToolCall, server tool.Server) bool {
 	name, _, remote := strings.Cut(cmd.Tool, ".")
-	def, err := r.today(cmd.Node)
-	return remote && err == nil && r.server(def.MCP[name], def.Dir).ID() == server.ID()
+	def := r.served.GraphAt(cmd.Node)
+	return remote && def != nil && r.server(def.MCP[name], def.Dir).ID() == server.ID()
 }
 
 func (p *past) read(e ledger.Entry, toServer func(step.ToolCall) bool) {

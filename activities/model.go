@@ -83,7 +83,7 @@ func (r *run) ask(ctx context.Context, job wire.Job, cmd step.ModelCall, e *step
 		return talk, err
 	}
 	// A conversation stays with the model that last answered it.
-	to, err := r.source(cmd, cmp.Or(job.Outage.Model, talk.fallback))
+	to, err := r.source(ctx, cmd, cmp.Or(job.Outage.Model, talk.fallback))
 	if e.Provider, e.Model = to.Provider, to.Model.Model; err != nil {
 		return talk, err
 	}

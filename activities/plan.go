@@ -21,18 +21,6 @@ import (
 	"github.com/paraph-go/paraph/internal/wire"
 )
 
-// target is where a tool's calls go: its binding with no variable expanded. A
-// request's digest covers it, so an approval does not survive a change to it.
-type target struct {
-	HTTP   *graph.HTTP       `json:"http,omitempty"`
-	Exec   []string          `json:"exec,omitempty"`
-	Env    map[string]string `json:"env,omitempty"`
-	Func   string            `json:"func,omitempty"`
-	MCP    *graph.MCP        `json:"mcp,omitempty"`
-	Remote string            `json:"remote,omitempty"`
-	Reveal []string          `json:"reveal,omitzero"`
-}
-
 // plan is a call as today's graph would have it made.
 type plan struct {
 	step.Verdict
@@ -53,6 +41,9 @@ func (a *Activities) check(ctx context.Context, job wire.Job) (wire.Done, error)
 	if !job.Abandon {
 		p, err = r.plan(ctx, cmd)
 	}
+	if err == nil && p.Refused == "" {
+		err = r.bind(ctx, &p)
+	}
 	checked := step.ToolChecked{Verdict: p.Verdict}
 	checked.Answer, err = r.answer(ctx, cmd.Call, err)
 	return wire.Done{Event: jsonv.Encode(checked)}, err
@@ -60,11 +51,14 @@ func (a *Activities) check(ctx context.Context, job wire.Job) (wire.Done, error)
 
 // plan holds a call against today's graph. A call that can never be made has Refused set.
 func (r *run) plan(ctx context.Context, cmd step.ToolCall) (p plan, err error) {
-	def, err := r.today(cmd.Node)
+	def, err := r.today(ctx, cmd.Node)
 	if err != nil {
 		return p, err
 	}
-	input, err := r.locate(ctx, def, cmd.Tool, &p)
+	if err := p.locate(def, cmd.Tool); err != nil {
+		return p, err
+	}
+	input, err := r.schemaOf(ctx, def, cmd.Tool)
 	if err != nil {
 		return p, err
 	}
@@ -73,7 +67,7 @@ func (r *run) plan(ctx context.Context, cmd step.ToolCall) (p plan, err error) {
 	} else if err != nil {
 		return p, err
 	}
-	p.Binding = r.vault.Derive("binding", jsonv.Encode(p.target))
+	p.Editable, p.Adds = new(p.policy.Edits(cmd.FromModel)), r.scope.Names == ""
 	if cmd.When != "" {
 		if p.When, err = r.holds(ctx, cmd.When, cmd.Args); err != nil {
 			return p, err
@@ -83,20 +77,29 @@ func (r *run) plan(ctx context.Context, cmd step.ToolCall) (p plan, err error) {
 	return p, err
 }
 
-// locate finds a tool's binding, and returns the schema of its arguments.
-func (r *run) locate(ctx context.Context, def *graph.Definition, name string, p *plan) (json.RawMessage, error) {
+// locate finds a tool's binding and policy.
+func (p *plan) locate(def *graph.Definition, name string) error {
 	p.dir, p.policy = def.Dir, def.PolicyOf(name)
 	if t, ok := def.Tools[name]; ok {
 		p.target = target{HTTP: t.HTTP, Exec: t.Exec, Env: t.Env, Func: t.Func, Reveal: t.Reveal}
-		return t.Input, nil
+		return nil
 	}
 	serverName, remote, _ := strings.Cut(name, ".")
 	server, ok := def.MCP[serverName]
 	if !ok {
-		return nil, failf("the graph no longer has the tool %s", name)
+		return failf("the graph no longer has the tool %s", name)
 	}
 	server.Tools = nil
 	p.target = target{MCP: &server, Remote: remote, Reveal: p.policy.Reveal}
+	return nil
+}
+
+// schemaOf returns the schema of a tool's arguments.
+func (r *run) schemaOf(ctx context.Context, def *graph.Definition, name string) (json.RawMessage, error) {
+	if t, ok := def.Tools[name]; ok {
+		return t.Input, nil
+	}
+	serverName, remote, _ := strings.Cut(name, ".")
 	listed, err := r.list(ctx, def, serverName)
 	if err != nil {
 		return nil, err

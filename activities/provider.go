@@ -31,8 +31,8 @@ type source struct {
 }
 
 // source finds the model that a call goes to: its own, unless a fallback has taken over.
-func (r *run) source(cmd step.ModelCall, fallback string) (s source, err error) {
-	def, err := r.today(cmd.Node)
+func (r *run) source(ctx context.Context, cmd step.ModelCall, fallback string) (s source, err error) {
+	def, err := r.today(ctx, cmd.Node)
 	if err != nil {
 		return s, err
 	}

@@ -121,9 +121,9 @@ func (r *run) enter(scope wire.Scope) error {
 }
 
 // today returns the graph that holds a node, as the worker serves it now.
-func (r *run) today(node string) (*graph.Definition, error) {
-	if r.unserved != nil {
-		return nil, r.unserved
+func (r *run) today(ctx context.Context, node string) (*graph.Definition, error) {
+	if err := r.heldAt(ctx, node); err != nil {
+		return nil, err
 	}
 	def := r.served.GraphAt(node)
 	if def == nil {

@@ -44,6 +44,10 @@ func (r *run) toolEffect(ctx context.Context, cmd step.ToolCall, job wire.Job) (
 	if !job.Abandon {
 		p, err = r.plan(ctx, cmd)
 	}
+	// A free call that is made only once needs no destination.
+	if err == nil && p.Refused == "" && (cmd.Grant != nil || p.Rule != nil || p.policy.Idempotent) {
+		err = r.bind(ctx, &p)
+	}
 	if err == nil {
 		allowed, err = r.allowed(ctx, cmd, p)
 	}
@@ -61,7 +65,10 @@ func (r *run) toolEffect(ctx context.Context, cmd step.ToolCall, job wire.Job) (
 		e.held = &outcome{Withheld: &p.Verdict}
 		return e, nil
 	}
-	e.idempotent = p.policy.Idempotent
+	if e.destination = p.Binding; p.policy.Idempotent {
+		// A claim of the first release names no destination.
+		e.resumable = func(claimed string) bool { return claimed == "" && r.scope.Names == "" || r.leadsTo(p, claimed) }
+	}
 	e.make = func(ctx context.Context, resumed bool) outcome { return r.deliver(ctx, cmd, p, resumed) }
 	return e, nil
 }

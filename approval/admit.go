@@ -1,8 +1,11 @@
 package approval
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -12,22 +15,41 @@ func (r *Request) Admit(v Vote) error {
 	if err := r.eligible(v); err != nil {
 		return err
 	}
+	if len(v.Args) > 0 && r.Editable != nil {
+		return r.Editable.Check(r.Args, v.Args)
+	}
 	if v.Answer == Reject || len(v.Args) > 0 {
 		return nil
 	}
-	if i := slices.IndexFunc(r.Approvals, v.samePerson); i >= 0 {
+	if i := slices.IndexFunc(r.Approvals, v.samePerson); i >= 0 && !v.contradicts(r.Approvals[i]) {
 		return fmt.Errorf("%w: the approval by %s counts once; another person must approve", ErrAlreadyApproved, r.Approvals[i].By)
 	}
 	return nil
 }
 
+// Count adds a vote that was admitted. Those who settle an outcome must agree,
+// so an answer takes the place of any that it contradicts.
+func (r *Request) Count(v Vote) {
+	r.Approvals = append(slices.DeleteFunc(slices.Clone(r.Approvals), v.contradicts), v)
+}
+
+func (v Vote) contradicts(w Vote) bool {
+	return v.Answer == Happened && w.Answer == NotHappened || v.Answer == NotHappened && w.Answer == Happened ||
+		len(v.Result) > 0 && len(w.Result) > 0 && !bytes.Equal(v.Result, w.Result)
+}
+
 // Granted reports whether enough different people have approved. It judges each
 // approval by the request as it is now, so tightening a rule can void one.
 func (r *Request) Granted() bool {
+	return !slices.ContainsFunc(r.Needs(), func(n Need) bool { return r.people(n) < n.Quorum })
+}
+
+// people counts the different people whose approvals go toward n.
+func (r *Request) people(n Need) int {
 	// A vote can show that two people counted apart so far are one, so groups merge.
 	var people [][]Vote
 	for _, v := range r.Approvals {
-		if v.Answer == Reject || r.eligible(v) != nil {
+		if v.Answer == Reject || !n.takes(v) || r.eligible(v) != nil {
 			continue
 		}
 		person := []Vote{v}
@@ -40,12 +62,12 @@ func (r *Request) Granted() bool {
 		})
 		people = append(people, person)
 	}
-	return len(people) >= max(r.Quorum, 1)
+	return len(people)
 }
 
 // eligible checks v by itself, whatever others have said.
 func (r *Request) eligible(v Vote) error {
-	if r.expired(v.At) {
+	if r.Overdue(v.At) {
 		return fmt.Errorf("%w: its deadline was %s", ErrExpired, r.ExpiresAt.UTC().Format(time.RFC3339))
 	}
 	if err := r.fits(v.Decision); err != nil {
@@ -56,13 +78,18 @@ func (r *Request) eligible(v Vote) error {
 		return fmt.Errorf("%w: %s made this request; someone else must decide", ErrSelfApproval, r.RequestedBy)
 	case v.knownAs(r.StartedBy):
 		return fmt.Errorf("%w: %s started this run; someone else must decide", ErrSelfApproval, r.StartedBy)
-	case r.Role != "" && !slices.Contains(v.Roles, r.Role):
-		return fmt.Errorf("%w: %s does not have the role %q on the roster", ErrNotAllowed, v.By, r.Role)
+	case !r.Heeds(v):
+		roles := r.Roles()
+		for i, role := range roles {
+			roles[i] = strconv.Quote(role)
+		}
+		return fmt.Errorf("%w: %s does not have the role %s on the roster", ErrNotAllowed, v.By, strings.Join(roles, " or "))
 	}
 	return nil
 }
 
-func (r *Request) expired(now time.Time) bool {
+// Overdue reports whether the deadline has passed, whether or not a worker has closed the request yet.
+func (r Request) Overdue(now time.Time) bool {
 	return r.ExpiresAt != nil && !now.Before(*r.ExpiresAt)
 }
 

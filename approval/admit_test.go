@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 )
@@ -117,7 +118,8 @@ func TestTightenNeverLoosens(t *testing.T) {
 		{Rule{"finance", 2, time.Hour}, Rule{"finance", 2, time.Hour}},
 		{Rule{}, Rule{"finance", 2, time.Hour}},
 		{Rule{"", 1, 2 * time.Hour}, Rule{"finance", 2, time.Hour}},
-		{Rule{"legal", 3, time.Minute}, Rule{"legal", 3, time.Minute}},
+		{Rule{"legal", 3, time.Minute}, Rule{"finance", 2, time.Minute}},
+		{Rule{Role: "legal"}, Rule{"finance", 2, time.Minute}},
 	} {
 		r.Tighten(step.rule)
 		got := Rule{Role: r.Role, Quorum: r.Quorum}
@@ -127,6 +129,9 @@ func TestTightenNeverLoosens(t *testing.T) {
 		if got != step.want {
 			t.Errorf("after %v: got %v, want %v", step.rule, got, step.want)
 		}
+	}
+	if want := []Need{{"finance", 2}, {"legal", 3}}; !slices.Equal(r.Needs(), want) {
+		t.Errorf("it needs %v, want %v", r.Needs(), want)
 	}
 	outcome := Request{Kind: KindOutcome, OpenedAt: noon}
 	outcome.Tighten(Rule{"finance", 2, time.Hour})

@@ -47,7 +47,7 @@ func (e *Engine) Request(r Request) (Request, error) {
 		return Request{}, fmt.Errorf("approval: Kind is %q; an Engine takes gate and tool requests", r.Kind)
 	case fold(r.RequestedBy) == "":
 		return Request{}, errors.New("approval: set RequestedBy or Node, so that the requester cannot decide")
-	case e.Roster == nil && (r.Role != "" || r.Quorum > 1):
+	case e.Roster == nil && (r.Role != "" || r.Quorum > 1 || len(r.Also) > 0):
 		return Request{}, errors.New("approval: a role or a quorum above 1 needs a roster; set Engine.Roster")
 	}
 	if len(r.Args) > 0 {
@@ -162,7 +162,7 @@ func (e *Engine) decide(d Decision) (Vote, error) {
 // stillOpen ends a request whose deadline has passed, so the Engine needs no timer.
 func (e *Engine) stillOpen(id string, now time.Time) bool {
 	r, ok := e.open[id]
-	if ok && r.expired(now) {
+	if ok && r.Overdue(now) {
 		e.end(id, fmt.Errorf("%w: %w", ErrNotGranted, ErrExpired))
 		return false
 	}
@@ -177,6 +177,7 @@ func (e *Engine) end(id string, how error) {
 // clone shares no memory with r, so a caller cannot reach the Engine's copy.
 func (r Request) clone() Request {
 	r.Args, r.Approvals, r.Refused = slices.Clone(r.Args), slices.Clone(r.Approvals), slices.Clone(r.Refused)
+	r.Also = slices.Clone(r.Also)
 	for i, v := range r.Approvals {
 		r.Approvals[i] = v.clone()
 	}

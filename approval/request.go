@@ -41,8 +41,13 @@ type Request struct {
 
 	// Call numbers the request among the calls and requests of its run.
 	Call int `json:"call"`
-	// Binding is a digest of the tool's unexpanded binding.
-	Binding string `json:"binding,omitempty"`
+	// Also is what further rules need, beside Role and Quorum.
+	Also []Need `json:"also,omitempty"`
+	// Binding is a keyed digest of where the call leads, and Destination its origin or its program's name.
+	Binding     string `json:"binding,omitempty"`
+	Destination string `json:"destination,omitempty"`
+	// Editable is what an approver may change. It is nil on a request of the first release, and if there is no call to edit.
+	Editable *Editable `json:"editable,omitempty"`
 	// Replaces is the request whose arguments an approver edited into this one.
 	Replaces string `json:"replaces,omitempty"`
 }
@@ -60,7 +65,8 @@ func (r Request) Identify(nonce string) string {
 		Tool    string          `json:"tool"`
 		Args    json.RawMessage `json:"args"`
 		Binding string          `json:"binding"`
-	}{r.Run, r.Call, nonce, r.Kind, r.Node, r.Subject, r.Tool, r.Args, r.Binding})
+		To      string          `json:"destination,omitempty"`
+	}{r.Run, r.Call, nonce, r.Kind, r.Node, r.Subject, r.Tool, r.Args, r.Binding, r.Destination})
 	sum := sha256.Sum256(append([]byte("paraph-request/1\n"), asked...))
 	return fmt.Sprintf("%s.%d.%s", r.Run, r.Call, hex.EncodeToString(sum[:16]))
 }

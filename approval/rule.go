@@ -3,6 +3,7 @@ package approval
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -48,18 +49,60 @@ func (r *Rule) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Tighten applies a rule without ever loosening the request: the quorum only
-// rises, the deadline only comes closer, and a role is replaced but never dropped.
-// An outcome is a question of fact, so one person settles it and it never expires.
+// Need is so many different people who hold a role. With no role, anyone counts.
+type Need struct {
+	Role   string `json:"role"`
+	Quorum int    `json:"quorum"`
+}
+
+func (n Need) takes(v Vote) bool { return n.Role == "" || slices.Contains(v.Roles, n.Role) }
+
+// Needs lists all that must be met. A person counts toward each whose role they hold.
+func (r Request) Needs() []Need { return append([]Need{{r.Role, max(r.Quorum, 1)}}, r.Also...) }
+
+// Roles lists the role of each need.
+func (r Request) Roles() (roles []string) {
+	for _, n := range r.Needs() {
+		roles = append(roles, n.Role)
+	}
+	return roles
+}
+
+// Rules returns rules that would ask as much of another request.
+func (r Request) Rules() (rules []Rule) {
+	for _, n := range r.Needs() {
+		rules = append(rules, Rule{Role: n.Role, Quorum: n.Quorum})
+	}
+	if r.ExpiresAt != nil {
+		rules[0].Expires = r.ExpiresAt.Sub(r.OpenedAt)
+	}
+	return rules
+}
+
+// Heeds reports whether v's author holds a role that the request needs.
+func (r Request) Heeds(v Vote) bool {
+	return slices.ContainsFunc(r.Needs(), func(n Need) bool { return n.takes(v) })
+}
+
+// Tighten applies a rule without ever loosening the request: a quorum only rises,
+// the deadline only comes closer, and another role is needed as well as the first.
+// An outcome is a question of fact, so one person of each role settles it, and it never expires.
 func (r *Request) Tighten(rule Rule) {
-	if rule.Role != "" {
+	if r.Kind == KindOutcome {
+		rule.Quorum, rule.Expires, r.Quorum, r.ExpiresAt = 1, 0, 1, nil
+	}
+	if r.Role == "" {
 		r.Role = rule.Role
 	}
-	if r.Kind == KindOutcome {
-		r.Quorum, r.ExpiresAt = 1, nil
-		return
+	r.Quorum, r.Also = max(r.Quorum, 1), slices.Clone(r.Also)
+	switch i := slices.IndexFunc(r.Also, func(n Need) bool { return n.Role == rule.Role }); {
+	case rule.Role == "" || rule.Role == r.Role:
+		r.Quorum = max(r.Quorum, rule.Quorum)
+	case i >= 0:
+		r.Also[i].Quorum = max(r.Also[i].Quorum, rule.Quorum)
+	default:
+		r.Also = append(r.Also, Need{rule.Role, max(rule.Quorum, 1)})
 	}
-	r.Quorum = max(r.Quorum, rule.Quorum, 1)
 	if rule.Expires > 0 {
 		if at := r.OpenedAt.Add(rule.Expires); r.ExpiresAt == nil || at.Before(*r.ExpiresAt) {
 			r.ExpiresAt = &at

@@ -120,6 +120,15 @@ func (d *fileDecoder) decodeSpecial(n *yamljson.Node, target any, at keyPath) (d
 		if target.Never = n.Text == "never"; !target.Never && n.Text != "always" {
 			d.refuse(n, at, "expected never, always, or a rule with when, role, quorum or expires")
 		}
+	case *Editable:
+		switch n.Kind {
+		case yamljson.Boolean:
+			d.decode(n, reflect.ValueOf(&target.All).Elem(), at)
+		case yamljson.Array:
+			d.decode(n, reflect.ValueOf(&target.Args).Elem(), at)
+		default:
+			d.expected("true, false or a list of arguments", n, at)
+		}
 	case *Routes:
 		switch {
 		case isWritten(n):

@@ -1,6 +1,10 @@
 package graph
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/paraph-go/paraph/approval"
+)
 
 // End is the route target that finishes a graph.
 const End = "end"
@@ -98,7 +102,12 @@ type Policy struct {
 	Timeout    Duration `json:"timeout,omitempty"`
 	// Reveal lists what the tool gets unmasked: "personal", "secrets". Nil means personal.
 	Reveal []string `json:"reveal,omitzero"`
+	// Editable is what an approver may change. Nil means all of an agent's call, and nothing of a tool node's.
+	Editable *Editable `json:"editable,omitempty"`
 }
+
+// Editable is all of a call's arguments, or those listed. A file writes it as true, false or the list.
+type Editable = approval.Editable
 
 // Approval says when a call needs people, and which. A file may write it as
 // "never" or "always".

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,8 +36,13 @@ type call struct {
 	Request  *approval.Request `json:"request,omitempty"`
 	// Interrupted is the number of the call whose outcome is being asked.
 	Interrupted int `json:"interrupted,omitempty"`
-	// Role is the role that the call's last grant needed.
-	Role string `json:"role,omitempty"`
+	// Role, Also and Destination are those of the call's last grant.
+	Destination string          `json:"destination,omitempty"`
+	Role        string          `json:"role,omitempty"`
+	Also        []approval.Need `json:"also,omitempty"`
+	// Floor and Editable are the terms of the request that an edit replaced. They bind the call from then on.
+	Floor    []approval.Rule    `json:"floor,omitempty"`
+	Editable *approval.Editable `json:"editable,omitempty"`
 
 	// Vote is the decision that closed the last request.
 	Vote *approval.Vote `json:"vote,omitempty"`
@@ -108,7 +114,7 @@ func (a Approval) Rule() approval.Rule {
 // straight to the worker, which still holds it against today's policy.
 func (m *Machine) attempt(t *thread, c *call) error {
 	if c.Func && c.Repeat {
-		return m.ask(t, c, c.request(""))
+		return m.ask(t, c, m.request(t, c, step.Verdict{}))
 	}
 	rule := m.pinned(t, c)
 	if asks, known := rule.asks(c.Args); known && !asks && !c.Repeat {
@@ -123,7 +129,7 @@ func (m *Machine) attempt(t *thread, c *call) error {
 func (m *Machine) makeCall(t *thread, c *call, grant *approval.Request) error {
 	number := 0
 	if grant != nil {
-		number, c.Role = grant.Call, grant.Role
+		number, c.Role, c.Also, c.Destination = grant.Call, grant.Role, grant.Also, grant.Destination
 		grant.Refused = nil
 	}
 	if c.Func {
@@ -224,22 +230,28 @@ func (m *Machine) judge(t *thread, c *call, v step.Verdict, withheld bool) error
 			return nil
 		}
 	}
-	return m.ask(t, c, c.request(v.Binding), rules...)
+	return m.ask(t, c, m.request(t, c, v), rules...)
 }
 
-// rules lists the rules that want approval for the call: the pinned one, then today's.
+// rules lists the rules that want approval for the call: those from before an edit, the pinned one, then today's.
 // unchecked is set when the verdict does not cover the pinned condition.
 func (m *Machine) rules(t *thread, c *call, v step.Verdict, unchecked bool) []approval.Rule {
-	var rules []approval.Rule
+	rules := slices.Clone(c.Floor)
 	pinned := m.pinned(t, c)
 	if asks, known := pinned.asks(c.Args); asks || !known && (v.When || unchecked) {
 		rules = append(rules, pinned.Rule())
 	}
 	if v.Rule != nil {
+		if len(rules) > 0 && !m.adds(v) {
+			rules[0].Role = cmp.Or(v.Rule.Role, rules[0].Role)
+		}
 		rules = append(rules, *v.Rule)
 	}
 	return rules
 }
+
+// adds is false only for what the first release recorded, where a later rule could displace an earlier one.
+func (m *Machine) adds(v step.Verdict) bool { return v.Adds || m.s.Version > 1 }
 
 // subjectArgs is the longest text of arguments that a request's subject repeats.
 const subjectArgs = 200
@@ -251,8 +263,25 @@ func (c *call) String() string {
 	return c.Tool
 }
 
-func (c *call) request(binding string) approval.Request {
-	return approval.Request{Kind: approval.KindTool, Subject: "Call " + c.String(), Tool: c.Tool, Args: c.Args, Binding: binding}
+func (m *Machine) request(t *thread, c *call, v step.Verdict) approval.Request {
+	r := approval.Request{
+		Kind: approval.KindTool, Subject: "Call " + c.String(), Tool: c.Tool, Args: c.Args,
+		Binding: v.Binding, Destination: v.Destination, Editable: v.Editable,
+	}
+	// A graph of version 1 could not say what is editable, so today's alone does.
+	if m.s.Version > 1 && !c.Func {
+		r.Editable = new(m.graph(t).PolicyOf(c.Tool).Edits(c.ID != "").And(v.Editable).And(c.Editable))
+	}
+	return r
+}
+
+// Edits says what an approver may change in a call. By default that is nothing in a
+// tool node's, since later nodes go on with the values that the graph supplied.
+func (p Policy) Edits(fromModel bool) Editable {
+	if p.Editable == nil {
+		return Editable{All: fromModel}
+	}
+	return *p.Editable
 }
 
 func (m *Machine) toolReturned(e step.Returned) error { return m.returned(step.KindToolReturned, e) }
@@ -296,10 +325,14 @@ func (m *Machine) askOutcome(t *thread, c *call, why string) {
 		role = m.pinned(t, c).Role
 	}
 	r := approval.Request{
-		Kind: approval.KindOutcome, Tool: c.Tool, Args: c.Args,
+		Kind: approval.KindOutcome, Tool: c.Tool, Args: c.Args, Destination: c.Destination,
 		Subject: fmt.Sprintf("Did the call of %s take effect? %s", c, why),
 	}
-	if err := m.ask(t, c, r, approval.Rule{Role: role}); err != nil {
+	rules := []approval.Rule{{Role: role}}
+	for _, n := range c.Also {
+		rules = append(rules, approval.Rule{Role: n.Role})
+	}
+	if err := m.ask(t, c, r, rules...); err != nil {
 		m.doubt(t, c)
 		m.fail(t, err)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -30,7 +29,7 @@ func (m *Machine) ask(t *thread, c *call, r approval.Request, rules ...approval.
 	for _, rule := range rules {
 		r.Tighten(rule)
 	}
-	r.Approvals = slices.DeleteFunc(append([]approval.Vote{}, r.Approvals...), func(v approval.Vote) bool { return !holdsRole(v, r.Role) })
+	r.Approvals = slices.DeleteFunc(append([]approval.Vote{}, r.Approvals...), func(v approval.Vote) bool { return !r.Heeds(v) })
 	r.ID = r.Identify(m.s.Nonce)
 	if err := m.emitBounded(step.KindRequestOpened, requestLabels(&r), m.opened(t, c, &r)); err != nil {
 		return err
@@ -38,10 +37,6 @@ func (m *Machine) ask(t *thread, c *call, r approval.Request, rules ...approval.
 	c.Stage, c.Request, c.Vote = asking, &r, nil
 	m.s.Asking[r.ID] = t.ID
 	return nil
-}
-
-func holdsRole(v approval.Vote, role string) bool {
-	return role == "" || slices.Contains(v.Roles, role)
 }
 
 func (m *Machine) opened(t *thread, c *call, r *approval.Request) step.Opened {
@@ -133,17 +128,8 @@ func (m *Machine) policyRead(e step.PolicyRead) error {
 	if err != nil {
 		return err
 	}
-	r := *c.Request
-	r.Tighten(e.Rule)
-	r.Approvals = []approval.Vote{}
-	for _, v := range c.Request.Approvals {
-		if i := slices.IndexFunc(e.Standing, func(s step.Standing) bool { return s.By == v.By }); i >= 0 {
-			v.Person, v.Roles = e.Standing[i].Person, e.Standing[i].Roles
-			if holdsRole(v, r.Role) {
-				r.Approvals = append(r.Approvals, v)
-			}
-		}
-	}
+	e.Adds = e.Adds || m.s.Version > 1
+	r := e.Apply(*c.Request)
 	if !bytes.Equal(jsonv.Encode(r), jsonv.Encode(c.Request)) {
 		m.emit(step.KindPolicyRead, requestLabels(&r), e)
 		c.Request = &r
@@ -166,17 +152,13 @@ func (m *Machine) timerFired(e step.TimerFired) error {
 	if err != nil {
 		return err
 	}
-	if !due(c.Request, m.now) {
+	if !c.Request.Overdue(m.now) {
 		return errors.New("the request has not reached a deadline")
 	}
 	m.emit(step.KindTimerFired, requestLabels(c.Request), e)
 	m.closeRequest(t, c, step.Expired)
 	c.Denied = step.Expired
 	return nil
-}
-
-func due(r *approval.Request, now time.Time) bool {
-	return r.ExpiresAt != nil && !now.Before(*r.ExpiresAt)
 }
 
 // decided takes a decision. One that the rules refuse is an error, and changes nothing.
@@ -210,29 +192,53 @@ func (m *Machine) decided(e step.Decided) error {
 		if t.Talk != nil {
 			t.Talk.reject(c)
 		}
-	case e.Answer == approval.Happened:
-		m.closeRequest(t, c, step.Settled)
-		c.Value, c.Vote = e.Result, &vote
-	case e.Answer == approval.NotHappened:
-		m.closeRequest(t, c, step.Settled)
-		c.Repeat = true
-		m.proceed(t, func() error { return m.attempt(t, c) })
+	case c.Request.Kind == approval.KindOutcome:
+		m.settleOutcome(t, c, vote)
 	case edited:
 		m.proceed(t, func() error { return m.replace(t, c, e) })
 	default:
-		c.Request.Approvals = append(c.Request.Approvals, vote)
+		c.Request.Count(vote)
 		m.proceed(t, func() error { return m.grant(t, c) })
 	}
 	return nil
 }
 
-// replace swaps a request for one with edited arguments. The editor's approval
-// is its first, unless the new arguments call for a role that the editor lacks.
+// settleOutcome acts on an answer once someone of each role has given it.
+func (m *Machine) settleOutcome(t *thread, c *call, vote approval.Vote) {
+	if c.Request.Count(vote); !c.Request.Granted() {
+		return
+	}
+	r := m.closeRequest(t, c, step.Settled)
+	if vote.Answer == approval.NotHappened {
+		c.Repeat = true
+		m.proceed(t, func() error { return m.attempt(t, c) })
+		return
+	}
+	c.Value, c.Vote = nil, &vote
+	for _, v := range r.Approvals {
+		if len(v.Result) > 0 {
+			c.Value = v.Result
+		}
+	}
+}
+
+// replace swaps a request for one with edited arguments, which needs no less.
+// The editor's approval is its first, if they hold a role that it needs.
 func (m *Machine) replace(t *thread, c *call, e step.Decided) error {
 	old := m.closeRequest(t, c, step.Replaced)
 	c.Args, c.EditedBy = e.Args, e.By
-	r := c.request(e.Edit.Binding)
+	if m.adds(*e.Edit) {
+		floor := old.Rules()
+		if c.Floor != nil { // an edit had only what time was left
+			floor[0].Expires = max(floor[0].Expires, c.Floor[0].Expires)
+		}
+		c.Floor, c.Editable = floor, old.Editable
+	}
+	r := m.request(t, c, *e.Edit)
 	r.Replaces, r.Approvals = old.ID, []approval.Vote{e.Vote}
+	if c.Floor != nil {
+		r.ExpiresAt = old.ExpiresAt
+	}
 	if err := m.ask(t, c, r, m.rules(t, c, *e.Edit, false)...); err != nil {
 		return err
 	}

@@ -68,7 +68,10 @@ type player struct {
 	all     []simulate.Entry
 }
 
-var long = regexp.MustCompile(`«(\d+)»`)
+var (
+	long        = regexp.MustCompile(`«(\d+)»`)
+	requestName = regexp.MustCompile(`#\d+`)
+)
 
 func playTranscript(t *testing.T, text string, reload bool) (string, []simulate.Entry) {
 	p := &player{t: t, reload: reload}
@@ -197,7 +200,7 @@ func (p *player) act(verb, rest string) error {
 	case "cancel":
 		return r.Cancel()
 	case "event":
-		return r.Apply(target, json.RawMessage(body))
+		return r.Apply(target, json.RawMessage(requestName.ReplaceAllStringFunc(body, p.printer.request)))
 	case "hold", "release":
 		p.holding = verb == "hold"
 	default:

@@ -129,6 +129,16 @@ func (v *validator) policy(at keyPath, p Policy, s exprScope) {
 	}
 	v.rule(at.key("approval"), a.Role, a.Quorum, a.Expires)
 	v.notNegative(at.key("timeout"), int64(p.Timeout))
+	if e := p.Editable; e != nil {
+		if e.All && len(e.Args) > 0 {
+			v.fail(at.key("editable"), "is both all and a list; keep only one")
+		}
+		for i, arg := range e.Args {
+			if len(s.fields) > 0 {
+				v.oneOf(at.key("editable").index(i), "argument", arg, s.fields)
+			}
+		}
+	}
 	for i, kind := range p.Reveal {
 		v.oneOf(at.key("reveal").index(i), "kind", kind, []string{"personal", "secrets"})
 	}

@@ -46,12 +46,16 @@ type Batch struct {
 	Status  string    // "" keeps the run's status
 	Open    []Request // added, or replaced by ID
 	Closed  []string  // IDs of the run's requests; applied after Open
+	// Destination is kept with a claim that the batch makes: a digest of where the call goes.
+	Destination string
 }
 
 // A Claim is the state of one call that must happen at most once.
 type Claim struct {
 	First  bool   // this caller made the claim
 	Result []byte // nil until the call is settled, and never nil after
+	// Destination is that of the batch that made the claim. It is given to later callers, until the call is settled.
+	Destination string
 }
 
 // A Value is one encrypted value of a run's vault.

@@ -50,7 +50,7 @@ func (f *decideFlags) command(a *app, name, short, long string) *cobra.Command {
 func approveCommand(a *app) *cobra.Command {
 	f := &decideFlags{answer: approval.Approve}
 	cmd := f.command(a, "approve", "Approve a request", "Approve a request. Whoever started the run cannot.")
-	cmd.Flags().StringVar(&f.args, "args", "", "approve the call with these arguments instead: `JSON`, or @FILE")
+	cmd.Flags().StringVar(&f.args, "args", "", "approve the call with these arguments instead, as far as its tool is editable: `JSON`, or @FILE")
 	return cmd
 }
 

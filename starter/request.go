@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/boundary"
@@ -140,6 +141,9 @@ func (p page) request(c card) {
 		p.printf("  An approver edited these arguments, so approvals of the earlier ones do not count.\n")
 	}
 	p.printf("  %s\n", term.Line(howto.Needs(c.Request)))
+	if e := c.Editable; e != nil && len(e.Args) > 0 {
+		p.printf("  An approver may edit: %s.\n", term.Line(strings.Join(e.Args, ", ")))
+	}
 	for _, r := range c.Refused {
 		p.printf("  %s %s\n", p.paint(red, "Refused a signal"), term.Line(howto.Refusal(r)))
 	}

@@ -24,7 +24,7 @@ func TestFromRunToAuditor(t *testing.T) {
 	// From here on Temporal has forgotten everything.
 	forgetTemporal(t, s)
 	capsule := s.Starter(t, "export", "r1").Want(t, 0).Stdout
-	wantNone(t, "the capsule", capsule, email, passport, secret, s.tools.URL, s.Dir)
+	wantNone(t, "the capsule", capsule, email, passport, secret, s.tools.URL+"/refund", s.Dir)
 	auditor := e2etest.NewHome(t)
 	file := auditor.Write(t, "r1.json", capsule)
 	changed := auditor.Write(t, "changed.json", strings.ReplaceAll(capsule, "9007199254740993", "9007199254740992"))

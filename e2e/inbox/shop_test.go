@@ -53,6 +53,7 @@ tools:
     description: Pay someone.
     input: {type: object, properties: {amount: {type: number, maximum: 1000}}}
     http: {method: POST, url: "${SHOP_URL}/pay"}
+    editable: true
 start: send
 nodes:
   send:

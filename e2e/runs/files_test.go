@@ -55,7 +55,7 @@ func TestAFileGoesFromToolToToolWithItsBytes(t *testing.T) {
 channels: {scan: {type: file}, copy: {type: file}}
 tools:
   scan:  {http: {method: GET, url: TOOLS/scan}, approval: never}
-  store: {http: {url: TOOLS/store}}
+  store: {http: {url: TOOLS/store}, editable: [note]}
   blind: {http: {url: TOOLS/blind}, approval: never, reveal: []}
 start: get
 nodes:

@@ -126,7 +126,7 @@ func TestEditedArgumentsAreCheckedAndTheModelIsTold(t *testing.T) {
 func TestEditStartsTheQuorumAgain(t *testing.T) {
 	t.Parallel()
 	c := rostered(t)
-	s := c.scene(t, direct(`approval: {when: "args.amount > 50", quorum: 2}`))
+	s := c.scene(t, direct(`approval: {when: "args.amount > 50", quorum: 2}`, "editable: true"))
 	first := s.ask()
 	s.sign("approve", first, c.alice).Want(t, 0)
 	s.sign("approve", first, c.bob, "--args", refundArgs("ORD-1", 9000)).Want(t, 0)
@@ -229,14 +229,4 @@ func TestApprovalDoesNotFitAChangedBinding(t *testing.T) {
 	s.approve(second)
 	s.ends(step.Completed)
 	equal(t, "the path", s.tools.Want(t, "", 1)[0].Path, "/elsewhere")
-}
-
-func TestApprovalOfAToolThatWasRemovedHasNoEffect(t *testing.T) {
-	t.Parallel()
-	s := open(t).scene(t, direct())
-	r := s.ask()
-	s.write(strings.Replace(idle, "idle", "$NAME", 1))
-	s.approve(r)
-	holds(t, "the error", s.ends(step.Failed).Error, "refund")
-	s.refunded()
 }

@@ -102,7 +102,7 @@ func TestPrintedSignalSurvivesItsCarrier(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := rostered(t)
-			s := c.scene(t, direct())
+			s := c.scene(t, direct("editable: true"))
 			edit := refundArgs("ORD-1", 9007199254740993)
 			send(s, s.print("approve", s.ask(), c.alice, "--args", edit, "--reason", "<café> & co"))
 			s.endsSignedBy(c.alice.Name)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/howto"
 	"github.com/paraph-go/paraph/internal/signal"
 	"github.com/paraph-go/paraph/internal/step"
 )
@@ -19,7 +20,7 @@ type people struct {
 	Trust
 	facts   *Facts
 	values  Values
-	workers []ssh.PublicKey
+	signers signal.Trust
 	// open holds the open requests, with approvals as the auditor's roster has them.
 	open map[string]*approval.Request
 	// last is the latest decision, which carries over to the request that its edit opens.
@@ -27,10 +28,10 @@ type people struct {
 }
 
 func newPeople(f *Facts, t Trust, values Values) *people {
-	p := &people{Trust: t, facts: f, values: values, open: map[string]*approval.Request{}}
+	p := &people{Trust: t, facts: f, values: values, signers: signal.Trust{Roster: t.Roster}, open: map[string]*approval.Request{}}
 	for _, key := range t.Keys {
 		if worker, err := ssh.NewPublicKey(key); err == nil {
-			p.workers = append(p.workers, worker)
+			p.signers.Workers = append(p.signers.Workers, worker)
 		}
 	}
 	return p
@@ -77,7 +78,7 @@ func (p *people) started(r attest.Record, s step.Started) error {
 	if err != nil {
 		return fmt.Errorf("the start by %s does not hold: %w", s.StartedBy, err)
 	}
-	act.Key, act.RosterChecked = key, p.Roster != nil
+	act.Key, act.RosterChecked, p.signers.StartKey = key, p.Roster != nil, key
 	return nil
 }
 
@@ -94,7 +95,10 @@ func (p *people) opened(_ attest.Record, r approval.Request) error {
 
 func (p *people) tightened(_ attest.Record, read step.PolicyRead) error {
 	if r := p.open[read.Request]; r != nil {
-		r.Tighten(read.Rule)
+		// Whose approvals stand is for the auditor's roster to say.
+		approvals := r.Approvals
+		*r = read.Apply(*r)
+		r.Approvals = approvals
 	}
 	return nil
 }
@@ -117,7 +121,8 @@ func (p *people) decided(r attest.Record, v approval.Vote) error {
 		// The vote counts as recorded, so that one fault is not reported again as a missing quorum.
 		judged, err = v, fmt.Errorf("the decision by %s does not hold: %w", v.By, err)
 	}
-	p.last, request.Approvals = judged, append(request.Approvals, judged)
+	p.last = judged
+	request.Count(judged)
 	return err
 }
 
@@ -131,9 +136,9 @@ func (p *people) judge(v approval.Vote, request approval.Request) (_ approval.Vo
 	case unsigned:
 		v.Person, v.Roles = m.Person, m.Roles
 	case p.Roster == nil:
-		err = signal.CheckProof(v)
+		err = signal.CheckProof(v, p.signers)
 	default:
-		v, err = signal.Standing(v, signal.Trust{Roster: p.Roster, Workers: p.workers})
+		v, err = signal.Standing(v, p.signers)
 	}
 	if err != nil {
 		return v, err
@@ -149,8 +154,8 @@ func (p *people) judge(v approval.Vote, request approval.Request) (_ approval.Vo
 func (p *people) closed(_ attest.Record, c step.Closed) error {
 	request := p.open[c.Request]
 	delete(p.open, c.Request)
-	if p.Roster != nil && request != nil && c.Outcome == step.Approved && !request.Granted() {
-		return fmt.Errorf("by the given roster, the approvals do not come from %d different people who may decide", request.Quorum)
+	if p.Roster != nil && request != nil && (c.Outcome == step.Approved || c.Outcome == step.Settled) && !request.Granted() {
+		return fmt.Errorf("by the given roster, the approvals do not come from different people who may decide: it needs %s", howto.Who(*request))
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 // Package binding joins a graph to the worker that runs it: the variables,
 // files, programs and keys that its models, tools and MCP servers name.
 //
-// What a variable holds is never recorded, so errors name variables and not their values.
+// Of what a variable holds only a Destination's Name is recorded, so errors name variables and not their values.
 package binding
 
 import (

@@ -3,6 +3,7 @@ package binding
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/expr"
@@ -27,6 +28,9 @@ type field struct {
 	role  role
 	name  string // of a header, an env entry or a member of a query or body
 	text  string
+	// word is set on a program's argument, and flag is the option just before it.
+	word bool
+	flag string
 	// template is true where {{ }} holds an expression, in which ${NAME} means nothing.
 	template bool
 }
@@ -64,8 +68,12 @@ func fields(def *graph.Definition) []field {
 		r := program
 		for _, word := range argv {
 			add(r, "", word)
-			r = plain
+			r, at.word, at.flag = plain, true, ""
+			if strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
+				at.flag = word
+			}
 		}
+		at.word, at.flag = false, ""
 		addAll(envEntry, env)
 	}
 	for _, name := range sorted(def.Models) {

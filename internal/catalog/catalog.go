@@ -52,6 +52,8 @@ type Graph struct {
 	*graph.Definition
 	// Source is the name that runs find it by.
 	Source string
+	// Names is a digest of the names of its tools, servers, models, functions and inner graphs.
+	Names string
 
 	credentials []string
 	origin      Origin

@@ -92,7 +92,7 @@ func (c *Catalog) prepare(def *graph.Definition, override string) (*Graph, error
 	if err == nil && !c.Unbound {
 		err = binding.Check(def)
 	}
-	return &Graph{Definition: def, credentials: binding.Credentials(def)}, err
+	return &Graph{Definition: def, Names: namesOf(def), credentials: binding.Credentials(def)}, err
 }
 
 // clone copies the parts of a definition that prepare changes.

@@ -28,14 +28,27 @@ func CheckName(by string) error {
 	return nil
 }
 
-// Needs says who can decide a request, and by when.
-func Needs(r approval.Request) string {
-	s := "Needs one person"
-	if r.Quorum > 1 {
-		s = fmt.Sprintf("Needs %d people", r.Quorum)
+// Who words the people whom a request needs.
+func Who(r approval.Request) string {
+	var needs []string
+	for _, n := range r.Needs() {
+		s := "one person"
+		if n.Quorum > 1 {
+			s = fmt.Sprintf("%d people", n.Quorum)
+		}
+		if n.Role != "" {
+			s += " with the role " + n.Role
+		}
+		needs = append(needs, s)
 	}
-	if r.Role != "" {
-		s += " with the role " + r.Role
+	return strings.Join(needs, " and ")
+}
+
+// Needs says where a call goes, who can decide a request, and by when.
+func Needs(r approval.Request) string {
+	s := "Needs " + Who(r)
+	if r.Destination != "" {
+		s = "Goes to " + r.Destination + ". " + s
 	}
 	if r.StartedBy != "" {
 		s += ", not " + r.StartedBy + ", who started the run"
@@ -46,7 +59,11 @@ func Needs(r approval.Request) string {
 		for i, v := range r.Approvals {
 			names[i] = v.By
 		}
-		s += " Approved so far by " + strings.Join(names, ", ") + "."
+		said := "Approved"
+		if r.Kind == approval.KindOutcome {
+			said = fmt.Sprintf("Answered %q", r.Approvals[0].Answer)
+		}
+		s += " " + said + " so far by " + strings.Join(names, ", ") + "."
 	}
 	if r.ExpiresAt != nil {
 		s += " Expires " + r.ExpiresAt.UTC().Format(time.RFC3339) + "."

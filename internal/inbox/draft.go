@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/term"
@@ -23,6 +24,8 @@ type draft struct {
 	Fields []field
 	// Added is a JSON object of further arguments.
 	Added string
+	// CanAdd is set if the call may be given an argument that it lacks.
+	CanAdd bool
 }
 
 type field struct {
@@ -31,6 +34,8 @@ type field struct {
 	// JSON is set unless the value is a string that a text box can hold faithfully.
 	JSON    bool
 	Dropped bool
+	// Fixed is set on an argument that may not be edited.
+	Fixed bool
 	// Hint tells the editor what to type.
 	Hint string
 }
@@ -40,11 +45,12 @@ func (f field) Rows() int { return min(1+strings.Count(f.Value, "\n")+len(f.Valu
 
 var hints = map[string]string{"number": "number", "boolean": "true or false"}
 
-func newDraft(a action) draft {
+func newDraft(a action, may approval.Editable) draft {
 	d, members := draft{action: a}, a.members()
+	d.CanAdd = may.All || slices.ContainsFunc(may.Args, func(name string) bool { return members[name] == nil })
 	for i, name := range slices.Sorted(maps.Keys(members)) {
 		text, ok := jsonv.AsString(members[name])
-		f := field{ID: strconv.Itoa(i), Name: name, Value: text, JSON: !ok || term.Block(text) != text, Hint: "text"}
+		f := field{ID: strconv.Itoa(i), Name: name, Value: text, JSON: !ok || term.Block(text) != text, Hint: "text", Fixed: !may.Allows(name)}
 		if f.JSON {
 			f.Value, f.Hint = term.JSON(members[name]), cmp.Or(hints[jsonv.Type(members[name])], "JSON")
 		}

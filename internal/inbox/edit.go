@@ -29,7 +29,7 @@ func (s *Server) editor(w http.ResponseWriter, r *http.Request, v *visitor) erro
 		s.redirect(w, r, "/requests/"+t.ID)
 		return nil
 	}
-	return s.showEditor(w, v, t, http.StatusOK, newDraft(a), form{By: v.Name})
+	return s.showEditor(w, v, t, http.StatusOK, newDraft(a, t.edits()), form{By: v.Name})
 }
 
 func (s *Server) showEditor(w http.ResponseWriter, v *visitor, t *story, status int, d draft, f form) error {
@@ -55,7 +55,7 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request, v *visitor) error 
 	if t.Kind != approval.KindTool || a.members() == nil {
 		return errNoPage
 	}
-	edited := newDraft(a)
+	edited := newDraft(a, t.edits())
 	edited.fill(r)
 	d := approval.Decision{Request: t.ID, Answer: approval.Approve, By: f.By, Reason: f.Reason}
 	var problem error

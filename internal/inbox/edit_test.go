@@ -68,3 +68,15 @@ func TestABadEditKeepsWhatWasTyped(t *testing.T) {
 	s.wantSent(0)
 	b.retype(page, "arg-0", `"many"`).want(409, `id="problem"`, "many&#34;</textarea>")
 }
+
+func TestOnlyWhatIsEditableIsOffered(t *testing.T) {
+	s, b := byLink(t, "")
+	const args = `{"amount":80,"to":"acme"}`
+	page := "/requests/" + s.pay("r1", "always, editable: false", args).ID
+	b.get(page).want(200).without(`id="edit"`)
+	b.get(page + "/edit").want(303)
+
+	page = "/requests/" + s.pay("r2", "always, editable: [amount]", args).ID + "/edit"
+	b.get(page).want(200, `name="arg-0"`, "acme").without(`name="arg-1"`, `name="added"`)
+	b.retype(page, "arg-0", "5").follow().want(200, "Edited and approved")
+}

@@ -26,6 +26,8 @@ type requestPage struct {
 	Refusals         []string
 	Before           template.HTML
 	Files            fileList
+	// To is the destination, restored.
+	To string
 
 	// Barred says why the visitor cannot say yes. They may still be able to reject or edit.
 	Barred                     string
@@ -72,6 +74,7 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	p.offer(v, a)
 
 	restorer := t.lens
+	p.To = restorer.Text(t.Destination)
 	for _, vote := range t.Votes {
 		void := t.void(vote)
 		vote.Reason = restorer.Text(vote.Reason)
@@ -114,7 +117,7 @@ func (p *requestPage) offer(v *visitor, a action) {
 		case errors.Is(err, approval.ErrSelfApproval):
 			p.Barred = "You started this run, so someone else must decide."
 		case errors.Is(err, approval.ErrNotAllowed):
-			p.Barred = "Only someone with the role " + term.Line(p.Role) + " can decide this."
+			p.Barred = "Only someone with the role " + term.Line(strings.Join(p.Roles(), " or ")) + " can decide this."
 		case err != nil:
 			p.Barred = sentence(err.Error())
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
@@ -77,7 +78,7 @@ func (s *Server) readStory(ctx context.Context, v *visitor, run inspect.Summary,
 	case t.Outcome != "":
 	case e.Sealed:
 		t.Outcome = step.Withdrawn
-	case overdue(t.Request):
+	case t.Overdue(time.Now()):
 		t.Outcome = step.Expired
 	}
 	return t, nil
@@ -107,18 +108,13 @@ func (t *story) take(id string, r attest.Record) (err error) {
 		var v approval.Vote
 		err = json.Unmarshal(data, &v)
 		t.Votes = append(t.Votes, v)
-		if v.Answer == approval.Approve && len(v.Args) == 0 {
-			t.Approvals = append(t.Approvals, v)
+		if v.Answer != approval.Reject && len(v.Args) == 0 {
+			t.Count(v)
 		}
 	case step.KindPolicyRead:
 		var read step.PolicyRead
 		err = json.Unmarshal(data, &read)
-		t.Tighten(read.Rule)
-		t.Approvals = slices.DeleteFunc(t.Approvals, func(v approval.Vote) bool {
-			return !slices.ContainsFunc(read.Standing, func(s step.Standing) bool {
-				return s.By == v.By && (t.Role == "" || slices.Contains(s.Roles, t.Role))
-			})
-		})
+		t.Request = read.Apply(t.Request)
 	case step.KindRefusal:
 		var refusal approval.Refusal
 		err = json.Unmarshal(data, &refusal)
@@ -133,9 +129,19 @@ func (t *story) take(id string, r attest.Record) (err error) {
 
 // void reports whether v is an approval that a change of rule or roster has undone.
 func (t *story) void(v approval.Vote) bool {
-	return v.Answer == approval.Approve && len(v.Args) == 0 &&
+	return v.Answer != approval.Reject && len(v.Args) == 0 &&
 		!slices.ContainsFunc(t.Approvals, func(a approval.Vote) bool { return a.By == v.By && a.At.Equal(v.At) })
 }
 
-// editable holds for a tool call that is still open.
-func (t *story) editable() bool { return t.Outcome == "" && t.Kind == approval.KindTool && !t.Func }
+// edits is what the request lets an approver change. One that does not say has its tool's default.
+func (t *story) edits() approval.Editable {
+	if t.Editable == nil {
+		return approval.Editable{All: t.FromModel}
+	}
+	return *t.Editable
+}
+
+// editable holds for a tool call that is still open, and has something to edit.
+func (t *story) editable() bool {
+	return t.Outcome == "" && t.Kind == approval.KindTool && !t.Func && t.edits().Any()
+}

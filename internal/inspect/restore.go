@@ -98,6 +98,7 @@ func restore[T ~string | ~[]byte](r *Restorer, masked T, reveal boundary.Reveal,
 // Request restores what a request asks and what people have said of it.
 func (r *Restorer) Request(q approval.Request) approval.Request {
 	q.Subject, q.Args, q.Approvals = r.Text(q.Subject), r.Value(q.Args), r.votes(q.Approvals)
+	q.Destination = r.Text(q.Destination)
 	return q
 }
 

@@ -48,6 +48,9 @@ func (n *narrator) opened(o step.Opened) {
 		title = "Asked a person what happened"
 	}
 	var terms []string
+	if o.Destination != "" {
+		parts = append(parts, part{label: "goes to", text: o.Destination})
+	}
 	if o.Replaces != "" {
 		terms = append(terms, "with the edited arguments")
 	}
@@ -56,6 +59,9 @@ func (n *narrator) opened(o step.Opened) {
 	}
 	if o.Role != "" {
 		terms = append(terms, "role "+o.Role)
+	}
+	for _, also := range o.Also {
+		terms = append(terms, fmt.Sprintf("and %d of role %s", also.Quorum, also.Role))
 	}
 	if o.ExpiresAt != nil {
 		terms = append(terms, "until "+o.ExpiresAt.UTC().Format(time.DateTime)+" UTC")

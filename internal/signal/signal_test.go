@@ -110,7 +110,7 @@ func TestEveryFormSurvivesTctl(t *testing.T) {
 		} {
 			v, err := receive(resend(must(Make(d, c.options))), c.trust)
 			if err != nil || !cmp.Equal(v.Decision, d) || v.Assurance != c.want || v.Issuer != c.options.Issuer || v.Subject != c.options.Subject ||
-				(len(v.Roles) == 1) != (c.trust.Roster != nil) || (CheckProof(v) == nil) != (c.options.Key != nil) {
+				(len(v.Roles) == 1) != (c.trust.Roster != nil) || (CheckProof(v, c.trust) == nil) != (c.options.Key != nil) {
 				t.Errorf("%s: got %+v, %v", name, v, err)
 			}
 		}
@@ -268,7 +268,7 @@ func TestStanding(t *testing.T) {
 	} {
 		changed := v
 		change(&changed)
-		if _, err := Standing(changed, Trust{}); err == nil || CheckProof(changed) == nil {
+		if _, err := Standing(changed, Trust{}); err == nil || CheckProof(changed, Trust{}) == nil {
 			t.Errorf("a vote with another %s stands", name)
 		}
 	}
@@ -283,10 +283,10 @@ func TestSignatureSaysWhetherItIsAnEdit(t *testing.T) {
 		recorded []byte
 	}{{edited, nil}, {reasoned, edited.Args}} {
 		v := must(receive(must(Make(c.signed, Options{Key: alice})), trust))
-		if err := CheckProof(v); err != nil {
+		if err := CheckProof(v, Trust{}); err != nil {
 			t.Error(err)
 		}
-		if v.Args = c.recorded; CheckProof(v) == nil {
+		if v.Args = c.recorded; CheckProof(v, Trust{}) == nil {
 			t.Errorf("signed with the arguments %s, it passes with %s", c.signed.Args, c.recorded)
 		}
 	}

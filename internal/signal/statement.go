@@ -74,14 +74,6 @@ func editMark(args json.RawMessage) string {
 	return "no"
 }
 
-// checkEdit keeps an approval of other arguments from passing for one of the call as it was asked, and the reverse.
-func (s statement) checkEdit(args json.RawMessage) error {
-	if s.Edit != "" && s.Edit != editMark(args) {
-		return notAllowed("the signature and the decision differ on whether the arguments were edited")
-	}
-	return nil
-}
-
 func known(a approval.Answer) bool {
 	return a == approval.Approve || a == approval.Reject || a == approval.Happened || a == approval.NotHappened
 }

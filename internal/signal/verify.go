@@ -2,6 +2,7 @@ package signal
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -17,6 +18,8 @@ type Trust struct {
 	Roster *approval.Roster
 	// Workers are the keys that may vouch for a sign-in.
 	Workers []ssh.PublicKey
+	// StartKey is the fingerprint of the key that signed the run's start, which decides under no name.
+	StartKey string
 	// Open decrypts sealed details.
 	Open func([]byte) ([]byte, error)
 }
@@ -37,21 +40,17 @@ func (s *Signal) Verify(t Trust) (approval.Vote, error) {
 			v.Assurance = approval.Authenticated
 		}
 	}
-	v, err := Standing(v, t)
+	d, err := s.open(t)
 	if err != nil {
+		return approval.Vote{}, err
+	}
+	v.Reason, v.Args, v.Result = d.Reason, d.Args, d.Result
+	if v, err = Standing(v, t); err != nil {
 		return approval.Vote{}, err
 	}
 	if m, ok := t.Roster.Lookup(v.By); ok {
 		v.By = m.Name
 	}
-	d, err := s.open(t)
-	if err != nil {
-		return approval.Vote{}, err
-	}
-	if err := s.claim.checkEdit(d.Args); err != nil {
-		return approval.Vote{}, err
-	}
-	v.Reason, v.Args, v.Result = d.Reason, d.Args, d.Result
 	return v, nil
 }
 
@@ -86,14 +85,14 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 		}
 		return v, nil
 	}
-	p, _, err := checkProof(v)
+	p, err := checkProof(v, t)
 	if err != nil {
 		return approval.Vote{}, err
 	}
 	var m approval.Member
 	switch {
 	case v.Assurance == approval.Authenticated:
-		m, err = p.vouchedFor(v.By, t)
+		m, err = vouchedFor(v.By, t.Roster)
 	case t.Roster == nil:
 		v.Assurance = approval.Asserted // nothing ties the key to the name
 	default:
@@ -110,14 +109,11 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 	return v, nil
 }
 
-func (p proof) vouchedFor(name string, t Trust) (approval.Member, error) {
-	switch {
-	case !p.madeBy(t.Workers):
-		return approval.Member{}, notAllowed("the key %s vouches for a sign-in, but is not a worker's key", p.fingerprint())
-	case t.Roster == nil:
+func vouchedFor(name string, roster *approval.Roster) (approval.Member, error) {
+	if roster == nil {
 		return approval.Member{}, notAllowed("a sign-in counts only for a name on the roster, and there is no roster; set PARAPH_APPROVERS")
 	}
-	m, err := member(name, t.Roster)
+	m, err := member(name, roster)
 	// Folding turns the Kelvin sign into "k" and "ß" into "ss", but to an identity
 	// provider those spell other people's addresses.
 	if err == nil && ascii(name) != ascii(m.Name) {
@@ -130,36 +126,40 @@ func ascii(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
 }
 
-// CheckProof checks that v.Key signed v's request, answer and name, and whether it
-// is an edit. It needs no roster, and so does not say whose key that is.
-func CheckProof(v approval.Vote) error {
-	_, s, err := checkProof(v)
-	if err != nil {
-		return err
-	}
-	return s.checkEdit(v.Args)
+// CheckProof is all of Standing that needs no roster, and so does not say whose key v.Key is.
+func CheckProof(v approval.Vote, t Trust) error {
+	_, err := checkProof(v, t)
+	return err
 }
 
-func checkProof(v approval.Vote) (proof, statement, error) {
+// checkProof is the one check that a decision is what its key signed: the request,
+// the answer, the name, and whether it is an edit.
+func checkProof(v approval.Vote, t Trust) (proof, error) {
 	if v.Proof == "" {
-		return proof{}, statement{}, notAllowed("the decision carries no signature")
+		return proof{}, notAllowed("the decision carries no signature")
 	}
 	p, err := parseProof(v.Proof)
 	if err != nil {
-		return proof{}, statement{}, err
+		return proof{}, err
 	}
 	s, err := parseStatement(p.statement)
 	switch {
 	case err != nil:
-		return proof{}, statement{}, err
+		return p, err
 	case s.Request != v.Request, s.Answer != v.Answer, !approval.SameName(s.By, v.By):
-		return proof{}, statement{}, notAllowed("the signature is for another request, answer or name")
+		return p, notAllowed("the signature is for another request, answer or name")
 	case s.Issuer != v.Issuer, s.Subject != v.Subject, s.vouched() != (v.Assurance == approval.Authenticated):
-		return proof{}, statement{}, notAllowed("the signature does not fit the sign-in that the decision claims")
+		return p, notAllowed("the signature does not fit the sign-in that the decision claims")
 	case s.Details == "" && !Details{v.Reason, v.Args, v.Result}.empty():
-		return proof{}, statement{}, notAllowed("the decision has a reason, arguments or a result, but none was signed")
+		return p, notAllowed("the decision has a reason, arguments or a result, but none was signed")
+	case s.Edit != "" && s.Edit != editMark(v.Args):
+		return p, notAllowed("the signature and the decision differ on whether the arguments were edited")
 	case p.fingerprint() != v.Key:
-		return proof{}, statement{}, notAllowed("the signature is by another key than the decision names")
+		return p, notAllowed("the signature is by another key than the decision names")
+	case s.vouched() && !p.madeBy(t.Workers):
+		return p, notAllowed("the key %s vouches for a sign-in, but is not a worker's key", v.Key)
+	case !s.vouched() && v.Key == t.StartKey:
+		return p, fmt.Errorf("%w: this key started the run; someone else must decide", approval.ErrSelfApproval)
 	}
-	return p, s, p.verify(s.namespace())
+	return p, p.verify(s.namespace())
 }

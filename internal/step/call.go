@@ -52,8 +52,14 @@ type Verdict struct {
 	// When is set if ToolCall.When held, or could not be evaluated.
 	When bool `json:"when,omitempty"`
 	// Rule is set if today's policy asks for approval.
-	Rule    *approval.Rule `json:"rule,omitempty"`
-	Binding string         `json:"binding,omitempty"`
+	Rule *approval.Rule `json:"rule,omitempty"`
+	// Binding, Destination and Editable are today's, for the request.
+	Binding     string             `json:"binding,omitempty"`
+	Destination string             `json:"destination,omitempty"`
+	Editable    *approval.Editable `json:"editable,omitempty"`
+	// Adds gives a run of version 1 what later ones always have: Rule applies beside
+	// the pinned rule and that of an edited request, and takes the place of neither.
+	Adds bool `json:"adds,omitempty"`
 }
 
 // ToolChecked answers a check.

@@ -1,7 +1,9 @@
 package step
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/paraph-go/paraph/approval"
 )
@@ -27,6 +29,26 @@ type PolicyRead struct {
 	Rule    approval.Rule `json:"rule"`
 	// Standing lists the earlier approvers whom the roster still backs.
 	Standing []Standing `json:"standing"`
+	// Adds is set when Rule's role is needed beside the request's. The first release replaced the one with the other.
+	Adds bool `json:"adds,omitempty"`
+}
+
+// Apply tightens a request, and drops the approvals that no longer stand.
+func (e PolicyRead) Apply(r approval.Request) approval.Request {
+	if !e.Adds {
+		r.Role = cmp.Or(e.Rule.Role, r.Role)
+	}
+	r.Tighten(e.Rule)
+	earlier := r.Approvals
+	r.Approvals = []approval.Vote{}
+	for _, v := range earlier {
+		if i := slices.IndexFunc(e.Standing, func(s Standing) bool { return s.By == v.By }); i >= 0 {
+			if v.Person, v.Roles = e.Standing[i].Person, e.Standing[i].Roles; r.Heeds(v) {
+				r.Approvals = append(r.Approvals, v)
+			}
+		}
+	}
+	return r
 }
 
 // Standing is an earlier approver as today's roster has them.

@@ -13,6 +13,8 @@ import (
 type Scope struct {
 	Source string       `json:"source"`
 	Redact graph.Redact `json:"redact,omitzero"`
+	// Names is the pinned graph's catalog.Graph.Names. A run of the first release has none.
+	Names string `json:"names,omitempty"`
 	// NoLog is set if the graph has noLog channels.
 	NoLog    bool   `json:"noLog,omitempty"`
 	Roster   bool   `json:"roster,omitempty"`

@@ -30,9 +30,11 @@ func checkClaims(s *suite) {
 	s.equal("before the claim", s.claimed("r", 0), "free")
 	s.refused("Settle with no claim", s.store.Settle(s.ctx, "r", 0, []byte("x")), ledger.ErrNotFound)
 
+	b.Destination = "staging"
 	s.equal("the first claim", s.claim(b, 0).First, true)
 	s.equal("its batch", s.entries("r", ledger.EntryFilter{}), b.Entries)
-	if again := s.claim(b, 0); again.First || again.Result != nil {
+	b.Destination = "production"
+	if again := s.claim(b, 0); again.First || again.Result != nil || again.Destination != "staging" {
 		s.t.Fatalf("a second claim gave %+v", again)
 	}
 	s.equal("the same number in another run", s.claim(other.batch(), 0).First, true)

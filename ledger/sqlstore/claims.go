@@ -29,7 +29,12 @@ func (s *store) Claim(ctx context.Context, b ledger.Batch, call int) (ledger.Cla
 		if found || err != nil {
 			return c, err
 		}
-		tx.exec(`INSERT INTO paraph_claims (run, number, settled) VALUES ($1, $2, 0)`, b.Run, call)
+		// Until there is a result, its column holds the destination.
+		var destination []byte
+		if b.Destination != "" {
+			destination = []byte(b.Destination)
+		}
+		tx.exec(`INSERT INTO paraph_claims (run, number, settled, result) VALUES ($1, $2, 0, $3)`, b.Run, call, destination)
 		return ledger.Claim{First: true}, nil
 	})
 }
@@ -38,7 +43,9 @@ func findClaim(q querier, run string, call int) (c ledger.Claim, found bool, err
 	var settled bool
 	found, err = one(q, `SELECT settled <> 0, result FROM paraph_claims WHERE run = $1 AND number = $2`,
 		[]any{run, call}, &settled, &c.Result)
-	if settled && c.Result == nil {
+	if !settled {
+		c.Destination, c.Result = string(c.Result), nil
+	} else if c.Result == nil {
 		c.Result = []byte{}
 	}
 	return c, found, err

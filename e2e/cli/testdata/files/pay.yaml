@@ -6,6 +6,7 @@ channels:
 tools:
   pay:
     exec: [sh, -c, 'cat >> paid.log; echo >> paid.log; printf paid']
+    editable: [amount]
 start: pay
 nodes:
   pay:

@@ -1,0 +1,127 @@
+package safety_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/step"
+)
+
+// unhosted is a scene with no worker, whose refunds go to ${SHOP} as each command has it.
+func unhosted(t *testing.T, policy ...string) *scene {
+	s := (&stage{Home: e2etest.NewHome(t)}).scene(t, strings.Replace(direct(policy...), "$TOOLS/refund", "${SHOP}", 1))
+	s.Setenv("SHOP", s.tools.URL+"/refund")
+	return s
+}
+
+func TestApprovalIsBoundToWhereTheCallLeads(t *testing.T) {
+	t.Parallel()
+	s, production, first, second := unhosted(t, "editable: true"), e2etest.NewTools(t), word(), word()
+	asked := s.ask()
+	equal(t, "the destination", asked.Destination, s.tools.URL)
+
+	// An edit is an approval too, of the destination that its author was shown.
+	s.Setenv("SHOP", production.URL+"/refund?token="+first)
+	said := s.decide("approve", asked, "alice", "--args", refundArgs("ORD-1", 40)).Want(t, 0, production.URL).Output()
+	again := s.next(asked)
+	equal(t, "the new destination", again.Destination, production.URL)
+	equal(t, "the token is shown", strings.Contains(said+s.starter("events", s.run).Output(), first), false)
+	production.Want(t, "", 0)
+
+	s.Setenv("SHOP", production.URL+"/refund?token="+second)
+	s.approve(again)
+	s.ends(step.Completed)
+	equal(t, "the token", production.Want(t, "", 1)[0].Query.Get("token"), second)
+	s.refunded()
+}
+
+func TestInterruptedCallIsNotResumedElsewhere(t *testing.T) {
+	t.Parallel()
+	s, production := unhosted(t, "approval: never", "idempotent: true"), e2etest.NewTools(t)
+	s.tools.Hold("/refund")
+	host := s.Command(t, "starter", s.runArgs()...)
+	e2etest.Must(t, host.Start())
+	s.tools.Await(t, "/refund", 1)
+	e2etest.Must(t, host.Process.Kill())
+	_ = host.Wait() // it was killed
+
+	s.Setenv("SHOP", production.URL+"/refund")
+	v := s.expect(s.starter("wait", s.run, "--no-wait", "--json"), step.Waiting)
+	equal(t, "the request", v.Request(t).Kind, approval.KindOutcome)
+	production.Want(t, "", 0)
+}
+
+func TestRuleIsReadAgainBetweenTries(t *testing.T) {
+	t.Parallel()
+	s := open(t).scene(t, direct("approval: never", "idempotent: true"))
+	s.tools.Handle("/refund", func(w http.ResponseWriter, _ *http.Request) {
+		s.write(direct("idempotent: true"))
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+	s.start(step.Failed)
+	s.tools.Want(t, "/refund", 1)
+}
+
+func TestChangedRoleIsNeededAsWellAsTheOld(t *testing.T) {
+	t.Parallel()
+	h, alice, lee := e2etest.NewHome(t), e2etest.NewPerson(t, "alice", "finance"), e2etest.NewPerson(t, "lee", "legal")
+	h.Roster(t, alice, lee)
+	s := newStage(t, h).scene(t, direct("approval: {role: finance}"))
+	r := s.ask()
+	s.write(direct("approval: {role: legal}"))
+	s.sign("approve", r, lee).Want(t, 0, "role finance and one person with the role legal")
+	s.stillWaits(r, 1)
+	s.sign("approve", r, alice).Want(t, 0)
+	s.ends(step.Completed)
+	s.refunded(refundArgs("ORD-1", 80))
+}
+
+func TestTodaysEditableNarrowsThePinnedOne(t *testing.T) {
+	t.Parallel()
+	s := open(t).scene(t, direct("editable: true"))
+	r := s.ask()
+	s.write(direct())
+	s.decide("approve", r, "alice", "--args", refundArgs("ORD-1", 40)).Want(t, 1, "cannot be edited")
+	s.write(direct("editable: [amount]"))
+	s.decide("approve", r, "alice", "--args", refundArgs("ORD-2", 40)).Want(t, 1, "only amount")
+	s.approve(r, "--args", refundArgs("ORD-1", 40))
+	s.ends(step.Completed)
+	s.refunded(refundArgs("ORD-1", 40))
+}
+
+func TestRunIsHeldWhileALaterToolIsGone(t *testing.T) {
+	t.Parallel()
+	graph := strings.Replace(direct(), "output: result}", "output: result}\n    next: book\n  book: {tool: {name: lookup}}", 1)
+	renamed := strings.NewReplacer("name: lookup", "name: find", "  lookup:", "  find:").Replace(graph)
+	for _, ending := range []string{step.Completed, step.Cancelled} {
+		s := open(t).scene(t, graph)
+		r := s.ask()
+		s.write(renamed)
+		s.decide("approve", r, "alice").Want(t, 1, "held", "the tool lookup")
+		s.stillWaits(r, 0)
+		if ending == step.Cancelled {
+			s.starter("cancel", s.run)
+			s.ends(ending)
+			continue
+		}
+		s.write(graph)
+		s.approve(r)
+		s.ends(ending)
+		s.tools.Want(t, "", 2)
+	}
+}
+
+func TestExpiryShowsWithNoWorker(t *testing.T) {
+	t.Parallel()
+	s := unhosted(t, "approval: {expires: 5s}")
+	if s.starter(s.runArgs()...).View(t).Sealed {
+		t.Skip("the request expired before its command exited")
+	}
+	e2etest.Eventually(t, "the request to expire", func() bool { return strings.Contains(s.starter("runs").Stdout, "request expired") })
+	s.starter("pending").Want(t, 0, "expired at")
+	s.starter("show", s.run).Want(t, 0, "expired at")
+	equal(t, "the open requests", len(s.Show(t, s.run).Pending), 0)
+}

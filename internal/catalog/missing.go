@@ -1,0 +1,63 @@
+package catalog
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/graph"
+)
+
+// namesOf is a digest of the names by which a run finds things in a graph.
+func namesOf(def *graph.Definition) string {
+	h := sha256.New()
+	_ = Walk(def, func(scope string, def *graph.Definition) error {
+		var funcs []string
+		for _, n := range def.Nodes {
+			funcs = append(funcs, n.Func)
+		}
+		slices.Sort(funcs)
+		_, err := fmt.Fprintf(h, "%q %q %q %q %q\n", scope, slices.Sorted(maps.Keys(def.Tools)), slices.Sorted(maps.Keys(def.MCP)), slices.Sorted(maps.Keys(def.Models)), slices.Compact(funcs))
+		return err
+	})
+	return fmt.Sprintf("%x", h.Sum(nil)[:8])
+}
+
+// Missing names what a run at this node of its pinned graph may still use, and today's graph lacks.
+func (c *Catalog) Missing(pinned, today *graph.Definition, node string) (missing []string) {
+	for _, path := range pinned.Ahead(node) {
+		cut := strings.LastIndex(path, "/")
+		was, now := pinned.GraphAt(path), today.GraphAt(path)
+		n := was.Nodes[path[cut+1:]]
+		if n.Func != "" && c.Funcs[n.Func].Call == nil {
+			missing = append(missing, "the Go function "+n.Func)
+		}
+		var tools []string
+		switch {
+		case n.Agent == nil && n.Tool == nil:
+		case now == nil:
+			missing = append(missing, "the inner graph at "+path[:cut])
+		case n.Tool != nil:
+			tools = []string{n.Tool.Name}
+		default:
+			tools = n.Agent.Tools
+			if model := cmp.Or(n.Agent.Model, "default"); now.Models[model].Provider == "" {
+				missing = append(missing, "the model "+model)
+			}
+		}
+		for _, name := range tools {
+			server, _, _ := strings.Cut(name, ".")
+			_, remote := was.MCP[server]
+			if _, ok := now.MCP[server]; remote && !ok {
+				missing = append(missing, "the MCP server "+server)
+			} else if _, ok := now.Tools[name]; !remote && !ok {
+				missing = append(missing, "the tool "+name)
+			}
+		}
+	}
+	slices.Sort(missing)
+	return slices.Compact(missing)
+}
