@@ -56,10 +56,11 @@ func (a *app) pending(run string, limit int, reveal bool) (err error) {
 	if err != nil {
 		return err
 	}
-	all, err := inspect.Pending(a.ctx, r.Reader, run)
+	all, expired, err := inspect.Unclosed(a.ctx, r.Reader, run)
 	if err != nil {
 		return err
 	}
+	a.noteExpired(expired)
 	if len(all) == 0 && run != "" && !summary.Sealed && a.unhosted() {
 		return a.nothing("Nothing is waiting for a person, but no process hosts the run. To carry it on: " + a.self() + " wait " + run)
 	}
@@ -83,6 +84,23 @@ func (a *app) pending(run string, limit int, reveal bool) (err error) {
 		a.sayf("\nThese are the oldest %d of %d requests. --limit 0 lists all.\n", len(listed), len(all))
 	}
 	return nil
+}
+
+// shownExpired is the most expired requests that are named.
+const shownExpired = 10
+
+// noteExpired tells of requests that no worker has closed yet. They are left out of lists, since nobody can decide them.
+func (a *app) noteExpired(expired []approval.Request) {
+	say := a.printf
+	if a.json {
+		say = a.sayf
+	}
+	for _, q := range expired[:min(len(expired), shownExpired)] {
+		say("Request %s expired at %s. To carry its run on: %s wait %s\n", term.Line(q.ID), stamp(*q.ExpiresAt), a.self(), term.Line(q.Run))
+	}
+	if more := len(expired) - shownExpired; more > 0 {
+		say("And %d more have expired.\n", more)
+	}
 }
 
 // nothing is an empty list.

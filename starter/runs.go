@@ -61,6 +61,9 @@ func (a *app) runs(filter ledger.RunFilter, limit int) error {
 	if more {
 		runs = runs[:limit]
 	}
+	if err := a.markExpired(r.Reader, runs); err != nil {
+		return err
+	}
 	switch {
 	case len(runs) == 0:
 		return a.nothing("No runs.")
@@ -72,6 +75,9 @@ func (a *app) runs(filter ledger.RunFilter, limit int) error {
 		if s.Erased {
 			s.Status += ", erased"
 		}
+		if len(s.Expired) > 0 {
+			s.Status = "request expired"
+		}
 		rows = append(rows, []string{s.ID, s.Graph, s.Status, stamp(s.StartedAt), s.StartedBy})
 	}
 	pageOf(a.stdout).table("", rows)
@@ -79,4 +85,20 @@ func (a *app) runs(filter ledger.RunFilter, limit int) error {
 		a.sayf("\nThese are the newest %d. --limit 0 lists all.\n", limit)
 	}
 	return nil
+}
+
+// markExpired reads the open requests once, and only if some run may have one.
+func (a *app) markExpired(reader inspect.Reader, runs []inspect.Summary) error {
+	if !slices.ContainsFunc(runs, func(s inspect.Summary) bool { return !s.Sealed }) {
+		return nil
+	}
+	_, expired, err := inspect.Unclosed(a.ctx, reader, "")
+	byRun := map[string][]string{}
+	for _, q := range expired {
+		byRun[q.Run] = append(byRun[q.Run], q.ID)
+	}
+	for i, s := range runs {
+		runs[i].Expired = byRun[s.ID]
+	}
+	return err
 }

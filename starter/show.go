@@ -66,8 +66,8 @@ func (a *app) show(run string, reveal bool) error {
 		return nil
 	}
 	// A card is made from the masked request, so that it can flag what stays masked.
-	pending, err := inspect.Pending(a.ctx, r.Reader, run)
-	if err != nil || len(pending) == 0 {
+	pending, expired, err := inspect.Unclosed(a.ctx, r.Reader, run)
+	if a.noteExpired(expired); err != nil || len(pending) == 0 {
 		return err
 	}
 	for i := range pending {

@@ -191,10 +191,8 @@ func (w *watcher) advance() error {
 
 // idle reports whether the run has ended, or only people can move it.
 func (w *watcher) idle() bool {
-	return w.summary.Sealed || w.summary.Status == step.Waiting && len(w.pending) > 0 && !slices.ContainsFunc(w.pending, overdue)
+	return w.summary.Sealed || w.summary.Status == step.Waiting && len(w.pending) > 0 && !slices.ContainsFunc(w.pending, inspect.Overdue)
 }
-
-func overdue(r approval.Request) bool { return r.ExpiresAt != nil && !time.Now().Before(*r.ExpiresAt) }
 
 func (w *watcher) untilIdle() error {
 	for !w.idle() {

@@ -44,14 +44,19 @@ func (l *testLedger) add(runs ...string) {
 		if by != "" {
 			script.Decisions = map[string][]approval.Vote{"check": {simulate.Approve(by)}}
 		}
-		c := must(must(simulate.Play(parse(l.t, oneGate), script)).Capsule(false))
-		batch := ledger.Batch{Run: id, Owner: "owner"}
-		for _, r := range c.Records {
-			batch.Entries = append(batch.Entries, ledger.Entry{Record: r, Content: c.Contents[r.Content]})
-		}
-		must(l.Create(l.t.Context(), ledger.Run{ID: id, Owner: "owner", Status: "running", Started: simulate.Epoch}))
-		must(0, l.Append(l.t.Context(), batch))
+		l.store(must(simulate.Play(parse(l.t, oneGate), script)))
 	}
+}
+
+func (l *testLedger) store(run *simulate.Run) {
+	c := must(run.Capsule(false))
+	first := c.Records[0]
+	batch := ledger.Batch{Run: first.Run, Owner: "owner"}
+	for _, r := range c.Records {
+		batch.Entries = append(batch.Entries, ledger.Entry{Record: r, Content: c.Contents[r.Content]})
+	}
+	must(l.Create(l.t.Context(), ledger.Run{ID: first.Run, Graph: first.Labels["graph"], StartedBy: "sam", Owner: "owner", Status: "running", Started: simulate.Epoch}))
+	must(0, l.Append(l.t.Context(), batch))
 }
 
 func (l *testLedger) checkpoint() *attest.Checkpoint {
@@ -124,5 +129,20 @@ func TestWhatTheKeysHolderCannotHide(t *testing.T) {
 				t.Errorf("problems %v, want %q", s.Problems, c.want)
 			}
 		})
+	}
+}
+
+func TestOneRunIsHeldToItsRowAndItsPlace(t *testing.T) {
+	for _, change := range []string{
+		"graph = 'other'", "started_by = 'mallory'", "next_seq = 2", "next_seq = 0", "updated = updated + 1",
+		"erased = 1", "log_index = 0", "log_index = 7", "log_index = NULL",
+	} {
+		l := newLedger(t, "a:alice", "b:alice").edit(`UPDATE paraph_runs SET ` + change + ` WHERE id = 'b'`)
+		for id, sound := range map[string]bool{"a": true, "b": false} {
+			c := must(audit.Ledger{Store: l.Store, Keys: trust().Keys}.Run(t.Context(), must(l.Run(t.Context(), id))))
+			if (len(c.Problems) == 0) != sound {
+				t.Errorf("after %s, run %s has the problems %q", change, id, c.Problems)
+			}
+		}
 	}
 }

@@ -76,7 +76,7 @@ func TestDecisionsAgainstTheAuditorsRoster(t *testing.T) {
 		"another key":               {roster(aliceLine, member("bob", "finance", other)), step.KindDecision, "not one of bob's keys"},
 		"no such role":              {roster(aliceLine, member("bob", "sales", bob)), step.KindDecision, "role"},
 		"the starter by a new name": {roster(aliceLine, bobLine, member("sam", "sales", bob)), step.KindDecision, "started this run"},
-		"one person with two names": {roster(aliceLine, member("bob", "finance", bob, alice)), step.KindRequestClosed, "2 different people"},
+		"one person with two names": {roster(aliceLine, member("bob", "finance", bob, alice)), step.KindRequestClosed, "needs 2 people"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := examine(t, run, audit.Trust{Keys: trust().Keys, Roster: c.roster, RequireSigned: true})
@@ -123,6 +123,7 @@ func TestASignInNeedsATrustedKeyToVouchForIt(t *testing.T) {
 
 	auditor := audit.Trust{Keys: trust().Keys, Roster: worker.Roster}
 	wantFault(t, examine(t, run, auditor), step.KindDecision, "not a worker's key")
+	wantFault(t, examine(t, run, trust()), step.KindDecision, "not a worker's key")
 	auditor.Keys = append(auditor.Keys, []byte(key[32:]))
 	wantFault(t, examine(t, run, auditor), "", "")
 	auditor.RequireSigned = true
@@ -143,5 +144,26 @@ func TestASignedStart(t *testing.T) {
 	wantFault(t, examine(t, run, audit.Trust{Keys: trust().Keys, Roster: roster(member("sam", "sales", newSigner()))}), step.KindStarted, "not one of sam's keys")
 	if f := examine(t, run, audit.Trust{Keys: trust().Keys, Roster: roster(member("sam", "sales", sam))}); !f.OK || !f.Started.RosterChecked {
 		t.Errorf("got %+v", f)
+	}
+}
+
+func TestAForgedEditFailsInEveryMode(t *testing.T) {
+	const pay = `{name: pay, start: a, tools: {pay: {exec: [pay], editable: true}}, nodes: {a: {tool: {name: pay, args: {amount: 9}}}}}`
+	alice := newSigner()
+	worker := signal.Trust{Roster: roster(member("alice", "finance", alice))}
+	run := must(simulate.Play(parse(t, pay), simulate.Script{Roster: true}))
+	d := approval.Decision{Request: run.Machine.Pending()[0].ID, Answer: approval.Approve, By: "alice", Reason: "fine"}
+	vote := must(must(signal.Parse(must(signal.Make(d, signal.Options{Key: alice})))).Verify(worker))
+	vote.Args = []byte(`{"amount":9000}`)
+	cast(t, run, vote)
+
+	for _, mode := range []audit.Trust{{}, {Roster: worker.Roster}, {Roster: worker.Roster, RequireSigned: true}} {
+		mode.Keys = trust().Keys
+		wantFault(t, examine(t, run, mode), step.KindDecision, "edited")
+	}
+	l := newLedger(t)
+	l.store(run)
+	if s := l.audit(nil); s.OK || !strings.Contains(s.Problems[0].Reason, "edited") {
+		t.Errorf("the ledger's audit found %v", s.Problems)
 	}
 }

@@ -3,10 +3,7 @@ package client
 import (
 	"context"
 	"errors"
-	"slices"
-	"time"
 
-	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/step"
 )
@@ -30,12 +27,10 @@ func (c *Client) waitFor(ctx context.Context, run string, idle bool) (view inspe
 			return false, err
 		}
 		// A request past its deadline waits for a worker, and no longer for a person.
-		return view.Sealed || view.Status == step.Waiting && !slices.ContainsFunc(view.Pending, overdue), nil
+		return view.Sealed || view.Status == step.Waiting && len(view.Expired) == 0, nil
 	})
 	return view, err
 }
-
-func overdue(r approval.Request) bool { return r.ExpiresAt != nil && !time.Now().Before(*r.ExpiresAt) }
 
 // Follow calls each for a run's events from a position on, once each and in
 // order, until the run is sealed or each returns an error.

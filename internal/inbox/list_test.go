@@ -139,3 +139,31 @@ func TestADamagedRunCannotBeDecided(t *testing.T) {
 	b.post("/requests/"+q.ID, "decision", "approve", "by", "ann").want(409, "do not verify")
 	s.wantSent(0)
 }
+
+// relisted is a ledger in which someone has changed who started a run.
+type relisted struct{ ledger.Store }
+
+func (l relisted) Run(ctx context.Context, id string) (ledger.Run, error) {
+	row, err := l.Store.Run(ctx, id)
+	row.StartedBy = "mallory"
+	return row, err
+}
+
+// shortened is one that has lost every record but the first.
+type shortened struct{ ledger.Store }
+
+func (l shortened) Entries(ctx context.Context, run string, f ledger.EntryFilter) ([]ledger.Entry, error) {
+	entries, err := l.Store.Entries(ctx, run, f)
+	return entries[:min(len(entries), 1)], err
+}
+
+func TestASealedRunsPageAgreesWithTheAudit(t *testing.T) {
+	s, b := byLink(t, "")
+	s.approve(s.pay("r1", "always", `{"amount":80}`), "ann")
+	b.get("/runs/r1").want(200, "Sealed and verified")
+	for _, damaged := range []ledger.Store{relisted{s.home.Store}, shortened{s.home.Store}} {
+		s.home.Store = damaged
+		b.get("/runs/r1").want(200, "Not verified").without(`id="timeline"`, `id="capsule"`)
+	}
+	b.get("/runs/r1/capsule").want(409)
+}

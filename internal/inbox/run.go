@@ -7,13 +7,13 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/audit"
 	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/report"
 	"github.com/paraph-go/paraph/ledger"
-	"github.com/paraph-go/paraph/replay"
 )
 
 type runPage struct {
@@ -43,30 +43,36 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, v *visitor) error {
 	if err != nil || unchanged(w, r, version(run)) {
 		return err
 	}
-	p := runPage{Summary: run, Check: check{"open", "Not started", "The run has no records yet."}}
+	p := runPage{Summary: run}
 	if o := s.options; o.TemporalUI != "" {
 		p.Temporal = o.TemporalUI + "/namespaces/" + url.PathEscape(o.Namespace) + "/workflows/" + url.PathEscape(run.ID)
 	}
-	if run.Records > 0 {
-		if err := s.account(r, v, &p); err != nil {
-			return err
-		}
+	if err := s.account(r, v, &p); err != nil {
+		return err
 	}
 	return s.render(w, http.StatusOK, "run", page{Title: "Run " + run.ID, Section: "runs", Visitor: v, Body: p, Live: !run.Sealed, Version: version(run)})
 }
 
-// account fills in what the run's chain says. A chain that does not verify says nothing.
+// account fills in what the run's chain says. A run that does not pass its audit says nothing.
 func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
-	ctx := r.Context()
-	e, err := s.ledger.Evidence(ctx, p.ID)
-	if damaged(err) {
-		p.Check = check{"bad", "Not verified", sentence(err.Error())}
-		return nil
-	}
+	ctx, home := r.Context(), s.ledger.Home
+	keys, err := home.AttestorKeys(ctx)
 	if err != nil {
 		return err
 	}
-	p.Check, p.Capsule = verify(e), true
+	row, err := home.Store.Run(ctx, p.ID)
+	if err != nil {
+		return err
+	}
+	checked, err := audit.Ledger{Store: home.Store, Keys: keys, DataKeys: home.Keys}.Run(ctx, row)
+	if err != nil {
+		return err
+	}
+	e := checked.Evidence
+	if p.Check = verdict(checked); e == nil || len(checked.Problems) > 0 {
+		return nil
+	}
+	p.Capsule = true
 	if e.Erased {
 		return nil
 	}
@@ -90,7 +96,7 @@ func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 	}
 	p.MoreWaiting = len(open) > pageSize
 	for _, q := range open[:min(len(open), pageSize)] {
-		if overdue(q) {
+		if q.Overdue(time.Now()) {
 			continue
 		}
 		row, err := s.waitingRow(ctx, v, q)
@@ -102,17 +108,15 @@ func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 	return nil
 }
 
-// verify replays a chain whose hashes and signatures have been checked.
-func verify(e *attest.Evidence) check {
-	if e.Erased {
-		return check{"open", "Erased", "The chain and its seal still verify. The contents are gone for good, so the run cannot be shown or replayed."}
-	}
-	replayed, err := replay.Run(e)
+func verdict(c audit.Checked) check {
+	e := c.Evidence
 	switch {
-	case err != nil:
-		return check{"bad", "Not verified", sentence(err.Error())}
-	case !replayed.OK():
-		return check{"bad", "Not verified", "The replay differs at " + replayed.Mismatches[0].String() + "."}
+	case len(c.Problems) > 0:
+		return check{"bad", "Not verified", sentence(c.Problems[0])}
+	case e == nil:
+		return check{"open", "Not started", "The run has no records yet."}
+	case e.Erased:
+		return check{"open", "Erased", "The chain and its seal still verify. The contents are gone for good, so the run cannot be shown or replayed."}
 	case !e.Sealed:
 		return check{"open", "Not sealed yet", fmt.Sprintf("Its %d records so far link up and replay. The run is sealed when it ends.", len(e.Records))}
 	}

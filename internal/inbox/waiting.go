@@ -42,7 +42,7 @@ func (s *Server) waiting(w http.ResponseWriter, r *http.Request, v *visitor) err
 		return errNoPage
 	}
 	found, err := s.findWaiting(ctx, p.After, func(q approval.Request) bool {
-		return !overdue(q) && (p.All || v.judge(q, yes(q)) == nil)
+		return !q.Overdue(time.Now()) && (p.All || v.judge(q, yes(q)) == nil)
 	})
 	if err != nil {
 		return err
@@ -78,9 +78,6 @@ func (s *Server) findWaiting(ctx context.Context, after string, want func(approv
 		f.After = batch[len(batch)-1].ID
 	}
 }
-
-// overdue holds from the deadline on, even before a worker has closed the request.
-func overdue(q approval.Request) bool { return q.ExpiresAt != nil && !time.Now().Before(*q.ExpiresAt) }
 
 func (s *Server) waitingRow(ctx context.Context, v *visitor, q approval.Request) (waitingRow, error) {
 	run, err := s.ledger.Run(ctx, q.Run)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
 
@@ -14,7 +15,8 @@ import (
 
 // Evidence reads a run's chain and checks it against the ledger's attestor keys.
 func (l Ledger) Evidence(ctx context.Context, id string) (*attest.Evidence, error) {
-	if _, err := l.row(ctx, id); err != nil {
+	row, err := l.row(ctx, id)
+	if err != nil {
 		return nil, err
 	}
 	keys, err := l.Home.AttestorKeys(ctx)
@@ -25,6 +27,10 @@ func (l Ledger) Evidence(ctx context.Context, id string) (*attest.Evidence, erro
 	if err != nil {
 		return nil, err
 	}
+	// Unchecked, a chain that has lost its end would be signed afresh, as that of an open run.
+	if n := int64(len(entries)); n < row.Next || row.Sealed && !slices.ContainsFunc(entries, func(e ledger.Entry) bool { return e.Record.Kind == attest.KindSeal }) {
+		return nil, damage(id, &attest.RecordError{Seq: n, Reason: "it is missing"})
+	}
 	if len(entries) == 0 {
 		return nil, fmt.Errorf("run %s has no records yet", id)
 	}
@@ -34,9 +40,13 @@ func (l Ledger) Evidence(ctx context.Context, id string) (*attest.Evidence, erro
 	}
 	evidence, err := attest.OpenChain(records, contents, keys...)
 	if err != nil {
-		return nil, fmt.Errorf("the ledger's copy of run %s is damaged: %w", id, err)
+		return nil, damage(id, err)
 	}
 	return evidence, nil
+}
+
+func damage(run string, err error) error {
+	return fmt.Errorf("the ledger's copy of run %s is damaged: %w", run, err)
 }
 
 // Export builds a run's capsule. With reveal it discloses the run's personal data
@@ -67,6 +77,9 @@ func (l Ledger) Export(ctx context.Context, id string, reveal bool) (*attest.Cap
 	}
 	if !e.Erased && (reveal || len(e.Seal.Attached) > 0) {
 		c.Values, err = l.disclose(ctx, row, e.Seal, reveal)
+		if err == nil && slices.ContainsFunc(e.Seal.Attached, func(name string) bool { return c.Values[name].Data == "" }) {
+			return nil, damage(id, &attest.RecordError{Seq: int64(len(e.Records) - 1), Reason: "a large value that it commits to is missing from the vault"})
+		}
 	}
 	return c, err
 }

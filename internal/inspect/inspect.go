@@ -39,6 +39,8 @@ type Summary struct {
 	Records   int64     `json:"records"`
 	Sealed    bool      `json:"sealed"`
 	Erased    bool      `json:"erased,omitempty"`
+	// Expired lists the requests past their deadline that no worker has closed yet. Only a View, and the runs command, have it.
+	Expired []string `json:"expired,omitempty"`
 }
 
 // Position is a place in a run's chain.
@@ -148,17 +150,27 @@ func (l Ledger) Events(ctx context.Context, from Position) ([]Event, error) {
 	return events, nil
 }
 
+// Overdue holds from a request's deadline on, even before a worker has closed it.
+func Overdue(r approval.Request) bool { return r.Overdue(time.Now()) }
+
 // Pending lists every request that can still be decided, of one run or of all.
-// One past its deadline is left out even if no worker has closed it yet.
 func Pending(ctx context.Context, r Reader, run string) ([]approval.Request, error) {
-	pending := []approval.Request{}
+	pending, _, err := Unclosed(ctx, r, run)
+	return pending, err
+}
+
+// Unclosed is Pending, and also lists the requests that have expired with no worker to close them.
+func Unclosed(ctx context.Context, r Reader, run string) (pending, expired []approval.Request, err error) {
+	pending = []approval.Request{}
 	for f := (ledger.RequestFilter{Run: run}); ; {
 		page, err := r.Requests(ctx, f)
 		if err != nil || len(page) == 0 {
-			return pending, err
+			return pending, expired, err
 		}
 		for _, request := range page {
-			if request.ExpiresAt == nil || time.Now().Before(*request.ExpiresAt) {
+			if Overdue(request) {
+				expired = append(expired, request)
+			} else {
 				pending = append(pending, request)
 			}
 		}

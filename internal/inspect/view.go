@@ -138,7 +138,13 @@ func (v *viewer) derive(ctx context.Context, l Ledger) error {
 		v.Channels = channels
 	}
 	if !v.Sealed {
-		v.Pending = m.Pending()
+		for _, q := range m.Pending() {
+			if Overdue(q) {
+				v.Expired = append(v.Expired, q.ID)
+			} else {
+				v.Pending = append(v.Pending, q)
+			}
+		}
 	}
 	return err
 }
