@@ -20,6 +20,8 @@ const (
 	longestPause  = 250 * time.Millisecond
 	// recalledLines is how much of its past is shown on joining a run.
 	recalledLines = 8
+	// A run that is silent for firstQuiet is asked why, and then ever less often.
+	firstQuiet, longestQuiet = 2 * time.Second, time.Minute
 )
 
 // watcher follows one run and reports it on stderr.
@@ -46,6 +48,9 @@ type watcher struct {
 	mine string
 	// patient is set where a worker's absence is to be sat out, and absent while it lasts.
 	patient, absent bool
+	// moved is when the run last had news, and asked when it was last asked why it has none. held is what it said.
+	moved, asked time.Time
+	held         string
 	// midLine is set while a prompt or a note of activity ends the output.
 	midLine bool
 }
@@ -64,7 +69,7 @@ func (w *watcher) poll() (lines []line, err error) {
 		return nil, err
 	}
 	if summary.Records > w.next.Seq {
-		w.pause = 0
+		w.pause, w.moved, w.held = 0, time.Now(), ""
 		lines, err = w.walk(summary.Records)
 	}
 	if err == nil && w.stale {
@@ -111,7 +116,21 @@ func (w *watcher) refresh() error {
 		return nil
 	}
 	w.absent = false
+	w.explainSilence()
 	return err
+}
+
+// explainSilence says why another process is holding the run. One that hosts it has its own worker's warnings.
+func (w *watcher) explainSilence() {
+	quiet := min(max(time.Since(w.moved)/2, firstQuiet), longestQuiet)
+	if w.session == nil || w.session.Hosting() || w.summary.Status != step.Running || min(time.Since(w.moved), time.Since(w.asked)) < quiet {
+		return
+	}
+	w.asked = time.Now()
+	if why := w.session.Client.Held(w.ctx, w.next.Run); why != "" && why != w.held {
+		w.held = why
+		w.report([]line{{"", "still waiting, but " + why, yellow}})
+	}
 }
 
 // join introduces the run. Of one that was already under way, it recalls only the last steps.

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -102,7 +103,11 @@ func (d *driver) locally(name, summary string, input, result any) error {
 	for pause := firstRetry; ; pause = min(2*pause, max(lastRetry, workflow.Now(ctx).Sub(began)/20), slowestRetry) {
 		err := workflow.ExecuteLocalActivity(ctx, name, input).Get(ctx, result)
 		if f := wire.Final(err); err == nil || f != nil {
+			d.held = ""
 			return f
+		}
+		if cause, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+			d.held = cause.Message()
 		}
 		// A job that cannot be done, say for want of its graph, must not outlast a cancellation.
 		job, isJob := input.(wire.Job)
@@ -113,6 +118,12 @@ func (d *driver) locally(name, summary string, input, result any) error {
 		if giveUp() {
 			job.Abandon = true
 			input = job
+			// The run must hear that it is cancelled before it hears of the abandoned job, or it would fail for that.
+			if !d.Stopped && workflow.GetVersion(ctx, "cancel-while-held", workflow.DefaultVersion, 1) == 1 {
+				if err := d.stop(cancelled); err != nil {
+					return err
+				}
+			}
 		}
 	}
 }

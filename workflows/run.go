@@ -33,6 +33,8 @@ type driver struct {
 	alarm   alarm
 	// announces is whether the worker last heard from notifies people.
 	announces bool
+	// held says why the local activity in hand is being tried again.
+	held string
 	// stale is set when the web UI's details need rewriting.
 	stale bool
 }
@@ -92,7 +94,7 @@ func (d *driver) turn() error {
 	}
 	switch {
 	case d.outer.Err() != nil && !d.Stopped:
-		return d.stop(step.Stopped{Status: step.Cancelled, Error: "the run was cancelled"})
+		return d.stop(cancelled)
 	case d.journal.heavy():
 		return d.flush()
 	case d.tired() && len(d.flying) == 0:
@@ -169,6 +171,8 @@ func read[T any](r graph.Record) T {
 	}
 	return content
 }
+
+var cancelled = step.Stopped{Status: step.Cancelled, Error: "the run was cancelled"}
 
 // stop ends the run from outside. Calls that have not been made will not be.
 func (d *driver) stop(why step.Stopped) error {

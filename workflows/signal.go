@@ -33,6 +33,9 @@ func (d *driver) listen() error {
 	if err != nil {
 		return err
 	}
+	if err := workflow.SetQueryHandler(d.ctx, wire.HeldQuery, func() (string, error) { return d.held, nil }); err != nil {
+		return err
+	}
 	return workflow.SetQueryHandler(d.ctx, wire.ReceiptQuery, func(nonce string) (wire.Receipt, error) {
 		if i := slices.IndexFunc(d.Receipts, func(r wire.Receipt) bool { return r.Nonce == nonce }); i >= 0 {
 			return d.Receipts[i], nil

@@ -68,9 +68,10 @@ func TestRuleIsReadAgainBetweenTries(t *testing.T) {
 func TestChangedRoleIsNeededAsWellAsTheOld(t *testing.T) {
 	t.Parallel()
 	h, alice, lee := e2etest.NewHome(t), e2etest.NewPerson(t, "alice", "finance"), e2etest.NewPerson(t, "lee", "legal")
-	h.Roster(t, alice, lee)
+	sam := e2etest.NewPerson(t, startedBy)
+	h.Roster(t, alice, lee, sam)
 	s := newStage(t, h).scene(t, direct("approval: {role: finance}"))
-	r := s.ask()
+	r := s.ask(sam.As()...)
 	s.write(direct("approval: {role: legal}"))
 	s.sign("approve", r, lee).Want(t, 0, "role finance and one person with the role legal")
 	s.stillWaits(r, 1)
@@ -111,6 +112,28 @@ func TestRunIsHeldWhileALaterToolIsGone(t *testing.T) {
 		s.approve(r)
 		s.ends(ending)
 		s.tools.Want(t, "", 2)
+	}
+}
+
+func TestFollowerIsToldWhyARunIsHeld(t *testing.T) {
+	t.Parallel()
+	// A free call is held in its activity, and a gated one in the check before its request.
+	for policy, ending := range map[string]string{"approval: never": step.Completed, "approval: always": step.Cancelled} {
+		graph := strings.Replace(direct(policy), "start: pay\nnodes:", "start: look\nnodes:\n  look: {tool: {name: lookup}, next: pay}", 1)
+		s := open(t).scene(t, graph)
+		release := s.tools.Hold("/lookup")
+		follower := s.Start(t, "starter", s.runArgs()...)
+		s.tools.Await(t, "/lookup", 1)
+		s.write(strings.NewReplacer("name: refund", "name: repay", "  refund:", "  repay:").Replace(graph))
+		release()
+		follower.Await(t, "may still need the tool refund")
+		s.refunded()
+		if ending == step.Cancelled {
+			s.starter("cancel", s.run)
+		} else {
+			s.write(graph)
+		}
+		s.ends(ending)
 	}
 }
 

@@ -25,6 +25,7 @@ const (
 const (
 	PendingQuery = "pending"
 	ReceiptQuery = "paraph.receipt"
+	HeldQuery    = "paraph.held"
 )
 
 // Queries of the directory.
