@@ -36,7 +36,7 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// NoRoster, as [Options.Approvers], takes the names of those who start and decide on trust.
+// NoRoster is the [Options.Approvers] that takes the names of those who start and decide on trust.
 // It does not lift a roster that the home remembers, or that a run started under.
 const NoRoster = settings.NoRoster
 

@@ -70,7 +70,7 @@ func FromEnv() (Settings, error) {
 	return s, errors.Join(e.errs...)
 }
 
-// NoRoster, in place of a roster's file, takes names on trust.
+// NoRoster stands in place of a roster's file, and takes names on trust.
 const NoRoster = "none"
 
 // ErrNoRoster is why a worker does not start on a server that others can reach.
