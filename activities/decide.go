@@ -13,6 +13,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/signal"
 	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/wire"
@@ -56,6 +57,14 @@ func (r *run) judge(ctx context.Context, in wire.Deciding, judged *wire.Judged) 
 		policy.Standing = append(policy.Standing, step.Standing{By: v.By, Person: v.Person, Roles: v.Roles})
 	}
 	judged.Policy, judged.Decided = policy, &step.Decided{Vote: vote}
+	// Masked details go into history, where they confirm a guess at a value. So only someone who may decide gets that far.
+	vote.At = time.Now()
+	if err := new(policy.Apply(in.Opened.Request)).Admit(vote); err != nil {
+		return err
+	}
+	if placeholder.In(vote.By) {
+		return fmt.Errorf("%w: a name cannot look like a placeholder", approval.ErrMalformed)
+	}
 	if vote.Answer == approval.NotHappened {
 		if err := r.stillUnknown(ctx, in.Opened.Interrupted); err != nil {
 			return err

@@ -1,9 +1,12 @@
 package safety_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/step"
 )
 
 const withPIN = `
@@ -62,6 +65,18 @@ func TestUnderARosterOnlyItsStarterJoinsARun(t *testing.T) {
 	s.learnsNothing(laptop, "--key", c.alice.KeyFile)
 	s.learnsNothing(laptop, c.alice.As()...)
 	s.joins(laptop, "pin=4711", "pin=4712", "--key", c.sam.KeyFile)
+}
+
+func TestARefusedSignalConfirmsNoGuess(t *testing.T) {
+	t.Parallel()
+	s := open(t).scene(t, `{name: $NAME, channels: {to: {type: string}}, start: ask, nodes: {ask: {gate: {subject: "Write to {{ to }}?"}}}}`)
+	r := s.ask("--set", "to=marta@customer.example")
+	masked := placeholder.All(string(s.Events(t, s.run, step.KindStarted)[0].Data))[0]
+	for _, sender := range [][2]string{{startedBy, "reject"}, {"eve", "happened"}, {masked, "reject"}} {
+		s.refuses(fmt.Sprintf(`{"request":%q,"by":%q,"decision":%q,"reason":"guess marta@customer.example"}`, r.ID, sender[0], sender[1]))
+	}
+	holds(t, "history", s.history(), masked, "guess marta@")
+	lacks(t, "history", s.history(), "guess "+masked)
 }
 
 func TestSamplesPastedAsTheyAreDecideNothing(t *testing.T) {
