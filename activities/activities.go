@@ -22,6 +22,7 @@ import (
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/boundary"
 	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/home"
 	"github.com/paraph-go/paraph/internal/tool"
@@ -57,6 +58,7 @@ type Activities struct {
 	hooks         *http.Client
 	scanners      *lru.Cache[string, *redact.Scanner]
 	conversations *lru.Cache[string, conversation]
+	memories      *lru.Cache[string, *boundary.Memory]
 	replies       *lru.Cache[string, wire.Done]
 	owned         *lru.Cache[string, ledger.Run]
 	pinned        *lru.Cache[string, *graph.Definition]
@@ -78,6 +80,7 @@ func New(c Config, namespaceID string) *Activities {
 		conversations: cache[conversation](128),
 		pinned:        cache[*graph.Definition](256),
 		pasts:         cache[*past](4096),
+		memories:      cache[*boundary.Memory](256),
 		replies:       cache[wire.Done](128),
 		owned:         cache[ledger.Run](128),
 	}

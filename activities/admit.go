@@ -49,12 +49,14 @@ func (a *Activities) admit(ctx context.Context, start wire.Start) (wire.Admitted
 	if err != nil {
 		return wire.Admitted{}, err
 	}
-	scope := wire.Scope{Source: g.Source, Redact: g.Redact, NoLog: hasNoLog(g.Definition), Roster: started.Roster}
-	scope.Names = g.Names
+	scope := wire.Scope{Source: g.Source, NoLog: hasNoLog(g.Definition), Roster: started.Roster, Names: g.Names, Protection: a.protection()}
+	if scope.Redact, err = r.concealPatterns(ctx, g.Redact); err != nil {
+		return wire.Admitted{}, err
+	}
 	if started.Signature != nil {
 		scope.StartKey = started.Signature.Key
 	}
-	if err := r.enter(scope); err != nil {
+	if err := r.enter(ctx, scope); err != nil {
 		return wire.Admitted{}, err
 	}
 	admitted := wire.Admitted{Execution: execution.RunID, Scope: scope}

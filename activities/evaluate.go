@@ -5,6 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"regexp"
+	"slices"
 
 	"github.com/paraph-go/paraph/internal/boundary"
 	"github.com/paraph-go/paraph/internal/expr"
@@ -17,6 +20,9 @@ import (
 // evaluate does for the Machine what needs real values.
 func (a *Activities) evaluate(ctx context.Context, job wire.Job) (wire.Done, error) {
 	r, cmd, _, err := take[step.Evaluate](ctx, a.own, job)
+	if err == nil && !job.Abandon {
+		err = r.lacks()
+	}
 	if err != nil {
 		return wire.Done{}, err
 	}
@@ -77,6 +83,18 @@ func (r *run) compute(ctx context.Context, cmd step.Evaluate) (json.RawMessage, 
 		}
 		return value, nil
 	}
+	masked, err := r.maskMade(ctx, cmd, holds, value)
+	if err == nil && holds.Cited {
+		return r.boundary.Cite(ctx, masked)
+	}
+	return masked, err
+}
+
+// converts matches the functions that can make a number from text.
+var converts = regexp.MustCompile(`\b(int|uint|double|timestamp|duration)\s*\(`)
+
+// maskMade masks an expression's value as strictly as what went into it.
+func (r *run) maskMade(ctx context.Context, cmd step.Evaluate, holds boundary.Holds, value json.RawMessage) (json.RawMessage, error) {
 	if len(holds.Secrets) > 0 {
 		if changed, err := r.changesSecret(ctx, cmd, value); err != nil {
 			return nil, err
@@ -84,14 +102,19 @@ func (r *run) compute(ctx context.Context, cmd step.Evaluate) (json.RawMessage, 
 			return r.asSecret(ctx, cmd, holds, value)
 		}
 	}
-	mask := r.boundary.Mask
-	if kind := opaqueKind(cmd.Hide || holds.NoLog, holds.Hidden); kind != "" {
-		mask = func(ctx context.Context, value json.RawMessage) (json.RawMessage, error) {
-			masked, _, err := r.boundary.Hide(ctx, kind, "", value, boundary.Outside)
-			return masked, err
+	var d *boundary.Derivation
+	if holds.Personal && jsonv.Type(value) != "boolean" {
+		blind, _, err := r.eval(ctx, cmd.Source, cmd.Vars, boundary.Reveal{NoLog: true, Hidden: true})
+		if _, failed := errors.AsType[*step.Failure](err); err != nil && !failed {
+			return nil, err
+		}
+		if d, err = r.boundary.Derive(ctx, cmd.Source, converts.MatchString(cmd.Source), append(slices.Collect(maps.Values(cmd.Vars)), blind)...); err != nil {
+			return nil, err
 		}
 	}
-	return r.maskComputed(ctx, cmd, value, mask)
+	return r.maskComputed(ctx, cmd, value, func(ctx context.Context, value json.RawMessage) (json.RawMessage, error) {
+		return r.boundary.MaskDerived(ctx, opaqueKind(cmd.Hide || holds.NoLog, holds.Hidden), value, d)
+	})
 }
 
 func opaqueKind(noLog, hidden bool) string {
@@ -107,7 +130,7 @@ func opaqueKind(noLog, hidden bool) string {
 // changesSecret reports whether an expression's text depends on what is inside a
 // secret, as when it cuts one or changes its case. No detector would know the result.
 func (r *run) changesSecret(ctx context.Context, cmd step.Evaluate, value json.RawMessage) (bool, error) {
-	if t := jsonv.Type(value); t == "boolean" || t == "number" || t == "null" {
+	if t := jsonv.Type(value); t == "boolean" || t == "null" {
 		return false, nil
 	}
 	shut := everything
@@ -116,8 +139,11 @@ func (r *run) changesSecret(ctx context.Context, cmd step.Evaluate, value json.R
 	if _, failed := errors.AsType[*step.Failure](err); failed {
 		return true, nil
 	}
+	if err == nil && jsonv.Type(blind) == "number" && !converts.MatchString(cmd.Source) {
+		return false, nil // a length or a position
+	}
 	if err == nil {
-		blind, err = r.boundary.Restore(ctx, blind, boundary.Reveal{Secrets: true})
+		blind, err = r.boundary.Restore(ctx, blind, boundary.Reveal{Secrets: true, Cited: true})
 	}
 	return !bytes.Equal(blind, value), err
 }

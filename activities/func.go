@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/tool"
@@ -59,7 +60,7 @@ func (a *Activities) pure(ctx context.Context, job wire.Job) (wire.Done, error) 
 
 func (r *run) funcEffect(ctx context.Context, cmd step.FuncCall, abandon bool) (effect, error) {
 	e := effect{call: cmd.Call}
-	state, err := r.boundary.Restore(ctx, jsonv.Encode(cmd.State), everything)
+	state, err := r.boundary.Restore(ctx, jsonv.Encode(cmd.State), inspect.Program)
 	if abandon {
 		err = errAbandoned
 	} else if held := r.heldAt(ctx, cmd.Node); held != nil {

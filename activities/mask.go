@@ -14,8 +14,8 @@ import (
 	"github.com/paraph-go/paraph/internal/step"
 )
 
-// everything restores a value whole.
-var everything = boundary.Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true, Files: boundary.FilesWhole}
+// everything restores a value whole, for this worker's own use.
+var everything = boundary.Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true, Cited: true, Files: boundary.FilesWhole}
 
 // members splits a masked object, which may have gone by reference.
 func members(ctx context.Context, b *boundary.Boundary, masked json.RawMessage) (fields step.Values, err error) {

@@ -96,7 +96,7 @@ func (r *run) ask(ctx context.Context, job wire.Job, cmd step.ModelCall, e *step
 	if err != nil {
 		return talk, err
 	}
-	if r.config.Home.BlockSecrets && len(told.secrets) > 0 {
+	if r.blocksSecrets() && len(told.secrets) > 0 {
 		kinds := strings.Join(slices.Compact(slices.Sorted(slices.Values(told.secrets))), ", ")
 		return talk, &step.Failure{Code: step.CodeSecretBlocked, Message: fmt.Sprintf("the request for the model holds a secret of kind %s, and PARAPH_SECRETS_POLICY is block", kinds)}
 	}

@@ -30,7 +30,13 @@ func (r *run) pin(ctx context.Context, s *step.Started, def *graph.Definition) e
 	if err := json.Unmarshal(jsonv.Encode(def), pinned); err != nil {
 		return err
 	}
-	_ = catalog.Walk(pinned, func(_ string, def *graph.Definition) error { p.graph(def); return nil })
+	if err := catalog.Walk(pinned, func(_ string, def *graph.Definition) (err error) {
+		p.graph(def)
+		def.Redact, err = r.concealPatterns(ctx, def.Redact)
+		return err
+	}); err != nil {
+		return err
+	}
 	s.Graph, s.Listed = jsonv.Encode(pinned), map[string][]step.Tool{}
 
 	err := catalog.Walk(def, func(scope string, def *graph.Definition) error {

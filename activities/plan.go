@@ -116,9 +116,7 @@ func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMess
 	if err != nil {
 		return err
 	}
-	reveal, listed := everything, p.policy.Reveal
-	reveal.Personal = listed == nil || slices.Contains(listed, "personal")
-	reveal.Secrets = slices.Contains(listed, "secrets") || !cmd.FromModel && (listed == nil || len(listed) > 0)
+	reveal := revealFor(p.policy.Reveal, cmd.FromModel)
 	if len(holds.Secrets) > 0 && cmd.FromModel && !reveal.Secrets {
 		return failf("the arguments hold a masked value of kind %s, and only a tool with reveal: [secrets] takes one from a model", strings.Join(holds.Secrets, ", "))
 	}
@@ -154,7 +152,19 @@ func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMess
 	if p.args = args; reveal != everything {
 		p.args, err = r.boundary.Restore(ctx, cmd.Args, reveal)
 	}
+	if err == nil && jsonv.Type(p.args) != "object" {
+		return failf("the arguments are masked as a whole, and the tool's reveal keeps them from it")
+	}
 	return err
+}
+
+// revealFor says what a tool gets, given its reveal. Only one that lists secrets gets those that a model named.
+func revealFor(listed []string, fromModel bool) boundary.Reveal {
+	some, cited := listed == nil || len(listed) > 0, slices.Contains(listed, "secrets")
+	return boundary.Reveal{
+		NoLog: some, Hidden: some, Personal: listed == nil || slices.Contains(listed, "personal"),
+		Secrets: cited || some && !fromModel, Cited: cited, Literal: true,
+	}.WithFiles()
 }
 
 // rule returns the rule that a call with these arguments needs, or nil if it is free.

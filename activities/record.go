@@ -83,6 +83,7 @@ func (a *Activities) seal(ctx context.Context, s wire.Sealing) (wire.Done, error
 // close seals the chain, committing to every value in the vault. Values that
 // travelled by reference are part of what the run did, so capsules must carry them.
 func (r *run) close(ctx context.Context, s wire.Sealing) (wire.Done, error) {
+	r.memories.Remove(r.row.ID)
 	items, err := r.vault.List(ctx, "")
 	if err != nil {
 		return wire.Done{}, err

@@ -23,6 +23,12 @@ func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hi
 	if e.Model, err = r.message(ctx, cmp.Or(reply.Model, e.Model)); err != nil {
 		return err
 	}
+	if len(reply.Calls) > step.MaxCalls {
+		return limitf("the model's reply holds %d tool calls, and the limit is %d; none was made", len(reply.Calls), step.MaxCalls)
+	}
+	for _, c := range reply.Calls {
+		r.boundary.Learn([]byte(c.Args)) // the text may repeat what only an argument's name gives away
+	}
 	if len(reply.Calls) == 0 {
 		reply.Text = thought.ReplaceAllString(reply.Text, "")
 	}
@@ -85,6 +91,9 @@ func (r *run) modelText(ctx context.Context, text string, hide bool) (string, er
 		return "", nil
 	}
 	masked, _, err := r.modelValue(ctx, jsonv.Encode(text), hide)
+	if err == nil {
+		masked, err = r.boundary.Cite(ctx, masked)
+	}
 	return jsonv.Text(masked), err
 }
 

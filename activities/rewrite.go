@@ -41,7 +41,7 @@ func (r *run) rewrite(ctx context.Context, said step.Said) (_ *step.Said, err er
 	if err == nil && len(rewritten) != len(texts) {
 		err = fmt.Errorf("it gave %d texts for %d", len(rewritten), len(texts))
 	}
-	if err != nil && r.config.Home.FailOpen && ctx.Err() == nil && !errors.Is(err, redact.ErrBlocked) {
+	if err != nil && r.failsOpen() && ctx.Err() == nil && !errors.Is(err, redact.ErrBlocked) {
 		r.unfiltered = true
 		return nil, nil
 	}

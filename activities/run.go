@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,12 +13,10 @@ import (
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/boundary"
 	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/vault"
 	"github.com/paraph-go/paraph/internal/wire"
 	"github.com/paraph-go/paraph/ledger"
-	"github.com/paraph-go/paraph/redact"
 )
 
 // run is one activity's hold on the run that it serves.
@@ -95,25 +94,25 @@ func open(ctx context.Context, own opener, scope wire.Scope) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r, r.enter(scope)
+	return r, r.enter(ctx, scope)
 }
 
-func (r *run) enter(scope wire.Scope) error {
-	scanner, err := cached(r.scanners, jsonv.Encode(scope.Redact), func() (*redact.Scanner, error) {
-		return redact.NewScanner(redact.Options{Personal: scope.Redact.Personal, Patterns: scope.Redact.Patterns, Allow: scope.Redact.Allow})
-	})
+func (r *run) enter(ctx context.Context, scope wire.Scope) error {
+	r.scope = scope
+	scanner, err := r.scanner(ctx)
 	if err != nil {
 		return err
 	}
-	r.scope = scope
-	r.masking = boundary.Config{Scanner: scanner, FailOpen: r.config.Home.FailOpen, NoLog: scope.NoLog}
-	if r.config.Analyzer != nil {
+	memory, _ := cached(r.memories, []byte(r.row.ID), func() (*boundary.Memory, error) { return new(boundary.Memory), nil })
+	r.masking = boundary.Config{Scanner: scanner, FailOpen: r.failsOpen(), NoLog: scope.NoLog, Memory: memory}
+	if r.config.Analyzer != nil || scope.Analyzer {
 		r.masking.Analyzer = analyzer{r.config.Analyzer}
 	}
 	if r.served, err = r.config.Catalog.Graph(scope.Source); err != nil {
 		// The cause is quoted and not wrapped, so that it stays one to retry.
 		r.unserved = fmt.Errorf("the run's graph is needed to go on: %s", err.Error())
 	}
+	r.unserved = cmp.Or(r.lacks(), r.unserved)
 	// A tool can return any of the worker's credentials, not only its own graph's.
 	r.masking.Credentials = slices.Concat(r.credentials, r.config.Catalog.Credentials())
 	r.boundary = boundary.New(r.vault, r.masking)
@@ -165,13 +164,6 @@ func (r *run) command(ctx context.Context, job wire.Job) (json.RawMessage, error
 	return job.Command, nil
 }
 
-type analyzer struct{ redact.Analyzer }
-
-func (a analyzer) Analyze(ctx context.Context, text string) ([]redact.Span, error) {
-	spans, err := a.Analyzer.Analyze(ctx, text)
-	return spans, serviceError(err)
-}
-
 // countingStore reports the secrets and personal data that go into vaults.
 type countingStore struct {
 	ledger.Store
@@ -181,7 +173,7 @@ type countingStore struct {
 func (s countingStore) PutValues(ctx context.Context, run string, values []ledger.Value) ([]string, error) {
 	taken, err := s.Store.PutValues(ctx, run, values)
 	for _, v := range values {
-		if err == nil && (v.Kind == placeholder.NoLog || !placeholder.Reserved(v.Kind)) {
+		if err == nil && (v.Kind == placeholder.NoLog || !placeholder.Reserved(v.Kind) && v.Kind != vault.FoundKind) {
 			s.masked(v.Kind, 1)
 		}
 	}

@@ -87,7 +87,7 @@ func (r *run) structured(ctx context.Context, talk conversation, text string, hi
 	}
 	switch misfit := schema.Check(source, value); {
 	case misfit == nil:
-		e.Value = masked
+		e.Value, err = r.boundary.Cite(ctx, masked)
 	case hide:
 		// The message names the answer's keys.
 		masked, err = r.hide(ctx, "", jsonv.Encode(misfit.Error()))

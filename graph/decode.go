@@ -223,9 +223,20 @@ func (d *fileDecoder) decodeStruct(n *yamljson.Node, v reflect.Value, at keyPath
 		case (key == "role" || key == "when") && f.Value.Kind == yamljson.String && f.Value.Text == "":
 			// A file made from a template with a value missing must not lose a restriction unnoticed.
 			d.refuse(f.Value, at.key(key), "is empty; give it a value, or leave the key out")
+		case key == "retry":
+			d.decodeRetry(f.Value, v.FieldByIndex(fields[key]), at.key(key))
 		default:
 			d.decode(f.Value, v.FieldByIndex(fields[key]), at.key(key))
 		}
+	}
+}
+
+// decodeRetry tells a retry of 0 from none, which Go's zero stands for.
+func (d *fileDecoder) decodeRetry(n *yamljson.Node, v reflect.Value, at keyPath) {
+	if d.decode(n, v, at); v.Int() < 0 {
+		d.refuse(n, at, "cannot be negative")
+	} else if v.Int() == 0 {
+		v.SetInt(NoRetry)
 	}
 }
 

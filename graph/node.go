@@ -15,13 +15,17 @@ type Node struct {
 	Graph    *Subgraph                  `json:"graph,omitempty"`
 
 	Next Routes `json:"next,omitempty"`
-	// Retry is how often a failed call is made again, where that is safe.
+	// Retry is how often a failed call is made again, where that is safe. Zero leaves
+	// it to the run, which waits for a model. NoRetry is what a file writes as 0.
 	Retry int `json:"retry,omitempty"`
 	// Timeout bounds each attempt at each call that the node makes.
 	Timeout Duration `json:"timeout,omitempty"`
 	// OnError runs in place of failing, and can read the cause as the variable error.
 	OnError string `json:"onError,omitempty"`
 }
+
+// NoRetry, as a Node's Retry, allows a model one attempt.
+const NoRetry = -1
 
 // Routes are tried in order. A file may write a single route as a node's name.
 type Routes []Route

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 
@@ -55,4 +56,32 @@ func (r *Routes) UnmarshalJSON(data []byte) error {
 	}
 	*r = nil
 	return jsonv.Strict(data, (*[]Route)(r))
+}
+
+// plainNode is a Node without its JSON methods.
+type plainNode Node
+
+// MarshalJSON writes NoRetry as 0.
+func (n Node) MarshalJSON() ([]byte, error) {
+	if n.Retry != NoRetry {
+		return json.Marshal(plainNode(n))
+	}
+	return json.Marshal(struct {
+		plainNode
+		Retry int `json:"retry"`
+	}{plainNode: plainNode(n)})
+}
+
+// UnmarshalJSON reads a retry of 0 as NoRetry.
+func (n *Node) UnmarshalJSON(data []byte) error {
+	*n = Node{}
+	read := struct {
+		*plainNode
+		Retry *int `json:"retry"`
+	}{plainNode: (*plainNode)(n)}
+	err := jsonv.Strict(data, &read)
+	if read.Retry != nil {
+		n.Retry = cmp.Or(*read.Retry, NoRetry)
+	}
+	return err
 }

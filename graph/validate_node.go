@@ -48,7 +48,9 @@ func (v *validator) node(at keyPath, name string, n Node, ways []arrival) {
 	}
 	v.template(at.key("reject"), n.Reject, s)
 	v.routes(at.key("next"), n, s)
-	v.atMost(at.key("retry"), n.Retry, maxRetry)
+	if n.Retry != NoRetry {
+		v.atMost(at.key("retry"), n.Retry, maxRetry)
+	}
 	v.notNegative(at.key("timeout"), int64(n.Timeout))
 	for key, given := range map[string]bool{"retry": n.Retry > 0, "timeout": n.Timeout > 0} {
 		if given && n.Agent == nil && n.Tool == nil && n.Func == "" {

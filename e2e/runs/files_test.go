@@ -92,9 +92,10 @@ func TestAModelSeesAReturnedFileOnlyIfTheGraphSendsFiles(t *testing.T) {
 			r, data := newRun(t), pdf()
 			r.serve("/scan", "application/octet-stream", data)
 			r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
-				if q.Index == 0 {
+				switch q.Index {
+				case 0:
 					return calls("scan", "{}")
-				} else if q.Index == 1 {
+				case 1:
 					return calls("store", fmt.Sprintf(`{"content": %q}`, fileName.FindString(q.Results()[0].Content)))
 				}
 				return done

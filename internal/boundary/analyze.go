@@ -77,7 +77,7 @@ func (m *masker) accept(text string, found []redact.Span) ([]span, error) {
 func usableKind(kind string) string {
 	kind = strings.ToUpper(kind)
 	if placeholder.Reserved(kind) || !isPlaceholder(placeholder.Name(kind, "00000000")) {
-		return "PERSONAL"
+		return anyPersonal
 	}
 	return kind
 }

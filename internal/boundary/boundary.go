@@ -37,6 +37,8 @@ const (
 
 	// credential is the kind of the values in Config.Credentials.
 	credential = "CREDENTIAL"
+	// anyPersonal is the kind of personal data that has no other.
+	anyPersonal = "PERSONAL"
 )
 
 // ErrValue is wrapped by errors that lie in the value itself, which a retry cannot cure.
@@ -49,13 +51,15 @@ type Config struct {
 	Analyzer    redact.Analyzer // optional; called from several goroutines at once
 	FailOpen    bool            // go on with built-in masking when the Analyzer fails
 	NoLog       bool            // the graph has noLog channels: search for their values
+	Memory      *Memory         // the run's; without one, only what this Boundary has met is searched for
 }
 
 // A Boundary serves one activity of one run. It is not safe for concurrent use.
 type Boundary struct {
 	vault      *vault.Vault
 	config     Config
-	known      index // credentials, and the secrets and personal data restored so far
+	known      index    // credentials, and the secrets and personal data restored so far
+	found      []*index // what the whole run has found
 	noLog      noLogValues
 	failedOpen bool
 }

@@ -159,8 +159,8 @@ func tooDeep(raw json.RawMessage) bool {
 	return depth > MaxDepth
 }
 
-// scalars yields the text of each string and number in a decoded value, keys aside.
-func scalars(root any) iter.Seq[string] {
+// scalars yields the text of each string and number in a decoded value, and the keys that are wanted.
+func scalars(root any, wanted func(key string) bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for stack, more := []any{root}, true; more && len(stack) > 0; {
 			v := stack[len(stack)-1]
@@ -173,8 +173,10 @@ func scalars(root any) iter.Seq[string] {
 			case []any:
 				stack = append(stack, v...)
 			case map[string]any:
-				for _, member := range v {
-					stack = append(stack, member)
+				for key, member := range v {
+					if stack = append(stack, member); wanted(key) {
+						stack = append(stack, key)
+					}
 				}
 			}
 		}

@@ -32,7 +32,8 @@ type entry struct {
 	analyze bool
 	// opaque marks a value bound for a NOLOG or HIDDEN container. It is not
 	// searched for noLog values, or writing it twice would give two names.
-	opaque bool
+	opaque  bool
+	derived *Derivation
 }
 
 // Mask masks the strings, keys and numbers of a value from outside the run, and
@@ -132,8 +133,11 @@ func (b *Boundary) maskValue(ctx context.Context, value json.RawMessage, e entry
 
 func (b *Boundary) maskLeaves(ctx context.Context, leaves []*leaf, e entry) (unknown []string, err error) {
 	b.learn(leaves)
+	if err := b.recall(ctx, leaves); err != nil {
+		return nil, err
+	}
 	m := b.masker()
-	m.opaque = e.opaque
+	m.put, m.known, m.opaque = b.put, append(m.known, b.found...), e.opaque
 	if !e.opaque {
 		if err := b.learnNoLog(ctx); err != nil {
 			return nil, err
@@ -148,7 +152,9 @@ func (b *Boundary) maskLeaves(ctx context.Context, leaves []*leaf, e entry) (unk
 	err = b.commit(ctx, func() error {
 		m.unknown = map[string]bool{}
 		for _, l := range leaves {
-			m.leaf(l)
+			if m.leaf(l); e.derived != nil {
+				e.derived.cover(m, l)
+			}
 		}
 		if !e.analyze || b.config.Analyzer == nil {
 			return nil

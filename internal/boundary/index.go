@@ -63,7 +63,7 @@ func isOneCharacter(text string) bool {
 
 func (x *index) cut(value string, l label) {
 	word := len(value) < minInsideWord || l.class == personal && len(value) < minPersonalInsideWord
-	for _, spelling := range spellings(value) {
+	for _, spelling := range forms(value) {
 		for end := 0; end < len(spelling); {
 			end = min(max(end-1, 0)+pieceSize, len(spelling))
 			text := spelling[max(0, end-pieceSize):end]
@@ -83,6 +83,19 @@ func (l label) replaces(old label) bool {
 	return l.kind != credential && (old.kind == credential || l.kind < old.kind)
 }
 
+// finish makes x ready to search. Until the next add, searching changes nothing.
+func (x *index) finish() {
+	if len(x.fresh) == 0 {
+		return
+	}
+	for _, value := range x.fresh {
+		x.cut(value, x.values[value])
+	}
+	if x.fresh = nil; x.table == nil {
+		x.table = newTable(x.byText)
+	}
+}
+
 // find returns the values in text that lie outside the sorted placeholders.
 func (x *index) find(text string, placeholders []span) []span {
 	// One character counts only as a whole text: "I" and "a" are words too.
@@ -92,15 +105,8 @@ func (x *index) find(text string, placeholders []span) []span {
 		}
 		return nil
 	}
-	for _, value := range x.fresh {
-		x.cut(value, x.values[value])
-	}
-	x.fresh = nil
-	if len(x.byText) == 0 {
+	if x.finish(); x.table == nil {
 		return nil
-	}
-	if x.table == nil {
-		x.table = newTable(x.byText)
 	}
 	var spans []span
 	from := 0

@@ -30,7 +30,7 @@ func (b *Boundary) ForModel(ctx context.Context, masked string, noLog bool) (tex
 		_, m.live[name] = items[name]
 		m.invented[name] = !m.live[name]
 	}
-	if err := b.commit(ctx, func() error { text = m.text(opened, nil); return nil }); err != nil {
+	if err := b.commit(ctx, func() error { text = b.uncite(m.text(opened, nil), items); return nil }); err != nil {
 		return "", nil, err
 	}
 

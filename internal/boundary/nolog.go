@@ -3,6 +3,7 @@ package boundary
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -78,9 +79,12 @@ func (b *Boundary) learnNoLog(ctx context.Context) error {
 	return nil
 }
 
-// addLeaves indexes the real text of each string and number in a masked value.
+// fieldName matches a key that names a field, as other data's keys may, and is not data itself.
+var fieldName = regexp.MustCompile(`^[A-Za-z_-]+\d?$`)
+
+// addLeaves indexes the real text of each string, number and telling key in a masked value.
 func (n *noLogValues) addLeaves(masked any, items map[string]vault.Item) error {
-	for text := range scalars(masked) {
+	for text := range scalars(masked, func(key string) bool { return !fieldName.MatchString(key) }) {
 		// Such a leaf is indexed under its own name: a container by its leaves, and a
 		// secret as the kind it has everywhere else, which no person is shown.
 		if isPlaceholder(text) && (isContainer(placeholder.Kind(text)) || isFile(items[text]) || items[text].Secret) {

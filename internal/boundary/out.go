@@ -13,6 +13,8 @@ import (
 // Reveal names the classes of value to restore. LARGE values always open.
 type Reveal struct {
 	NoLog, Hidden, Personal, Secrets, Literal bool
+	// Cited adds the secrets that a model named.
+	Cited bool
 	// Files applies with Personal, as which a file counts.
 	Files FileForm
 }
@@ -23,7 +25,7 @@ func (r Reveal) WithFiles() Reveal {
 	return r
 }
 
-var everything = Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true, Files: FilesWhole}
+var everything = Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true, Cited: true, Files: FilesWhole}
 
 func (r Reveal) opens(item vault.Item) bool {
 	switch item.Kind {
@@ -39,7 +41,7 @@ func (r Reveal) opens(item vault.Item) bool {
 		return r.Literal
 	}
 	if item.Secret {
-		return r.Secrets
+		return r.Secrets && (r.Cited || !item.Cited)
 	}
 	return r.Personal && (r.Files != FilesShut || !isFile(item))
 }
@@ -100,8 +102,8 @@ func (b *Boundary) opener(ctx context.Context, masked string, r Reveal) (*opener
 
 // Holds says which classes of value a masked value names.
 type Holds struct {
-	NoLog, Hidden, Personal bool
-	Secrets                 []string // kinds, sorted
+	NoLog, Hidden, Personal, Cited bool
+	Secrets                        []string // kinds, sorted
 }
 
 // Inspect reports what masked holds, looking through containers.
@@ -120,7 +122,7 @@ func holds(items map[string]vault.Item) Holds {
 			h.Hidden = true
 		case placeholder.Reserved(item.Kind):
 		case item.Secret:
-			h.Secrets = append(h.Secrets, item.Kind)
+			h.Secrets, h.Cited = append(h.Secrets, item.Kind), h.Cited || item.Cited
 		default:
 			h.Personal = true
 		}

@@ -1,6 +1,7 @@
 package boundary
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -43,6 +44,47 @@ func spellings(value string) []string {
 	slices.Sort(all)
 	return slices.Compact(all)
 }
+
+// reshapings lists the commonest changes that a tool makes to a short value: its case, the
+// marks between its groups, and base64. None of them is short enough to turn up by chance.
+func reshapings(value string) []string {
+	const shortest, longest = 9, 256
+	if len(value) < shortest || len(value) > longest {
+		return nil
+	}
+	var all []string
+	for _, form := range slices.Compact([]string{value, withoutDashes.Replace(value), withoutMarks.Replace(value)}) {
+		all = append(all, form, strings.ToUpper(form), strings.ToLower(form))
+	}
+	// Inside a longer text, base64 spells a value in one of three ways, and its ends mix with its neighbours.
+	for shift := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, shift), value...))
+		all = append(all, encoded[(8*shift+5)/6:8*(shift+len(value))/6])
+	}
+	return slices.DeleteFunc(all, func(s string) bool { return s == value || len(s) < shortest })
+}
+
+// forms lists all that is searched for to find a value: its spellings and reshapings,
+// and those of each word in it that is too odd to be anyone else's.
+func forms(value string) []string {
+	const shortestWord = 12
+	all := append(spellings(value), reshapings(value)...)
+	if len(value) > maxRespelt {
+		return all
+	}
+	for word := range strings.FieldsSeq(value) {
+		if word != value && len(word) >= shortestWord && !plainWord.MatchString(word) {
+			all = append(all, forms(word)...)
+		}
+	}
+	return all
+}
+
+var (
+	plainWord     = regexp.MustCompile(`^\pP*[\pL\pM'’-]+\pP*$`)
+	withoutDashes = strings.NewReplacer("-", "")
+	withoutMarks  = strings.NewReplacer("-", "", " ", "", "(", "", ")", "", ".", "", "+", "")
+)
 
 // keepMarks turns a strictly escaped component into what encodeURIComponent writes.
 var keepMarks = strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")

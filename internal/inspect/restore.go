@@ -20,7 +20,7 @@ var (
 	Person = boundary.Reveal{Personal: true, Literal: true}
 	// Revealing is a Person who passed --reveal.
 	Revealing = boundary.Reveal{Personal: true, Literal: true, NoLog: true, Hidden: true}
-	// Program is the Go client's caller.
+	// Program is a Go function, or the Go client's caller. Neither gets a secret because a model named it.
 	Program = boundary.Reveal{Personal: true, Literal: true, NoLog: true, Hidden: true, Secrets: true}.WithFiles()
 )
 

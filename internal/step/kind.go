@@ -75,5 +75,9 @@ const (
 	MaxRecord = 1 << 20
 )
 
-// MaxItems is the most elements that one each node takes.
-const MaxItems = 10_000
+const (
+	// MaxItems is the most elements that one each node takes.
+	MaxItems = 10_000
+	// MaxCalls is the most tool calls in one reply of a model.
+	MaxCalls = 256
+)

@@ -40,7 +40,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	v := openVault(t, k, s, "r")
 	items, err := v.List(t.Context(), "")
 	check(t, err)
-	equal(t, "the value", items, []Item{{frozen.Value.Name, "EMAIL", true, address}})
+	equal(t, "the value", items, []Item{{Name: frozen.Value.Name, Kind: "EMAIL", Secret: true, Value: address}})
 	equal(t, "its name", v.Put("EMAIL", true, address), frozen.Value.Name)
 	equal(t, "its opening", v.Opening(items[0]), frozen.Opening)
 	equal(t, "a derived value", v.Derive("input", address), frozen.Derived)

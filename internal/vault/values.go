@@ -20,27 +20,43 @@ const (
 // An Item is a value with its placeholder. Value is shared with the vault: do not change it.
 type Item struct {
 	Name, Kind string
-	Secret     bool
-	Value      json.RawMessage
+	// Cited is set on a secret that a model named.
+	Secret, Cited bool
+	Value         json.RawMessage
 }
+
+// The classes of value, as the first byte of what is stored.
+const (
+	plainClass byte = iota
+	secretClass
+	citedClass
+)
 
 // held is a value in memory.
 type held struct {
 	kind, digest string
-	plain        []byte // the secret flag, then the JSON
+	plain        []byte // the class, then the JSON
 }
 
 func (h held) item(name string) Item {
-	return Item{Name: name, Kind: h.kind, Secret: h.plain[0] == 1, Value: slices.Clip(h.plain[1:])}
+	return Item{Name: name, Kind: h.kind, Secret: h.plain[0] != plainClass, Cited: h.plain[0] == citedClass, Value: slices.Clip(h.plain[1:])}
 }
 
 // Put returns the placeholder for a value, which stays in memory until Flush. Within a run, equal arguments give equal names.
 func (v *Vault) Put(kind string, secret bool, value json.RawMessage) (name string) {
-	plain := make([]byte, 1, 1+len(value))
 	if secret {
-		plain[0] = 1
+		return v.put(kind, secretClass, value)
 	}
-	plain = append(plain, value...)
+	return v.put(kind, plainClass, value)
+}
+
+// PutCited is Put for a secret that a model named, which has a placeholder of its own.
+func (v *Vault) PutCited(kind string, value json.RawMessage) (name string) {
+	return v.put(kind, citedClass, value)
+}
+
+func (v *Vault) put(kind string, class byte, value json.RawMessage) (name string) {
+	plain := append(append(make([]byte, 0, 1+len(value)), class), value...)
 	digest := v.names.sum(kind, plain)
 	// The longest name is the whole digest, which no other value has, so the search ends.
 	for digits := firstDigits; ; digits += moreDigits {
@@ -59,7 +75,7 @@ func (v *Vault) Put(kind string, secret bool, value json.RawMessage) (name strin
 // Flush stores what was put, and writes nothing if that is nothing. If again is true, a name that Put
 // gave belongs to another value: discard the names given since the last Flush, and put the values again.
 func (v *Vault) Flush(ctx context.Context) (again bool, err error) {
-	if len(v.pending) == 0 {
+	if len(v.pending)+len(v.announced) == 0 {
 		return false, nil
 	}
 	values := make([]ledger.Value, len(v.pending))
@@ -67,7 +83,7 @@ func (v *Vault) Flush(ctx context.Context) (again bool, err error) {
 		h := v.known[name]
 		values[i] = ledger.Value{Name: name, Kind: h.kind, Digest: h.digest, Box: v.values.lock(name, h.plain)}
 	}
-	taken, err := v.store.PutValues(ctx, v.run, values)
+	taken, err := v.write(ctx, values)
 	if err != nil {
 		return false, err
 	}
@@ -141,6 +157,9 @@ func (v *Vault) read(ctx context.Context, f ledger.ValueFilter) (map[string]held
 	stored := make(map[string]held, len(values))
 	for _, value := range values {
 		plain, err := v.values.open(value.Name, value.Box)
+		if err == nil && strings.HasPrefix(value.Name, FoundKind+"/") {
+			continue
+		}
 		// The box vouches for the name, and the name for the kind, which decides who may see the value.
 		if err == nil && placeholder.Kind(value.Name) != value.Kind {
 			err = errOpen

@@ -22,6 +22,9 @@ type Vault struct {
 
 	known   map[string]held // by name: what was read, and what was put
 	pending []string        // the names that were put and are not yet in the ledger
+
+	announced []string // the names for the log's next entry
+	logged    int      // no entry before this one is free
 }
 
 // Vault opens a run's vault, without reading the store. An erased run gives [ledger.ErrErased].

@@ -96,8 +96,8 @@ func TestValuesReachAnotherWorker(t *testing.T) {
 	k, s, ctx := NewKeys(), newStore(t), t.Context()
 	v := startRun(t, k, s, "r")
 	number := json.RawMessage(`9007199254740993`)
-	email := Item{v.Put("EMAIL", false, address), "EMAIL", false, address}
-	pin := Item{v.Put("GITHUB_TOKEN", true, number), "GITHUB_TOKEN", true, number}
+	email := Item{Name: v.Put("EMAIL", false, address), Kind: "EMAIL", Secret: false, Value: address}
+	pin := Item{Name: v.Put("GITHUB_TOKEN", true, number), Kind: "GITHUB_TOKEN", Secret: true, Value: number}
 	equal(t, "placeholders", placeholder.All(email.Name+pin.Name), []string{email.Name, pin.Name})
 	equal(t, "an unflushed value", get(t, v, email.Name), string(address))
 

@@ -11,7 +11,8 @@ import (
 
 // Scope is what every activity needs to know of its run. Admission fixes it.
 type Scope struct {
-	Source string       `json:"source"`
+	Source string `json:"source"`
+	// Redact has placeholders for its patterns.
 	Redact graph.Redact `json:"redact,omitzero"`
 	// Names is the pinned graph's catalog.Graph.Names. A run of the first release has none.
 	Names string `json:"names,omitempty"`
@@ -19,6 +20,15 @@ type Scope struct {
 	NoLog    bool   `json:"noLog,omitempty"`
 	Roster   bool   `json:"roster,omitempty"`
 	StartKey string `json:"startKey,omitempty"`
+	Protection
+}
+
+// Protection is what the process that admitted a run was set to give it, and every other then owes it.
+type Protection struct {
+	BlockSecrets bool `json:"blockSecrets,omitempty"`
+	Analyzer     bool `json:"analyzer,omitempty"`
+	Rewriter     bool `json:"rewriter,omitempty"`
+	FailClosed   bool `json:"failClosed,omitempty"`
 }
 
 // Admitted answers a Start. With Failure, the run exists and must be sealed as failed.

@@ -34,7 +34,7 @@ type Failure struct {
 type Choices struct {
 	// First is the agent's own model, and Fallback that of the model which failed, if it has one.
 	First, Fallback string
-	// Retry is the node's. Zero leaves it to this package.
+	// Retry is the node's. Zero leaves it to this package, and less allows none.
 	Retry int
 }
 

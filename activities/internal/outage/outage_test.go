@@ -26,6 +26,7 @@ func TestAnOutageThatNeverEnds(t *testing.T) {
 		"time-outs get all their retries":   {main: Failure{Took: time.Minute}, want: "gave up at 5m7.5s"},
 		"a wait as long as it is told":      {main: Failure{Known: true, RetryAfter: time.Hour}, want: "gave up at 4h0m0s"},
 		"the node's own retry":              {main: busy, retry: 2, want: "gave up at 1.5s"},
+		"no retry":                          {main: busy, retry: -1, want: "gave up at 0s"},
 		"a fallback, and back":              {main: busy, spare: busy, fallback: true, want: "spare at 30s, main at 1m0s, spare at 1m30s, gave up at 10m15s"},
 		"a fallback cuts a long wait short": {main: Failure{Known: true, RetryAfter: time.Hour}, spare: refused, fallback: true, retry: 1, want: "spare at 30s, gave up at 30.5s"},
 		"two wrong ports":                   {main: refused, spare: refused, fallback: true, want: "spare at 7.5s, gave up at 15s"},
