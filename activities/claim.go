@@ -25,6 +25,8 @@ type outcome struct {
 	Withheld *step.Verdict `json:"withheld,omitempty"`
 	// Unknown says why nobody knows. Such an outcome is not stored.
 	Unknown string `json:"-"`
+	// Later leaves an idempotent call to the next worker, as this one is stopping.
+	Later bool `json:"-"`
 }
 
 // effect is a call that must happen at most once.
@@ -74,6 +76,9 @@ func (r *run) once(ctx context.Context, b wire.Batch, e effect) (outcome, wire.D
 		o = e.make(ctx, !claim.First)
 	default:
 		o.Unknown = interrupted
+	}
+	if o.Later {
+		return o, done, errors.New("the worker is stopping; another will try the call again")
 	}
 	if o.Unknown == "" {
 		err = r.settle(steady, e.call, o)

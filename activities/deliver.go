@@ -34,8 +34,13 @@ func (r *run) deliver(ctx context.Context, cmd step.ToolCall, p plan, resumed bo
 	}
 	for {
 		d.note(r.send(context.WithoutCancel(ctx), cmd, p.target, call, timeout))
-		if !d.again() || !pauseAtLeast(ctx, d.tries, d.last.Wait) {
+		if !d.again() {
 			return d.outcome()
+		}
+		if !pauseAtLeast(ctx, d.tries, d.last.Wait) {
+			o := d.outcome()
+			o.Later = d.idempotent && ctx.Err() == nil
+			return o
 		}
 		ok, now, err := r.stillAllowed(context.WithoutCancel(ctx), cmd, p)
 		switch unsent := d.last.End == tool.NotSent && d.doubt == ""; {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/paraph-go/paraph/internal/boundary"
 	"github.com/paraph-go/paraph/internal/expr"
+	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/step"
@@ -145,7 +146,9 @@ func (r *run) changesSecret(ctx context.Context, cmd step.Evaluate, value json.R
 	if err == nil {
 		blind, err = r.boundary.Restore(ctx, blind, boundary.Reveal{Secrets: true, Cited: true})
 	}
-	return !bytes.Equal(blind, value), err
+	// A whole file is masked by what is inside it.
+	name := func(f file.File) string { return f.Name }
+	return !bytes.Equal(file.Replace(blind, name), file.Replace(value, name)), err
 }
 
 // asSecret keeps a value that was made from a secret as a secret itself.

@@ -88,7 +88,9 @@ func (r *run) explainFile(ctx context.Context, name string, attached, returned b
 	if held.Name != nil {
 		what += fmt.Sprintf(" named %q", *held.Name)
 	}
-	if held.Text != nil {
+	if held.Text != nil && *held.Text == "" {
+		return what + ". It is empty.", nil, nil
+	} else if held.Text != nil {
 		return what + ". It reads:\n" + *held.Text, nil, nil
 	}
 	data, err := base64.StdEncoding.DecodeString(held.Base64)
@@ -100,7 +102,7 @@ func (r *run) explainFile(ctx context.Context, name string, attached, returned b
 		// Its own name is in the note, where a rewriting service sees it.
 		return what + ". It is attached.", []model.File{{Name: strings.Trim(name, "[]") + "." + path.Base(kind), Type: kind, Data: data}}, nil
 	case attached:
-		return "", nil, failf("attach: a model can be shown a PDF, a PNG, JPEG, GIF or WebP picture, or text in UTF-8, UTF-16 or a charset that its type names, and %s is none of those", name)
+		return "", nil, failf("attach: a model can be shown a PDF, a PNG, JPEG, GIF or WebP picture, or text, and %s is none of those", name)
 	}
 	return fmt.Sprintf("%s is a file of %s, which you cannot see. To give it to a tool, pass that placeholder.", name, file.Size(len(data))), nil, nil
 }

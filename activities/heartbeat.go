@@ -21,8 +21,10 @@ func beat(ctx context.Context) (stop func()) {
 	go func() {
 		for sleep(ctx, heartbeatEvery) {
 			info := activity.GetInfo(ctx)
-			answer, err := activity.GetClient(ctx).WorkflowService().RecordActivityTaskHeartbeat(ctx,
+			one, cancel := context.WithTimeout(ctx, 2*heartbeatEvery) // one that hangs must not hold up the next
+			answer, err := activity.GetClient(ctx).WorkflowService().RecordActivityTaskHeartbeat(one,
 				&workflowservice.RecordActivityTaskHeartbeatRequest{Namespace: info.Namespace, TaskToken: info.TaskToken})
+			cancel()
 			_, forgotten := errors.AsType[*serviceerror.NotFound](err)
 			if forgotten || answer.GetCancelRequested() || answer.GetActivityPaused() || answer.GetActivityReset() {
 				activity.RecordHeartbeat(ctx)

@@ -97,7 +97,7 @@ func (r *run) maskResult(ctx context.Context, value json.RawMessage, hide, text 
 		value = jsonv.Encode(jsonv.Text(value))
 	}
 	masked, err := mask(ctx, "", value)
-	if errors.Is(err, boundary.ErrValue) && !text {
+	if errors.Is(err, boundary.ErrValue) && !text && !file.In(value) {
 		// The call has been made, so a result that is too deep to keep as JSON is kept as text.
 		return r.maskResult(ctx, value, hide, true)
 	}
@@ -107,7 +107,7 @@ func (r *run) maskResult(ctx context.Context, value json.RawMessage, hide, text 
 // textAroundFiles masks a result before it becomes text, or its files would be base64 that
 // anyone may read. One that is only a file stays a file, which a string channel then refuses.
 func (r *run) textAroundFiles(ctx context.Context, value json.RawMessage, hide bool) (json.RawMessage, error) {
-	masked, err := r.boundary.MaskField(ctx, "", value)
+	masked, err := r.maskResult(ctx, value, hide, false)
 	if err == nil {
 		masked, _, err = r.boundary.Unwrap(ctx, masked)
 	}

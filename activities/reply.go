@@ -41,6 +41,8 @@ func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hi
 		}
 	case strings.TrimSpace(reply.Text) == "":
 		reply.Text, e.Lapse = "", "it is empty"
+	case unfinishedThought.MatchString(reply.Text):
+		e.Lapse = "it ends in the middle of its reasoning"
 	case len(talk.schema) > 0:
 		if err := r.structured(ctx, talk, reply.Text, hide, e); err != nil || e.Value != nil {
 			return err
@@ -49,7 +51,7 @@ func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hi
 	if e.Text, err = r.modelText(ctx, reply.Text, hide); err != nil {
 		return err
 	}
-	if len(reply.State) > 0 && (len(reply.Calls) > 0 || e.Continues()) {
+	if len(reply.State) > 0 && (len(reply.Calls) > 0 || e.Misfit != "" || e.Lapse != "") {
 		if e.State, err = r.boundary.Wrap(ctx, placeholder.Provider, reply.State); err != nil {
 			return err
 		}

@@ -16,12 +16,15 @@ import (
 
 var (
 	// thought matches the reasoning that some servers leave at the head of a reply.
-	thought = regexp.MustCompile(`(?s)^\s*<think(ing)?>.*?</think(ing)?>\s*`)
+	thought           = regexp.MustCompile(`(?s)^\s*<think(ing)?>.*?</think(ing)?>\s*`)
+	unfinishedThought = regexp.MustCompile(`^\s*<think(ing)?>`)
+	// endsLine matches what may follow a value that is given, and not just mentioned in passing.
+	endsLine = regexp.MustCompile(`^[ \t.]*(\r?\n|$)`)
 	// fenced matches a text that has one Markdown code block.
 	fenced = regexp.MustCompile("(?s)^[^`]*```(?:[a-zA-Z]+\\s|json)?(.*)```[^`]*$")
 )
 
-// findJSON reads the one JSON value in an answer, which may have words around it. Where
+// findJSON reads the one JSON value in an answer, which may have lines of words around it. Where
 // the words hold JSON too it finds none, since a guess could be taken for the answer.
 func findJSON(text string) (json.RawMessage, bool) {
 	if value, err := jsonv.Canonical([]byte(text)); err == nil {
@@ -36,7 +39,7 @@ func findJSON(text string) (json.RawMessage, bool) {
 		candidates = append(candidates, m[1])
 	}
 	plain := withoutBrackets(text)
-	if start, end := strings.IndexAny(plain, "{["), strings.LastIndexAny(plain, "}]"); start >= 0 && start < end {
+	if start, end := strings.IndexAny(plain, "{["), strings.LastIndexAny(plain, "}]"); start >= 0 && start < end && endsLine.MatchString(text[end+1:]) {
 		candidates = append(candidates, text[start:end+1])
 	}
 	for _, candidate := range candidates {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/paraph-go/paraph/internal/file"
 )
 
 var (
@@ -77,7 +79,18 @@ func (v *validator) request(at keyPath, h HTTP, s exprScope) {
 	if got := v.value(at.key("query"), h.Query, s); !slices.Contains([]string{anyType, "object", "string"}, got) {
 		v.fail(at.key("query"), "must be an object of parameters, but is %s", withArticle(got))
 	}
-	v.value(at.key("body"), h.Body, s)
+	body := v.value(at.key("body"), h.Body, s)
+	for name, value := range h.Headers {
+		if !strings.EqualFold(name, "Content-Type") || strings.Contains(value, "{") {
+			continue
+		}
+		if _, err := file.Encoding(file.CharsetOf(value, nil)); err != nil {
+			v.fail(at.key("headers", name), "%v", err)
+		}
+		if strings.HasPrefix(strings.ToLower(value), "multipart/") && body != anyType && body != string(Object) {
+			v.fail(at.key("body"), "multipart takes an object, whose members are its parts")
+		}
+	}
 }
 
 func (v *validator) url(at keyPath, url string) {

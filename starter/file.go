@@ -16,6 +16,7 @@ import (
 	"github.com/paraph-go/paraph/internal/exit"
 	"github.com/paraph-go/paraph/internal/inspect"
 	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/placeholder"
 	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/term"
 	"github.com/paraph-go/paraph/ledger"
@@ -135,6 +136,9 @@ func (a *app) saveFile(f inspect.File, path string) error {
 		return a.printJSON(fileEntry{f.ID, f.Name, f.Type, len(f.Data), path})
 	}
 	a.sayf("Saved %s as %s.\n", term.Line(f.String()), term.Line(path))
+	if text, _, _ := f.Text(); placeholder.In(text) {
+		a.sayf("Secrets and noLog values in it stay masked, as placeholders.\n")
+	}
 	return nil
 }
 

@@ -129,6 +129,7 @@ func (p page) request(c card) {
 		p.printf("%s %s called %s\n", p.paint(bold+";"+yellow, "Outcome unknown:"), node, p.paint(bold, tool))
 		p.quote(c.Subject)
 		p.quote(term.JSON(c.Args))
+		p.printf("  If it happened, add --result JSON with what it returned: later steps may read that.\n")
 	default:
 		p.printf("%s %s wants to call %s with\n", p.paint(bold+";"+yellow, "Approval needed:"), node, p.paint(bold, tool))
 		p.quote(term.JSON(c.Args))

@@ -51,8 +51,9 @@ type queued struct {
 	// Seq is its place in the chain. If Stub is set, Data holds only its header.
 	Seq  int64 `json:"seq"`
 	Stub bool  `json:"stub,omitempty"`
-	// Outage is set on a model call that is to be attempted again.
-	Outage wire.Outage `json:"outage,omitzero"`
+	// Outage is set on a model call that is to be attempted again, and NotBefore says when.
+	Outage    wire.Outage `json:"outage,omitzero"`
+	NotBefore time.Time   `json:"notBefore,omitzero"`
 }
 
 // shrink leaves the contents of a command to the ledger, which must have it before it is launched.
@@ -156,6 +157,9 @@ func (d *driver) launchable() bool {
 // launch schedules the next command. A lone one takes the unsent records along,
 // which saves a round trip. Otherwise they are written first.
 func (d *driver) launch() error {
+	if d.rest() {
+		return nil
+	}
 	j := &d.journal
 	if len(j.unsent) > 0 && (len(d.Queue) > 1 || len(d.Unannounced) > 0 || j.riding > j.head.Next) {
 		return d.flush()
@@ -199,6 +203,7 @@ func (d *driver) abandon(call int) {
 func (d *driver) land(f *flight) error {
 	d.flying = slices.DeleteFunc(d.flying, func(other *flight) bool { return other == f })
 	if f.resting && f.future.Get(d.ctx, nil) == nil {
+		f.command.NotBefore = time.Time{}
 		d.Queue = append(d.Queue, f.command)
 		return nil
 	}
@@ -212,7 +217,7 @@ func (d *driver) land(f *flight) error {
 		if done.Heard != "" && !slices.Contains(d.Heard, done.Heard) {
 			d.Heard = append(d.Heard, done.Heard)
 		}
-		if done.Outage != nil && d.rest(f, done) || done.Outage == nil && d.apply(routes[f.command.Kind].event, done.Event) == nil {
+		if done.Outage != nil && d.postpone(f.command, done) || done.Outage == nil && d.apply(routes[f.command.Kind].event, done.Event) == nil {
 			return nil
 		}
 	}
@@ -221,19 +226,4 @@ func (d *driver) land(f *flight) error {
 	d.journal.riding = 0
 	d.Queue, d.Abandoned = append(d.Queue, f.command), append(d.Abandoned, f.call)
 	return nil
-}
-
-// rest records that a model call has to wait, and sets the timer for its next attempt.
-// It reports false if the call has been given up meanwhile.
-func (d *driver) rest(f *flight, done wire.Done) bool {
-	if d.apply(step.KindModelWaiting, done.Event) != nil {
-		return false
-	}
-	waiting := read[step.ModelWaiting](graph.Record{Data: done.Event})
-	options := workflow.TimerOptions{Summary: term.Line(read[commandHeader](f.command.Record).Node + ": waiting for model " + waiting.Next)}
-	ctx, cancel := workflow.WithCancel(d.ctx)
-	f.resting, f.command.Outage = true, *done.Outage
-	f.future, f.cancel = workflow.NewTimerWithOptions(ctx, waiting.Wait, options), cancel
-	d.flying = append(d.flying, f)
-	return true
 }

@@ -32,6 +32,7 @@ func (d *driver) tired() bool {
 // the run is to end here instead.
 func (d *driver) continueAsNew() error {
 	d.recallNotices()
+	d.recallRests()
 	d.tick()
 	for i := range d.Queue {
 		if q := &d.Queue[i]; q.Seq > 0 && len(q.Data) > maxCarriedCommand {

@@ -97,7 +97,7 @@ func (d *driver) turn() error {
 		return d.stop(cancelled)
 	case d.journal.heavy():
 		return d.flush()
-	case d.tired() && len(d.flying) == 0:
+	case d.tired() && d.onlyResting():
 		return d.continueAsNew()
 	case len(d.Local) > 0:
 		return d.answerLocally()
@@ -196,7 +196,7 @@ func (d *driver) wait() error {
 		}
 		// Signals under other names are never read, but they fill the history.
 		return d.signals.Len() > 0 || d.alarm.rang() || d.noticeRoom() || d.outer.Err() != nil && !d.Stopped ||
-			d.tired() && len(d.flying) == 0 || d.checkReset() != nil
+			d.tired() && d.onlyResting() || d.checkReset() != nil
 	}
 	if err := workflow.Await(d.ctx, ready); err != nil || landed == nil {
 		return err

@@ -176,3 +176,29 @@ tools: {scan: {http: {method: GET, url: TOOLS/scan}, approval: never}}
 start: get
 nodes: {get: {tool: {name: scan, output: scan}}}`).Error, "needs a channel of type file")
 }
+
+func TestALargeNoLogResultWithAFileStaysOutOfTheCapsule(t *testing.T) {
+	r := newRun(t)
+	r.tools.Reply("/scan", http.StatusOK, fmt.Sprintf(`{"finding": "quite grave %s", "scan": %s}`, strings.Repeat("and so on ", 4000), file.New("a.pdf", "", pdf()).JSON()))
+	r.start("completed", `
+channels: {out: {type: string, noLog: true}}
+tools: {scan: {http: {method: GET, url: TOOLS/scan}, approval: never}}
+start: get
+nodes: {get: {tool: {name: scan, output: out}}}`)
+	r.wantUnrecorded("quite grave")
+}
+
+func TestAnExpressionPicksFilesThatHoldSecrets(t *testing.T) {
+	r, password := newRun(t), rand.Text()+"9"
+	r.model = modeltest.New(t, done)
+	mail := fmt.Sprintf(`mail=[%s, %s]`, file.New("a.pdf", "", pdf()).JSON(), file.New("a.txt", "", []byte("password: "+password)).JSON())
+	r.start("completed", `
+channels: {mail: {type: array}}
+redact: {files: send}
+start: read
+nodes: {read: {agent: {prompt: Read., attach: ["mail.filter(a, a.name != '')"]}}}`, "--set", mail)
+	q := r.model.Requests()[0]
+	if wantText(t, "the prompt", q.Last().Content, "password: [PASSWORD_"); len(q.Files()) != 1 {
+		t.Errorf("the model got %d files", len(q.Files()))
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/paraph-go/paraph/internal/e2etest"
 	"github.com/paraph-go/paraph/internal/modeltest"
 )
 
@@ -64,4 +65,41 @@ func TestAHostThatNeverAnsweredFailsTheRun(t *testing.T) {
 	r := newRun(t)
 	r.tools.Handle("/v1/chat/completions", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	wantText(t, "the error", r.start("failed", agent+"models: {default: {provider: openai, model: m, baseURL: TOOLS/v1}}").Error, "after 5 attempts")
+}
+
+func TestAStoppingWorkerLeavesAWaitingCallToTheNext(t *testing.T) {
+	r := newSite(t).newRun(t)
+	r.tools.Handle("/send", func(w http.ResponseWriter, _ *http.Request) {
+		if r.tools.Count("/send") == 1 {
+			w.Header().Set("Retry-After", "60")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	})
+	r.Start(t, "starter", r.graph(`
+tools: {send: {http: {url: TOOLS/send}, idempotent: true, approval: never}}
+start: call
+nodes: {call: {tool: {name: send}}}`)...)
+	r.tools.Await(t, "/send", 1)
+	r.worker.Stop(t)
+	r.resume("completed")
+	r.tools.Want(t, "/send", 2)
+}
+
+func TestAWaitForAModelGoesOnInTheNextExecution(t *testing.T) {
+	r := newRun(t)
+	r.model = modeltest.New(t, unavailable("3600")) // fails the test if it is asked again
+	r.tools.Reply("/step", http.StatusOK, "false")
+	r.Start(t, "starter", r.graph(`
+limits: {steps: 100000}
+start: all
+nodes:
+  all:  {parallel: [ask, work]}
+  ask:  {agent: {prompt: Go.}}
+  work: {graph: {definition: `+loop+`}}`)...)
+	r.tools.Await(t, "/step", 1)
+	first := r.execution()
+	e2etest.Eventually(t, "a second execution", func() bool { return r.execution() != first })
+	r.tools.Await(t, "/step", r.tools.Count("/step")+2)
+	r.Starter(t, "cancel", r.id).Want(t, 0)
+	r.resume("cancelled")
 }

@@ -174,3 +174,33 @@ func TestFailingOpenIsRecordedAndDoesNotLiftABlock(t *testing.T) {
 	equal(t, "the error's code", blocked.start(step.Failed, "--set", "ticket=something forbidden").Code, step.CodeRedactionBlocked)
 	equal(t, "model requests", len(blocked.model.Requests()), 0)
 }
+
+func TestARunKeepsItsProtectionInAShellWithoutIt(t *testing.T) {
+	t.Parallel()
+	const graph = `
+name: $NAME
+channels: {found: {type: string}}
+start: look
+nodes:
+  look: {tool: {name: lookup, output: found}, next: tell}
+  tell: {agent: {prompt: "{{ found }}"}}
+tools: {lookup: {http: {url: "$TOOLS/lookup"}}}
+` + models
+	service := e2etest.NewTools(t)
+	service.Handle("/analyze", presidio)
+	plain := e2etest.NewHome(t)
+	guarded := plain.With("PARAPH_PRESIDIO_URL=" + service.URL)
+
+	s := (&stage{Home: guarded}).scene(t, graph, modeltest.Reply{Text: "Done."})
+	s.tools.Reply("/lookup", http.StatusOK, `"`+person+`"`)
+	r := s.ask()
+	plain.Starter(t, "approve", r.ID, "--as", "alice").Want(t, 1, "PARAPH_PRESIDIO_URL")
+	s.tools.Want(t, "/lookup", 0)
+	s.approve(r)
+	holds(t, "the model's request", s.seen(), "[PERSON_")
+
+	s = (&stage{Home: plain.With("PARAPH_SECRETS_POLICY=block")}).scene(t, graph)
+	s.tools.Reply("/lookup", http.StatusOK, `"`+freshSecret()+`"`)
+	plain.Starter(t, "approve", s.ask().ID, "--as", "alice").Want(t, 0, "PARAPH_SECRETS_POLICY is block")
+	equal(t, "model requests", len(s.model.Requests()), 0)
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -103,9 +104,34 @@ func (b *Boundary) storeFiles(ctx context.Context, files []*fileNode, e entry) e
 	})
 }
 
+// signatures are how a PDF, PNG, JPEG, GIF, WebP and ZIP file start in base64.
+var signatures = []string{"JVBERi0", "iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR", "UEsDB"}
+
+// encodedFiles finds the files that a text holds as base64, which no detector could look inside.
+func encodedFiles(text string) (spans []span) {
+	const shortest = 200
+	for _, signature := range signatures {
+		for at := 0; len(text)-at >= shortest; {
+			i := strings.Index(text[at:], signature)
+			if i < 0 {
+				break
+			}
+			start := at + i
+			at = len(text) - len(strings.TrimLeft(strings.TrimLeft(text[start:], base64Digits), "="))
+			if at-start >= shortest && (start == 0 || !isAlphanumeric(rune(text[start-1]))) {
+				spans = append(spans, newSpan(start, at, label{placeholder.File, personal}))
+			}
+		}
+	}
+	return spans
+}
+
+const base64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_"
+
 // file restores a file's texts, and returns it whole or as text.
 func (o *opener) file(item vault.Item, whole bool, depth int) (any, error) {
 	f, err := readFile(item)
+	secrets, noLogs := o.secrets, o.noLogs
 	for _, text := range f.texts() {
 		if err == nil {
 			*text, err = o.text(*text, depth+1)
@@ -119,8 +145,8 @@ func (o *opener) file(item vault.Item, whole bool, depth int) (any, error) {
 	case f.Text != nil:
 		f.Base64 = base64.StdEncoding.EncodeToString(f.Bytes(*f.Text))
 	}
-	if o.left != nil {
-		o.left(f.Base64)
+	if o.left != nil && len(f.Base64) >= minPersonalInsideWord {
+		o.left(f.Base64, o.secrets > secrets, o.noLogs > noLogs)
 	}
 	if !whole {
 		return f.Base64, nil

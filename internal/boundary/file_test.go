@@ -25,6 +25,7 @@ func TestAFileIsOnePlaceholderAndComesBackExactly(t *testing.T) {
 		file.New("a.csv", "", []byte("\xef\xbb\xbfmail\r\n"+address+"\r\n[EMAIL_0123abcd]")),
 		file.New("a.txt", "", file.Spelling{Charset: "utf-16be", BOM: true}.Bytes("é "+token)),
 		file.New("a.txt", "text/plain; charset=ISO-8859-1", []byte("caf\xe9 "+address)),
+		file.New("excel.csv", "", []byte("Jos\xe9;\x80;"+address)),
 		file.New("half a character.txt", "", []byte("\xff\xfea\x00b")),
 	} {
 		value := jsonv.Encode(map[string][]file.File{"docs": {f}})
@@ -77,4 +78,28 @@ func TestOnlyAFilesShapeIsAFile(t *testing.T) {
 			t.Errorf("%s became %s", value, masked)
 		}
 	}
+}
+
+func TestTextThatIsNotUTF8IsStillMasked(t *testing.T) {
+	b := newRun(t).fresh()
+	masked := must(b.Mask(ctx, file.File{Name: "env", Data: []byte("# Jos\xe9\nuses " + token)}.JSON()))
+	equal(t, "its text", kinds(*must(b.File(ctx, jsonv.Text(masked))).Text), "# José\nuses «GITHUB_TOKEN»")
+}
+
+func TestAnEchoOfAFilesBase64IsMaskedAsWhatItHolds(t *testing.T) {
+	for text, want := range map[string]string{"uses " + token: "«SECRET»", "the diagnosis is grave": "«HIDDEN»"} {
+		r, f := newRun(t), file.New("a.txt", "", []byte(text))
+		masked := first(r.fresh().Hide(ctx, placeholder.NoLog, "", f.JSON(), Outside))
+		b := r.with(Config{NoLog: true})
+		must(b.Restore(ctx, masked, everything))
+		equal(t, "the echo", kinds(must(b.MaskText(ctx, base64.StdEncoding.EncodeToString(f.Data)))), want)
+	}
+}
+
+func TestAFileInAnotherShapeIsMaskedToo(t *testing.T) {
+	r, encoded := newRun(t), base64.StdEncoding.EncodeToString([]byte(strings.Repeat(string(scan.Data), 3)))
+	value := jsonv.Encode(map[string]any{"size": 3, "uri": "data:application/pdf;base64," + encoded + " (signed)"})
+	masked := must(r.fresh().Mask(ctx, value))
+	equal(t, "masked", kinds(masked), `{"size":3,"uri":"data:application/pdf;base64,«FILE» (signed)"}`)
+	equal(t, "restored", r.restore(masked, everything), string(value))
 }

@@ -18,6 +18,7 @@ func (m *masker) find(text string, fields []string, own, foreign []span) (plain,
 	for _, known := range m.known {
 		plain = append(plain, known.find(text, own)...)
 	}
+	plain = append(plain, encodedFiles(text)...)
 	if m.noLog != nil {
 		noLog = merge(text, m.noLog.find(text, own))
 	}

@@ -2,6 +2,7 @@ package boundary
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -60,15 +61,8 @@ func (b *Boundary) learnNoLog(ctx context.Context) error {
 				return err
 			}
 		case isFile(item):
-			// Its type is left out, as one that any other file may have.
-			f, err := readFile(item)
-			if f.Type = &f.Base64; err != nil {
+			if err := n.addFile(item, items); err != nil {
 				return err
-			}
-			for _, text := range f.texts() {
-				if err := n.addLeaves(*text, items); err != nil {
-					return err
-				}
 			}
 		case !placeholder.Reserved(item.Kind):
 			n.parts.addItem(item)
@@ -95,9 +89,27 @@ func (n *noLogValues) addLeaves(masked any, items map[string]vault.Item) error {
 		if err != nil {
 			return err
 		}
-		if len(text) >= minNoLog && strings.TrimSpace(text) != "" {
-			n.leaves.add(text, label{placeholder.Hidden, hidden})
-		}
+		n.add(text)
 	}
 	return nil
+}
+
+// addFile indexes a file's name, text and base64. Its type is one that any other file may have.
+func (n *noLogValues) addFile(item vault.Item, items map[string]vault.Item) error {
+	o := opener{items: items, opens: everything.opens, left: func(base64 string, _, _ bool) { n.add(base64) }}
+	if _, err := o.file(item, true, 0); err != nil {
+		return err
+	}
+	f, err := readFile(item)
+	f.Type = nil
+	for _, text := range f.texts() {
+		err = errors.Join(err, n.addLeaves(*text, items))
+	}
+	return err
+}
+
+func (n *noLogValues) add(text string) {
+	if len(text) >= minNoLog && strings.TrimSpace(text) != "" {
+		n.leaves.add(text, label{placeholder.Hidden, hidden})
+	}
 }

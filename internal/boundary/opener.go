@@ -19,8 +19,10 @@ type opener struct {
 	opens func(vault.Item) bool
 	spent int // bytes restored so far
 	files FileForm
-	// left, if set, hears the base64 of each file that is restored.
-	left func(base64 string)
+	// left, if set, hears the base64 of each file that is restored, and whether a secret or a noLog value is in it.
+	left func(base64 string, secret, noLog bool)
+	// secrets and noLogs count such values as they are restored.
+	secrets, noLogs int
 }
 
 // value restores a decoded value.
@@ -94,6 +96,11 @@ func (o *opener) open(name string, alone bool, depth int) (any, error) {
 	}
 	if o.spent += len(item.Value); o.spent > MaxRestored {
 		return nil, fmt.Errorf("%w: restored, it is larger than %d MiB; pass less at once", ErrValue, MaxRestored>>20)
+	}
+	if item.Secret {
+		o.secrets++
+	} else if item.Kind == placeholder.Hidden || item.Kind == placeholder.NoLog {
+		o.noLogs++
 	}
 	if isFile(item) {
 		return o.file(item, alone && o.files == FilesWhole, depth)

@@ -92,12 +92,17 @@ func (b *Boundary) opener(ctx context.Context, masked string, r Reveal) (*opener
 			b.known.addItem(item)
 		}
 	}
-	left := func(base64 string) {
-		if len(base64) >= minPersonalInsideWord {
-			b.known.add(base64, label{placeholder.File, personal})
-		}
+	return &opener{items: items, opens: r.opens, files: r.Files, left: b.fileLeft}, nil
+}
+
+// fileLeft makes b mask a file's base64 as strictly as what is in it.
+func (b *Boundary) fileLeft(base64 string, holdsSecret, holdsNoLog bool) {
+	if b.known.add(base64, label{placeholder.File, personal}); holdsSecret {
+		b.known.add(base64, label{"SECRET", secret})
 	}
-	return &opener{items: items, opens: r.opens, files: r.Files, left: left}, nil
+	if holdsNoLog {
+		b.noLog.add(base64)
+	}
 }
 
 // Holds says which classes of value a masked value names.

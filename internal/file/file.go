@@ -8,11 +8,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"mime"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -77,23 +75,38 @@ func From(v any) (File, bool) {
 }
 
 // In reports whether a compact JSON value is a file, or holds one.
-func In(raw json.RawMessage) bool {
-	if !bytes.Contains(raw, []byte(`"base64":`)) {
-		return false
-	}
-	v, _ := jsonv.Decode(raw) // nil holds no file
-	return holds(v)
+func In(raw json.RawMessage) (found bool) {
+	Replace(raw, func(File) string { found = true; return "" })
+	return found
 }
 
-func holds(v any) bool {
+// Replace puts a text in the place of each file in a compact JSON value.
+func Replace(raw json.RawMessage, with func(File) string) json.RawMessage {
+	if !bytes.Contains(raw, []byte(`"base64":`)) {
+		return raw
+	}
+	v, err := jsonv.Decode(raw)
+	if err != nil {
+		return raw
+	}
+	return jsonv.Encode(replace(v, with))
+}
+
+func replace(v any, with func(File) string) any {
+	if f, ok := From(v); ok {
+		return with(f)
+	}
 	switch v := v.(type) {
 	case []any:
-		return slices.ContainsFunc(v, holds)
+		for i, item := range v {
+			v[i] = replace(item, with)
+		}
 	case map[string]any:
-		_, ok := From(v)
-		return ok || slices.ContainsFunc(slices.Collect(maps.Values(v)), holds)
+		for key, member := range v {
+			v[key] = replace(member, with)
+		}
 	}
-	return false
+	return v
 }
 
 // Visible returns the type that the bytes show, if they are a picture or a PDF that

@@ -18,11 +18,12 @@ var marked = []Spelling{{"utf-8", true}, {"utf-16le", true}, {"utf-16be", true}}
 
 // Text returns the file's text, if it is text that Spelling.Bytes turns back into exactly its bytes.
 func (f File) Text() (text string, s Spelling, ok bool) {
-	if text, ok = Text(f.Data, f.Type); !ok {
+	mediaType := New(f.Name, f.Type, f.Data).Type
+	if text, ok = Text(f.Data, mediaType); !ok {
 		return "", s, false
 	}
 	s.Charset = "utf-8"
-	if name, err := htmlindex.Name(charset(f.Type, f.Data)); err == nil {
+	if name, err := htmlindex.Name(charset(mediaType, f.Data)); err == nil {
 		s.Charset = name
 	}
 	for _, m := range marked {

@@ -11,10 +11,11 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 )
 
-// One check may take this much, and a little more for each part of the value.
+// One check may take this much, and a little more for each part and byte of the value.
 const (
 	baseSteps, stepsPerPart = 500_000, 20
 	baseTime, timePerPart   = 2 * time.Second, 20 * time.Microsecond
+	timePerByte             = time.Microsecond
 )
 
 // overrun is the panic that ends a check, which the validator offers no other way to stop.
@@ -49,7 +50,7 @@ type verdict struct {
 }
 
 func (m *meter) check(v any, size extent) (err error) {
-	m.steps, m.deadline = baseSteps+stepsPerPart*size.parts, time.Now().Add(baseTime+timePerPart*time.Duration(size.parts))
+	m.steps, m.deadline = baseSteps+stepsPerPart*size.parts, time.Now().Add(baseTime+timePerPart*time.Duration(size.parts)+timePerByte*time.Duration(size.bytes))
 	if m.forgetful {
 		m.steps /= 1 + size.depth/8 // each error then holds its whole path
 	}

@@ -136,14 +136,15 @@ func (s *Schema) Validate(value json.RawMessage) error {
 
 // extent is the size of a value.
 type extent struct {
-	parts, depth int
-	longNumber   bool
+	parts, depth, bytes int
+	longNumber          bool
 }
 
 func decode(raw json.RawMessage) (v any, size extent, err error) {
 	if v, err = jsonv.Decode(raw); err != nil {
 		return nil, size, errors.New("it is not valid JSON")
 	}
+	size.bytes = len(raw)
 	switch size.add(v, 0); {
 	case size.longNumber:
 		err = fmt.Errorf("it holds a number of more than %d digits", maxDigits)

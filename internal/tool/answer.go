@@ -92,28 +92,7 @@ func readable(data []byte, mediaType string) string {
 
 // complaint is the value of what a failed call said. It ends up in messages, so it holds no file.
 func complaint(text string) json.RawMessage {
-	value := valueOf(text)
-	if !bytes.Contains(value, []byte(`"base64"`)) {
-		return value
-	}
-	return jsonv.Encode(withoutFiles(decoded(value)))
-}
-
-func withoutFiles(v any) any {
-	if f, ok := file.From(v); ok {
-		return "(a file of " + file.Size(len(f.Data)) + ")"
-	}
-	switch v := v.(type) {
-	case []any:
-		for i, item := range v {
-			v[i] = withoutFiles(item)
-		}
-	case map[string]any:
-		for key, member := range v {
-			v[key] = withoutFiles(member)
-		}
-	}
-	return v
+	return file.Replace(valueOf(text), func(f file.File) string { return "(a file of " + file.Size(len(f.Data)) + ")" })
 }
 
 const (

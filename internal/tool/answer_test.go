@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -155,11 +157,14 @@ func TestHowGoCodeEnds(t *testing.T) {
 		return tool.Go(t.Context(), func(context.Context, json.RawMessage) (json.RawMessage, error) { return []byte(value), err }, c)
 	}
 	for err, end := range map[error]tool.End{
-		tool.ErrNotSent:                     tool.NotSent,
-		tool.ErrUnknownOutcome:              tool.Unknown,
-		context.DeadlineExceeded:            tool.Unknown,
-		os.ErrDeadlineExceeded:              tool.Unknown,
-		errors.New(tool.ErrNotSent.Error()): tool.Answered,
+		tool.ErrNotSent:                                 tool.NotSent,
+		tool.ErrUnknownOutcome:                          tool.Unknown,
+		context.DeadlineExceeded:                        tool.Unknown,
+		os.ErrDeadlineExceeded:                          tool.Unknown,
+		&url.Error{Op: "Post", Err: io.EOF}:             tool.Unknown,
+		&net.OpError{Op: "read", Err: io.ErrClosedPipe}: tool.Unknown,
+		&net.OpError{Op: "dial", Err: io.ErrClosedPipe}: tool.Answered,
+		errors.New(tool.ErrNotSent.Error()):             tool.Answered,
 	} {
 		if got := call("", fmt.Errorf("paying: %w", err), tool.Call{}); got.End != end {
 			t.Errorf("%v: got %s", err, show(got))

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"mime"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,8 +70,10 @@ func (c Call) body(h graph.HTTP, header http.Header) (_ []byte, err error) {
 		return f.Data, nil
 	} else if chosen {
 		return jsonv.Encode(p.value), nil
+	} else if file.Binary(kind) {
+		return nil, fmt.Errorf("a body of type %s must be exactly one file, which the tool's reveal must allow", kind)
 	}
-	set, err := charsetNamed(params["charset"])
+	set, err := charsetNamed(file.CharsetOf(header.Get("Content-Type"), []byte(join(p.pieces[:min(len(p.pieces), 1)]))))
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +96,8 @@ func (c Call) body(h graph.HTTP, header http.Header) (_ []byte, err error) {
 		return body, err
 	case strings.HasSuffix(kind, "/xml") || strings.HasSuffix(kind, "+xml") || kind == "text/html":
 		text, err = p.xml(set)
+	case len(p.pieces) == 1 && p.pieces[0].value == nil && jsonLines.MatchString(kind):
+		text = p.pieces[0].text // a whole document, which one JSON value could not be
 	case p.pieces != nil && kind != "" && !strings.Contains(kind, "json"): // in any dialect of JSON, text needs its quotes
 		text = join(p.pieces)
 	default:
@@ -103,6 +108,8 @@ func (c Call) body(h graph.HTTP, header http.Header) (_ []byte, err error) {
 	}
 	return []byte(text), err
 }
+
+var jsonLines = regexp.MustCompile(`ndjson|jsonl|json-seq`)
 
 func computedType(h graph.HTTP) bool {
 	for name, template := range h.Headers {

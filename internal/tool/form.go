@@ -151,9 +151,15 @@ func (p payload) multipart(boundary string, set charset) ([]byte, error) {
 	if err := w.SetBoundary(boundary); err != nil {
 		return nil, err
 	}
-	for _, f := range fields {
-		if err := f.writePart(w, set); err != nil {
-			return nil, err
+	// Files go last, as stores such as S3 read no field after one.
+	for _, files := range []bool{false, true} {
+		for _, f := range fields {
+			if (f.file != nil) != files {
+				continue
+			}
+			if err := f.writePart(w, set); err != nil {
+				return nil, err
+			}
 		}
 	}
 	err = w.Close()

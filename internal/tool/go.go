@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"net/url"
 
 	"github.com/paraph-go/paraph/internal/file"
 	"github.com/paraph-go/paraph/internal/jsonv"
@@ -65,7 +67,7 @@ func goResult(value json.RawMessage, err error) Outcome {
 		return unknown("%v", err)
 	case errors.Is(err, ErrNotSent):
 		return Outcome{End: NotSent, Cause: err.Error(), Again: true}
-	case timedOut(err):
+	case unanswered(err):
 		return unknown("%v", err)
 	case err != nil:
 		o := answered(status, jsonv.Encode(err.Error()), true)
@@ -82,8 +84,14 @@ func goResult(value json.RawMessage, err error) Outcome {
 	return answered("", value, false)
 }
 
-// timedOut also knows the time-outs of connections, which are not a context's.
-func timedOut(err error) bool {
+// unanswered reports whether an error is a time-out, or a connection that broke after it was made.
+func unanswered(err error) bool {
+	if e, ok := errors.AsType[*net.OpError](err); ok && (e.Op == "read" || e.Op == "write") {
+		return true
+	}
+	if _, ok := errors.AsType[*url.Error](err); ok && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) {
+		return true
+	}
 	e, ok := errors.AsType[net.Error](err)
 	return ok && e.Timeout() || errors.Is(err, context.DeadlineExceeded)
 }

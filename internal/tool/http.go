@@ -34,7 +34,6 @@ func (t *trip) fetch(req *http.Request) Outcome {
 	var sent atomic.Bool
 	resp, err := send(t.watch(req), t.call, &sent)
 	if err != nil {
-		// No redirect that is followed says that the request before it had an effect, so only this one counts.
 		if err = binding.WithoutAddress(err); !sent.Load() {
 			return notSent(err)
 		}
@@ -55,7 +54,12 @@ func (t *trip) fetch(req *http.Request) Outcome {
 			return answered(statusOf(resp), jsonv.Encode("the redirect was not followed: "+err.Error()), true)
 		}
 		_ = resp.Body.Close()
-		return t.fetch(next)
+		o := t.fetch(next)
+		if o.End == NotSent && code != http.StatusTemporaryRedirect && code != http.StatusPermanentRedirect {
+			// Only those two say that the request itself was not acted on.
+			o = answered(statusOf(resp), jsonv.Encode("the address that it named could not be reached"), true)
+		}
+		return o
 	}
 	return t.call.outcomeOf(resp, readOnly(req.Method))
 }

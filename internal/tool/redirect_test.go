@@ -20,6 +20,8 @@ func describe(w http.ResponseWriter, r *http.Request) {
 
 func TestRedirects(t *testing.T) {
 	other, strays := serve(t, describe)
+	gone, _ := serve(t, describe)
+	gone.Close()
 	const unsure = "?"
 	for _, c := range []struct {
 		method   string
@@ -43,6 +45,7 @@ func TestRedirects(t *testing.T) {
 		{"POST", 307, "/start", "loop", true, 1},
 		{"GET", 301, "/done", "GET /done|ann|ap|key-1|", false, 2},
 		{"GET", 302, strings.Replace(other.URL, "//", "//bob:x@", 1) + "/done?sig=1", "GET /done?sig=1||||", false, 2},
+		{"GET", 303, gone.URL, "could not be reached", true, 1},
 		{"GET", 302, "/on", "more than 10 redirects", true, 11},
 	} {
 		t.Run(fmt.Sprint(c.method, c.status), func(t *testing.T) {

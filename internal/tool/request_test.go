@@ -83,6 +83,9 @@ func TestBodies(t *testing.T) {
 		{"text/plain; charset=runes", `"a"`, `{}`, `!charset in Content-Type is not known`},
 		{"text/plain", ``, `{"a":1}`, `{"a":1}`},
 
+		{"text/xml", `"<?xml version='1.0' encoding='ISO-8859-1'?><a>{{ args.a }}</a>"`, `{"a":"é"}`, "<?xml version='1.0' encoding='ISO-8859-1'?><a>\xe9</a>"},
+		{"application/x-ndjson", `"{{ args.a }}"`, `{"a":"{}\n{}\n"}`, "{}\n{}\n"},
+		{"application/pdf", ``, `{"f":"[FILE_0123abcd]"}`, `!must be exactly one file`},
 		{"application/pdf", `"{{ args.f }}"`, `{"f":` + scan + `,"n":1}`, pdf},
 		{"application/octet-stream", ``, `{"f":` + scan + `}`, pdf},
 		{"{{ args.f.type }}", `"{{ args.f }}"`, `{"f":{"base64":"e30=","type":"application/json"}}`, `{}`},
@@ -111,7 +114,7 @@ func TestMultipart(t *testing.T) {
 		_, _ = data.ReadFrom(part)
 		got = append(got, fmt.Sprint(part.FormName(), "|", part.FileName(), "|", part.Header.Get("Content-Type"), part.Header.Get("X-Part"), "|", &data))
 	}
-	want := []string{"a\"%0D%0Ab|||--x\r\n", "docs|scan.pdf|application/pdf|" + pdf, `docs|a"X-Part: 1.txt|text/plain|hello`, "meta[n]|||1"}
+	want := []string{"a\"%0D%0Ab|||--x\r\n", "meta[n]|||1", "docs|scan.pdf|application/pdf|" + pdf, `docs|a"X-Part: 1.txt|text/plain|hello`}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("parts (-want +got):\n%s", diff)
 	}

@@ -47,6 +47,8 @@ func Next(o wire.Outage, f Failure, c Choices) (_ wire.Outage, wait time.Duratio
 	spent := o.Tries > c.Retry
 	if c.Retry == 0 {
 		spent = o.Tries > leastRetries && (!f.Known || o.Total >= patience) || !f.Known && f.Silent && o.Waited >= unreachable
+		// One long wait is sat out as told, but no second.
+		spent = spent || f.RetryAfter > 0 && o.Total >= patience
 	}
 	other := c.Fallback
 	if other == "" && o.Model != c.First && c.Retry == 0 && o.Known && o.Total < patience {

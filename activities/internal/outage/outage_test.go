@@ -24,7 +24,7 @@ func TestAnOutageThatNeverEnds(t *testing.T) {
 		"a wrong port":                      {main: refused, want: "gave up at 7.5s"},
 		"a host that drops packets":         {main: Failure{Silent: true, Took: 5 * time.Second}, want: "gave up at 10.5s"},
 		"time-outs get all their retries":   {main: Failure{Took: time.Minute}, want: "gave up at 5m7.5s"},
-		"a wait as long as it is told":      {main: Failure{Known: true, RetryAfter: time.Hour}, want: "gave up at 4h0m0s"},
+		"a wait as long as it is told":      {main: Failure{Known: true, RetryAfter: time.Hour}, want: "gave up at 1h0m0s"},
 		"the node's own retry":              {main: busy, retry: 2, want: "gave up at 1.5s"},
 		"no retry":                          {main: busy, retry: -1, want: "gave up at 0s"},
 		"a fallback, and back":              {main: busy, spare: busy, fallback: true, want: "spare at 30s, main at 1m0s, spare at 1m30s, gave up at 10m15s"},
