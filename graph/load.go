@@ -75,7 +75,7 @@ func (l *loader) parse(name string, data []byte) *Definition {
 	d.positions = map[keyPath]yamljson.Position{"": root.Position}
 	d.decode(root, reflect.ValueOf(def).Elem(), "")
 
-	l.including = append(l.including, realPath(name))
+	l.including = append(l.including, textfile.RealPath(name))
 	findings := l.include(def, filepath.Dir(name), "")
 	l.including = l.including[:len(l.including)-1]
 
@@ -123,7 +123,7 @@ func (l *loader) include(def *Definition, dir string, at keyPath) (findings []fi
 func (l *loader) fill(sub *Subgraph, dir string) error {
 	l.trusted[sub] = true
 	path := joinPath(dir, sub.File)
-	if i := slices.Index(l.including, realPath(path)); i >= 0 {
+	if i := slices.Index(l.including, textfile.RealPath(path)); i >= 0 {
 		var chain []string
 		for _, file := range l.including[i:] {
 			chain = append(chain, filepath.Base(file))
@@ -146,17 +146,6 @@ func joinPath(dir, file string) string {
 		return file
 	}
 	return filepath.Join(dir, file)
-}
-
-// realPath gives one name to all the ways of reaching a file, as far as it can.
-func realPath(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // encode returns d's JSON, within the size limit.

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/paraph-go/paraph/internal/textfile"
 )
 
 // Place identifies a program or a folder in two ways, of which either is enough: machines
@@ -20,7 +22,7 @@ func programAt(name, dir string) Place {
 	if err != nil {
 		return Place{"missing", "missing"}
 	}
-	return Place{realPath(path), contents(path)}
+	return Place{textfile.RealPath(path), contents(path)}
 }
 
 // maxScript is the largest file on a command line that is read. A larger one is known by its size.
@@ -28,7 +30,7 @@ const maxScript = 1 << 20
 
 // folderAt knows a folder by the files that a command line names in it, such as an interpreter's script.
 func folderAt(dir string, words []string) Place {
-	p := Place{Path: realPath(dir)}
+	p := Place{Path: textfile.RealPath(dir)}
 	for _, word := range words {
 		switch info, err := os.Stat(within(dir, word)); {
 		case err != nil || filepath.IsAbs(word) || !info.Mode().IsRegular():
@@ -39,16 +41,6 @@ func folderAt(dir string, words []string) Place {
 		}
 	}
 	return p
-}
-
-func realPath(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 var digests, _ = lru.New[string, string](256) // fails only on a size below 1
@@ -65,7 +57,7 @@ func contents(path string) string {
 	if err != nil {
 		return path
 	}
-	stamp := fmt.Sprintln(realPath(path), info.Size(), info.ModTime().UnixNano())
+	stamp := fmt.Sprintln(textfile.RealPath(path), info.Size(), info.ModTime().UnixNano())
 	digest, ok := digests.Get(stamp)
 	if !ok {
 		h := sha256.New()

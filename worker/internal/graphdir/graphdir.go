@@ -56,14 +56,14 @@ func Find(paths []string) (Found, error) {
 	served := map[string]bool{}
 	for _, c := range candidates {
 		// Started by its own name, a subgraph would run without the gates that lead to it.
-		if parent := includers[resolve(c.file)]; parent != "" && !c.named {
+		if parent := includers[textfile.RealPath(c.file)]; parent != "" && !c.named {
 			found.Skipped = append(found.Skipped, Skipped{c.file, "a subgraph of " + parent})
-		} else if !served[resolve(c.file)] {
-			served[resolve(c.file)] = true
+		} else if !served[textfile.RealPath(c.file)] {
+			served[textfile.RealPath(c.file)] = true
 			found.Graphs = append(found.Graphs, c.file)
 		}
 	}
-	found.Skipped = slices.DeleteFunc(found.Skipped, func(s Skipped) bool { return served[resolve(s.File)] })
+	found.Skipped = slices.DeleteFunc(found.Skipped, func(s Skipped) bool { return served[textfile.RealPath(s.File)] })
 	return found, nil
 }
 
@@ -144,20 +144,9 @@ func noteIncludes(def *graph.Definition, top string, includers map[string]string
 	for _, n := range def.Nodes {
 		if sub := n.Graph; sub != nil && sub.Definition != nil {
 			if sub.File != "" {
-				includers[resolve(filepath.Join(sub.Definition.Dir, filepath.Base(sub.File)))] = top
+				includers[textfile.RealPath(filepath.Join(sub.Definition.Dir, filepath.Base(sub.File)))] = top
 			}
 			noteIncludes(sub.Definition, top, includers)
 		}
 	}
-}
-
-// resolve gives one name to all the ways of reaching a file.
-func resolve(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
