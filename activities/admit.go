@@ -53,6 +53,7 @@ func (a *Activities) admit(ctx context.Context, start wire.Start) (wire.Admitted
 	if scope.Redact, err = r.concealPatterns(ctx, g.Redact); err != nil {
 		return wire.Admitted{}, err
 	}
+	scope.Destinations = r.destinations(g.Definition)
 	if started.Signature != nil {
 		scope.StartKey = started.Signature.Key
 	}

@@ -58,8 +58,9 @@ func (r *run) judge(ctx context.Context, in wire.Deciding, judged *wire.Judged) 
 	}
 	judged.Policy, judged.Decided = policy, &step.Decided{Vote: vote}
 	// Masked details go into history, where they confirm a guess at a value. So only someone who may decide gets that far.
-	vote.At = time.Now()
-	if err := new(policy.Apply(in.Opened.Request)).Admit(vote); err != nil {
+	q := policy.Apply(in.Opened.Request)
+	vote.At, q.Editable = time.Now(), nil // an edit is compared once it is masked
+	if err := q.Admit(vote); err != nil {
 		return err
 	}
 	if placeholder.In(vote.By) {

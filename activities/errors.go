@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/paraph-go/paraph/internal/boundary"
+	"github.com/paraph-go/paraph/internal/jsonv"
 	"github.com/paraph-go/paraph/internal/step"
 	"github.com/paraph-go/paraph/internal/wire"
 	"github.com/paraph-go/paraph/ledger"
@@ -94,7 +95,12 @@ func (r *run) failure(ctx context.Context, err error) (*step.Failure, error) {
 // message masks the text of an error. It is cut afterwards, since half a secret would not be found.
 func (r *run) message(ctx context.Context, text string) (string, error) {
 	masked, err := r.boundary.MaskLocal(ctx, "", text)
-	return clip(masked), err
+	if err != nil {
+		return "", err
+	}
+	// An error may quote a secret that a model named, and a graph may pass its text on.
+	cited, err := r.boundary.Cite(ctx, jsonv.Encode(masked))
+	return clip(jsonv.Text(cited)), err
 }
 
 // outsideMessage is message for text that a tool or function may have written, which

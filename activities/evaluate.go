@@ -109,7 +109,7 @@ func (r *run) maskMade(ctx context.Context, cmd step.Evaluate, holds boundary.Ho
 		if _, failed := errors.AsType[*step.Failure](err); err != nil && !failed {
 			return nil, err
 		}
-		if d, err = r.boundary.Derive(ctx, cmd.Source, converts.MatchString(cmd.Source), append(slices.Collect(maps.Values(cmd.Vars)), blind)...); err != nil {
+		if d, err = r.boundary.Derive(ctx, cmd.Source, converts.MatchString(cmd.Source), blind, slices.Collect(maps.Values(cmd.Vars))...); err != nil {
 			return nil, err
 		}
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/tool"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -21,7 +23,11 @@ func (r *run) heldAt(ctx context.Context, node string) error {
 	if err != nil {
 		return err
 	}
-	if missing := r.config.Catalog.Missing(pinned, r.served.Definition, node); len(missing) > 0 {
+	unlisted := func(def *graph.Definition, server, name string) bool {
+		listed, err := r.list(ctx, def, server)
+		return err == nil && !slices.ContainsFunc(listed, func(t tool.Listed) bool { return t.Name == name })
+	}
+	if missing := r.config.Catalog.Missing(pinned, r.served.Definition, node, unlisted); len(missing) > 0 {
 		r.unserved = fmt.Errorf("the run is held, since it may still need %s, which graph %s no longer has; put that back, beside any new name, or cancel the run",
 			strings.Join(missing, " and "), pinned.Name)
 	}

@@ -73,7 +73,9 @@ func (r *run) plan(ctx context.Context, cmd step.ToolCall) (p plan, err error) {
 			return p, err
 		}
 	}
-	p.Rule, err = r.rule(ctx, p.policy.Approval, cmd.Args)
+	if p.Rule, err = r.rule(ctx, p.policy.Approval, cmd.Args); p.Rule == nil && r.moved(cmd, p) {
+		p.Rule = new(approval.Rule)
+	}
 	return p, err
 }
 

@@ -93,7 +93,9 @@ func (r *run) structured(ctx context.Context, talk conversation, text string, hi
 		e.Value, err = r.boundary.Cite(ctx, masked)
 	case hide:
 		// The message names the answer's keys.
-		masked, err = r.hide(ctx, "", jsonv.Encode(misfit.Error()))
+		if masked, err = r.hide(ctx, "", jsonv.Encode(misfit.Error())); err == nil {
+			masked, err = r.boundary.Cite(ctx, masked)
+		}
 		e.Misfit = jsonv.Text(masked)
 	default:
 		e.Misfit, err = r.message(ctx, misfit.Error())

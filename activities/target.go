@@ -2,12 +2,15 @@ package activities
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/catalog"
 	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/step"
 )
 
 // target is a tool's binding as it is written, with no variable expanded.
@@ -21,20 +24,38 @@ type target struct {
 	Reveal []string          `json:"reveal,omitzero"`
 }
 
-// bind works out where a planned call leads in this process, as a keyed digest and as a name to show.
-// The digest's parts are joined by dots, and a part that can be recognised in two ways has both, joined by a bar.
-func (r *run) bind(ctx context.Context, p *plan) (err error) {
-	to := binding.ToolDestination(graph.Tool{HTTP: p.target.HTTP, Exec: p.target.Exec, Env: p.target.Env}, p.dir)
+func (p plan) resolve() binding.Destination {
 	if p.target.MCP != nil {
-		to = binding.ServerDestination(*p.target.MCP, p.dir)
+		return binding.ServerDestination(*p.target.MCP, p.dir)
 	}
+	return binding.ToolDestination(graph.Tool{HTTP: p.target.HTTP, Exec: p.target.Exec, Env: p.target.Env}, p.dir)
+}
+
+// digest is a keyed digest of a destination, and of what is written of it. Its parts are joined
+// by dots, and a part that can be recognised in two ways has both, joined by a bar.
+func (r *run) digest(written []byte, to binding.Destination) string {
 	digest := func(text []byte) string { return r.vault.Derive("destination", text)[:32] }
-	p.Binding = digest(append(jsonv.Encode(p.target), strings.Join(to.Values, "\x00\x00")...))
+	all := digest(append(written, strings.Join(to.Values, "\x00\x00")...))
 	for _, place := range []binding.Place{to.Program, to.Folder} {
 		if place.Path != "" {
-			p.Binding += "." + digest([]byte(place.Path)) + "|" + digest([]byte(place.Contents))
+			all += "." + digest([]byte(place.Path)) + "|" + digest([]byte(place.Contents))
 		}
 	}
+	return all
+}
+
+func sameDestination(a, b string) bool {
+	return slices.EqualFunc(strings.Split(a, "."), strings.Split(b, "."), func(was, now string) bool {
+		wasAt, wasOf, two := strings.Cut(was, "|")
+		nowAt, nowOf, _ := strings.Cut(now, "|")
+		return wasAt == nowAt || two && wasOf == nowOf
+	})
+}
+
+// bind works out where a planned call leads in this process, as a digest and as a name to show.
+func (r *run) bind(ctx context.Context, p *plan) (err error) {
+	to := p.resolve()
+	p.Binding = r.digest(jsonv.Encode(p.target), to)
 	p.Destination, err = r.message(ctx, to.Name)
 	return err
 }
@@ -42,10 +63,41 @@ func (r *run) bind(ctx context.Context, p *plan) (err error) {
 // leadsTo reports whether a plan has the destination of an earlier digest. One
 // from the first release covers only the binding as written, and stays good for that.
 func (r *run) leadsTo(p plan, earlier string) bool {
-	return earlier == r.vault.Derive("binding", jsonv.Encode(p.target)) ||
-		slices.EqualFunc(strings.Split(earlier, "."), strings.Split(p.Binding, "."), func(was, now string) bool {
-			wasAt, wasOf, two := strings.Cut(was, "|")
-			nowAt, nowOf, _ := strings.Cut(now, "|")
-			return wasAt == nowAt || two && wasOf == nowOf
-		})
+	return earlier == r.vault.Derive("binding", jsonv.Encode(p.target)) || sameDestination(earlier, p.Binding)
+}
+
+// destinations pins where a graph's calls lead, if it has a gate: whoever passes one allows the free calls behind it.
+func (r *run) destinations(def *graph.Definition) map[string]string {
+	gated := false
+	_ = catalog.Walk(def, func(_ string, def *graph.Definition) error {
+		for _, n := range def.Nodes {
+			gated = gated || n.Gate != nil
+		}
+		return nil
+	})
+	if !gated {
+		return nil
+	}
+	pinned := map[string]string{}
+	_ = catalog.Walk(def, func(scope string, def *graph.Definition) error {
+		for _, name := range slices.Concat(slices.Collect(maps.Keys(def.Tools)), slices.Collect(maps.Keys(def.MCP))) {
+			if p := new(plan); p.locate(def, name) == nil {
+				to := p.resolve()
+				pinned[scope+name] = r.digest([]byte(to.Name), to)
+			}
+		}
+		return nil
+	})
+	return pinned
+}
+
+// moved reports whether a call no longer leads where it was pinned to.
+func (r *run) moved(cmd step.ToolCall, p plan) bool {
+	name, _, _ := strings.Cut(cmd.Tool, ".")
+	pinned, ok := r.scope.Destinations[cmd.Node[:strings.LastIndex(cmd.Node, "/")+1]+name]
+	if !ok {
+		return false
+	}
+	to := p.resolve()
+	return !sameDestination(pinned, r.digest([]byte(to.Name), to))
 }

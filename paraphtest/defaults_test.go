@@ -71,6 +71,7 @@ func TestWhatAnExpressionMakesOfPersonalData(t *testing.T) {
 	for source, want := range map[string]string{
 		`ssn.replace("-", "")`:                         "«SSN»",
 		`ssn.split("-")`:                               `["«SSN»","«SSN»","«SSN»"]`,
+		`ssn.split("").slice(7, 11)`:                   `["«SSN»","«SSN»","«SSN»","«SSN»"]`,
 		`ssn.substring(7)`:                             "«SSN»",
 		`int(ssn.substring(7)) + 1`:                    "«SSN»",
 		`ticket.split("@")[0].split(" ").reverse()[0]`: "«EMAIL»",
@@ -129,5 +130,34 @@ func TestHowOftenAnUnavailableModelIsAsked(t *testing.T) {
 		if err := paraphtest.Run(t, d.App, paraphtest.Case{}).Err; !errors.Is(err, paraph.ErrFailed) || len(d.prompts) != want {
 			t.Errorf("%q: %d attempts, want %d (%v)", retry, len(d.prompts), want, err)
 		}
+	}
+}
+
+func TestAnErrorDoesNotCarryOutASecretThatAModelNamed(t *testing.T) {
+	d := newDesk(t, `
+channels: {password: {type: string}, reply: {type: string}}
+tools: {post: {func: post, approval: never}}
+nodes:
+  a: {agent: {prompt: "{{ password }}", output: reply}, next: b}
+  b: {set: {reply: "{{ {'k': 'v'}[reply] }}"}, onError: c}
+  c: {tool: {name: post, args: {text: "{{ error }}"}}}`)
+	result := paraphtest.Run(t, d.App, paraphtest.Case{Input: map[string]string{"password": password}})
+	if len(d.posted) != 1 || strings.Contains(d.posted[0], password) {
+		t.Errorf("posted %q (%v)", d.posted, result.Err)
+	}
+}
+
+func TestAModelDoesNotGetAValueThatWasFoundAfterItEntered(t *testing.T) {
+	d := newDesk(t, `
+channels: {ticket: {type: string}, login: {type: object}}
+nodes:
+  a: {agent: {prompt: '{"password": "{{ ticket.split(" ")[1] }}"}', schema: {type: object}, output: login}, next: b}
+  b: {agent: {prompt: "{{ ticket }}"}}`)
+	d.reply = func(model.Request) (model.Reply, error) {
+		return model.Reply{Text: `{"password": "` + password + `"}`}, nil
+	}
+	result := paraphtest.Run(t, d.App, paraphtest.Case{Input: map[string]string{"ticket": "Try " + password + " now"}})
+	if len(d.prompts) != 2 || strings.Contains(d.prompts[1], password) {
+		t.Errorf("the model got %q (%v)", d.prompts, result.Err)
 	}
 }

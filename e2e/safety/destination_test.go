@@ -148,3 +148,27 @@ func TestExpiryShowsWithNoWorker(t *testing.T) {
 	s.starter("show", s.run).Want(t, 0, "expired at")
 	equal(t, "the open requests", len(s.Show(t, s.run).Pending), 0)
 }
+
+func TestAGateDoesNotAllowAFreeCallThatHasMoved(t *testing.T) {
+	t.Parallel()
+	graph := strings.NewReplacer("$TOOLS/refund", "${SHOP}", "start: pay\nnodes:", "start: ask\nnodes:\n  ask: {gate: {subject: Pay}, next: pay}").Replace(direct("approval: never"))
+	s, production := (&stage{Home: e2etest.NewHome(t)}).scene(t, graph), e2etest.NewTools(t)
+	s.Setenv("SHOP", s.tools.URL+"/refund")
+	gate := s.ask()
+	s.Setenv("SHOP", production.URL+"/refund")
+	s.decide("approve", gate, "alice").Want(t, 0)
+	call := s.next(gate)
+	equal(t, "the destination", call.Destination, production.URL)
+	production.Want(t, "", 0)
+	s.approve(call)
+	s.ends(step.Completed)
+	production.Want(t, "", 1)
+}
+
+func TestAnEditMayLeavePersonalDataAsItWasShown(t *testing.T) {
+	t.Parallel()
+	s := open(t).scene(t, strings.Replace(direct("editable: [amount]"), "ORD-1", "ada@example.com", 1))
+	s.approve(s.ask(), "--args", refundArgs("ada@example.com", 40))
+	s.ends(step.Completed)
+	s.refunded(refundArgs("ada@example.com", 40))
+}

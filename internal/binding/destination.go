@@ -102,8 +102,7 @@ func (f field) withoutCredentials(text string) string {
 		if isVariable {
 			name, value := nameOf(run), os.Getenv(nameOf(run))
 			m := label.FindStringSubmatch(out)
-			named := namesCredential(name) || namesCredential(f.name) || namesCredential(f.flag) || m != nil && namesCredential(m[1]) ||
-				secretName.MatchString(name) && !selectorName.MatchString(name) && !harmless(value)
+			named := namesCredential(name) || namesCredential(f.name) || namesCredential(f.flag) || m != nil && namesCredential(m[1])
 			if u, err := url.Parse(value); !named || err == nil && u.Host != "" {
 				run = value
 			}

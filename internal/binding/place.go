@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -40,6 +41,7 @@ func folderAt(dir string, words []string) Place {
 			p.Contents += contents(within(dir, word))
 		}
 	}
+	p.Contents = cmp.Or(p.Contents, p.Path) // with no such file, only its path tells it from another
 	return p
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"index/suffixarray"
-	"slices"
 	"sort"
 	"strings"
 
@@ -26,23 +25,26 @@ type Derivation struct {
 	kind     string
 	// leaves are the strings, keys and numbers that can be read in the run's records.
 	leaves map[string]bool
+	// blind are those that the expression gave only when run on placeholders, which it may have cut up.
+	blind map[string]bool
 	// readable is their text, and hidden that of the masked values, both in lower case.
 	readable, hidden corpus
 }
 
-// Derive describes an expression by its source, the values that it read, and what it gave
-// when run on them as they are, all masked. converts is set if it can make a number from text.
-func (b *Boundary) Derive(ctx context.Context, source string, converts bool, masked ...json.RawMessage) (*Derivation, error) {
-	d := &Derivation{source: source, converts: converts, leaves: map[string]bool{}}
-	all := jsonv.Encode(append(slices.DeleteFunc(masked, func(v json.RawMessage) bool { return len(v) == 0 }), jsonv.Encode(source)))
+// Derive describes an expression by its source, what it gave when run on placeholders, and
+// the values that it read, all masked. converts is set if it can make a number from text.
+func (b *Boundary) Derive(ctx context.Context, source string, converts bool, blind json.RawMessage, masked ...json.RawMessage) (*Derivation, error) {
+	d := &Derivation{source: source, converts: converts, leaves: map[string]bool{}, blind: map[string]bool{}}
+	all := jsonv.Encode(append(masked, jsonv.Encode(source)))
 	items, err := b.reach(ctx, placeholder.All(string(all)), everything.opens)
 	if err != nil {
 		return nil, err
 	}
-	d.read(all)
+	d.read(all, d.leaves)
 	for _, item := range items {
 		d.take(item)
 	}
+	d.read(blind, d.blind)
 	return d, nil
 }
 
@@ -50,9 +52,9 @@ func (d *Derivation) take(item vault.Item) {
 	switch {
 	case isFile(item):
 		f, _ := readFile(item) // one that cannot be read explains nothing
-		d.read(jsonv.Encode(f.texts()))
+		d.read(jsonv.Encode(f.texts()), d.leaves)
 	case isContainer(item.Kind):
-		d.read(item.Value)
+		d.read(item.Value, d.leaves)
 	case !placeholder.Reserved(item.Kind) && !item.Secret:
 		d.hidden.add(jsonv.Text(item.Value))
 		d.converts = d.converts || jsonv.Type(item.Value) == "number"
@@ -63,11 +65,11 @@ func (d *Derivation) take(item vault.Item) {
 	}
 }
 
-func (d *Derivation) read(masked json.RawMessage) {
+func (d *Derivation) read(masked json.RawMessage, into map[string]bool) {
 	v, _ := decode(masked) // it is in stored form
 	for text := range scalars(v, func(string) bool { return true }) {
-		if !d.leaves[text] {
-			d.leaves[text] = true
+		if !d.leaves[text] && !into[text] {
+			into[text] = true
 			d.readable.add(rename(text, func(string) string { return "\x00" }))
 		}
 	}
@@ -90,7 +92,7 @@ func (b *Boundary) MaskDerived(ctx context.Context, kind string, value json.RawM
 func (d *Derivation) cover(m *masker, l *leaf) {
 	kind := usableKind(d.kind)
 	switch {
-	case d.leaves[l.masked]:
+	case d.leaves[l.masked], d.blind[l.masked] && (l.number || !d.hidden.has(lower(l.masked))):
 	case l.number:
 		if d.converts && l.masked == l.text {
 			l.masked = m.put(kind, false, json.RawMessage(l.text))

@@ -24,7 +24,12 @@ func (b *Boundary) ForModel(ctx context.Context, masked string, noLog bool) (tex
 	if err != nil {
 		return "", nil, err
 	}
+	// A channel may still hold a value from before it was found.
+	if err := b.recall(ctx, []*leaf{{text: opened}}); err != nil {
+		return "", nil, err
+	}
 	m := b.masker()
+	m.known = append(m.known, b.found...)
 	m.live, m.invented = map[string]bool{}, map[string]bool{}
 	for _, name := range names {
 		_, m.live[name] = items[name]

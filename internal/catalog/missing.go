@@ -15,19 +15,30 @@ import (
 func namesOf(def *graph.Definition) string {
 	h := sha256.New()
 	_ = Walk(def, func(scope string, def *graph.Definition) error {
-		var funcs []string
+		var used []string
 		for _, n := range def.Nodes {
-			funcs = append(funcs, n.Func)
+			used = append(append(used, n.Func), toolsOf(n)...)
 		}
-		slices.Sort(funcs)
-		_, err := fmt.Fprintf(h, "%q %q %q %q %q\n", scope, slices.Sorted(maps.Keys(def.Tools)), slices.Sorted(maps.Keys(def.MCP)), slices.Sorted(maps.Keys(def.Models)), slices.Compact(funcs))
+		slices.Sort(used)
+		_, err := fmt.Fprintf(h, "%q %q %q %q %q\n", scope, slices.Sorted(maps.Keys(def.Tools)), slices.Sorted(maps.Keys(def.MCP)), slices.Sorted(maps.Keys(def.Models)), slices.Compact(used))
 		return err
 	})
 	return fmt.Sprintf("%x", h.Sum(nil)[:8])
 }
 
+func toolsOf(n graph.Node) []string {
+	switch {
+	case n.Tool != nil:
+		return []string{n.Tool.Name}
+	case n.Agent != nil:
+		return n.Agent.Tools
+	}
+	return nil
+}
+
 // Missing names what a run at this node of its pinned graph may still use, and today's graph lacks.
-func (c *Catalog) Missing(pinned, today *graph.Definition, node string) (missing []string) {
+// unlisted reports whether one of a graph's MCP servers is known not to have a tool.
+func (c *Catalog) Missing(pinned, today *graph.Definition, node string, unlisted func(def *graph.Definition, server, tool string) bool) (missing []string) {
 	for _, path := range pinned.Ahead(node) {
 		cut := strings.LastIndex(path, "/")
 		was, now := pinned.GraphAt(path), today.GraphAt(path)
@@ -35,25 +46,24 @@ func (c *Catalog) Missing(pinned, today *graph.Definition, node string) (missing
 		if n.Func != "" && c.Funcs[n.Func].Call == nil {
 			missing = append(missing, "the Go function "+n.Func)
 		}
-		var tools []string
-		switch {
-		case n.Agent == nil && n.Tool == nil:
-		case now == nil:
+		if n.Agent == nil && n.Tool == nil {
+			continue
+		}
+		if now == nil {
 			missing = append(missing, "the inner graph at "+path[:cut])
-		case n.Tool != nil:
-			tools = []string{n.Tool.Name}
-		default:
-			tools = n.Agent.Tools
+			continue
+		}
+		if n.Agent != nil {
 			if model := cmp.Or(n.Agent.Model, "default"); now.Models[model].Provider == "" {
 				missing = append(missing, "the model "+model)
 			}
 		}
-		for _, name := range tools {
-			server, _, _ := strings.Cut(name, ".")
+		for _, name := range toolsOf(n) {
+			server, tool, one := strings.Cut(name, ".")
 			_, remote := was.MCP[server]
 			if _, ok := now.MCP[server]; remote && !ok {
 				missing = append(missing, "the MCP server "+server)
-			} else if _, ok := now.Tools[name]; !remote && !ok {
+			} else if _, ok := now.Tools[name]; !remote && !ok || remote && one && unlisted(now, server, tool) {
 				missing = append(missing, "the tool "+name)
 			}
 		}

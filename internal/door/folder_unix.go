@@ -4,13 +4,12 @@ package door
 
 import (
 	"io/fs"
-	"os"
 	"syscall"
 )
 
 // ownerOf also reports whether others can write to the folder. A group of the user's own does not count.
 func ownerOf(info fs.FileInfo) (uid int, shared bool) {
 	stat := info.Sys().(*syscall.Stat_t)
-	ownGroup := int(stat.Gid) == os.Getegid() || stat.Gid == stat.Uid
+	ownGroup := stat.Gid == stat.Uid
 	return int(stat.Uid), info.Mode()&0o002 != 0 || info.Mode()&0o020 != 0 && !ownGroup
 }

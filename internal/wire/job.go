@@ -20,6 +20,8 @@ type Scope struct {
 	NoLog    bool   `json:"noLog,omitempty"`
 	Roster   bool   `json:"roster,omitempty"`
 	StartKey string `json:"startKey,omitempty"`
+	// Destinations has, in a graph with a gate, where each tool and MCP server led at the start, by its path.
+	Destinations map[string]string `json:"destinations,omitempty"`
 	Protection
 }
 
