@@ -8,7 +8,7 @@ import (
 
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/catalog"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/redact"
 )
 

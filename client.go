@@ -10,9 +10,9 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
-	runs "github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/inspect"
+	runs "github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // Client starts, follows and decides runs. It is safe for concurrent use.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/paraph-go/paraph"
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestEachAudienceSeesItsOwnValues(t *testing.T) {

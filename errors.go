@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/paraph-go/paraph/approval"
-	runs "github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	runs "github.com/paraph-go/paraph/internal/service/client"
 	"github.com/paraph-go/paraph/redact"
 )
 
@@ -55,24 +55,24 @@ type RunError struct {
 }
 
 func (e *RunError) Error() string {
-	return fmt.Sprintf("run %s %s: %s", e.Run, e.Status, term.Line(e.Message))
+	return fmt.Sprintf("run %s %s: %s", e.Run, e.Status, escape.Line(e.Message))
 }
 
 var causes = map[string]error{
-	step.CodeSecretBlocked:    ErrSecretBlocked,
-	step.CodeLimit:            ErrLimit,
-	step.CodeRedactionBlocked: redact.ErrBlocked,
-	step.CodeRedactionFailed:  redact.ErrServiceFailed,
+	record.CodeSecretBlocked:    ErrSecretBlocked,
+	record.CodeLimit:            ErrLimit,
+	record.CodeRedactionBlocked: redact.ErrBlocked,
+	record.CodeRedactionFailed:  redact.ErrServiceFailed,
 }
 
 // Unwrap returns the errors that errors.Is finds in e.
 func (e *RunError) Unwrap() []error {
 	switch e.Status {
-	case step.Rejected:
+	case record.Rejected:
 		return []error{approval.ErrNotGranted}
-	case step.Expired:
+	case record.Expired:
 		return []error{approval.ErrNotGranted, approval.ErrExpired}
-	case step.Cancelled:
+	case record.Cancelled:
 		return []error{ErrCancelled}
 	}
 	if cause, ok := causes[e.Code]; ok {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/attest"
-	runs "github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/inspect"
+	runs "github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // Event is one record of a run. It is always masked. docs/records.md lists the

@@ -1,6 +1,6 @@
 package paraph
 
-import "github.com/paraph-go/paraph/internal/file"
+import "github.com/paraph-go/paraph/internal/ground/file"
 
 // File is the value of a file channel. Use it in a run's input, in a tool's or a
 // function's arguments and result, and with [Result.Decode].

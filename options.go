@@ -10,8 +10,7 @@ import (
 
 	"go.temporal.io/sdk/client"
 
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/settings"
+	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -38,7 +37,7 @@ type Options struct {
 
 // NoRoster is the [Options.Approvers] that takes the names of those who start and decide on trust.
 // It does not lift a roster that the home remembers, or that a run started under.
-const NoRoster = settings.NoRoster
+const NoRoster = home.NoRoster
 
 func (o Options) namespace() string {
 	return cmp.Or(o.Namespace, os.Getenv("TEMPORAL_NAMESPACE"), client.DefaultNamespace)
@@ -46,7 +45,7 @@ func (o Options) namespace() string {
 
 // resolve joins the options with the environment.
 func (o Options) resolve() (home.Options, error) {
-	s, err := settings.FromEnv()
+	s, err := home.SettingsFromEnv()
 	approvers := s.Approvers
 	if s.TrustNames {
 		approvers = NoRoster

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -59,7 +59,7 @@ func (c *Client) Wait(ctx context.Context, run string) (*Result, error) {
 			result.Masked = result.Masked || placeholder.In(value)
 		}
 	}
-	if view.Status != step.Completed {
+	if view.Status != record.Completed {
 		// Errors get logged, so this one stays masked.
 		return result, &RunError{Run: run, Status: view.Status, Code: view.Code, Message: masked.Error}
 	}

@@ -12,11 +12,10 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/door"
-	"github.com/paraph-go/paraph/internal/engine"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/settings"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/edge/guard"
+	"github.com/paraph-go/paraph/internal/service/engine"
+	"github.com/paraph-go/paraph/internal/service/home"
 )
 
 // Service is an [App] that is being served.
@@ -90,11 +89,11 @@ func open(ctx context.Context, c client.Client, app App, o Options, serve func(*
 
 // needEmbedded passes only a server that this process runs, which no other user can reach.
 func needEmbedded(ctx context.Context, c client.Client) error {
-	switch inside, err := door.Inside(ctx, c.WorkflowService()); {
+	switch inside, err := guard.Inside(ctx, c.WorkflowService()); {
 	case err != nil:
 		return fmt.Errorf("ask the Temporal server what it is: %w", err)
 	case !inside:
-		return fmt.Errorf("%w (in Go, Options.Approvers takes a file or paraph.NoRoster)", settings.ErrNoRoster)
+		return fmt.Errorf("%w (in Go, Options.Approvers takes a file or paraph.NoRoster)", home.ErrNoRoster)
 	}
 	return nil
 }

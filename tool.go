@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/paraph-go/paraph/internal/engine"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/schema"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/schema"
+	"github.com/paraph-go/paraph/internal/service/engine"
 )
 
 // A tool or function wraps one of these in its error to say what became of its effect.

@@ -21,12 +21,11 @@ import (
 
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/binding"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/tool"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/ledger"
 	"github.com/paraph-go/paraph/redact"
 )
@@ -58,7 +57,7 @@ type Activities struct {
 	hooks         *http.Client
 	scanners      *lru.Cache[string, *redact.Scanner]
 	conversations *lru.Cache[string, conversation]
-	memories      *lru.Cache[string, *boundary.Memory]
+	memories      *lru.Cache[string, *mask.Memory]
 	replies       *lru.Cache[string, wire.Done]
 	owned         *lru.Cache[string, ledger.Run]
 	pinned        *lru.Cache[string, *graph.Definition]
@@ -74,13 +73,13 @@ func New(c Config, namespaceID string) *Activities {
 	}
 	return &Activities{
 		config: c, namespace: namespaceID, mcp: tool.NewMCPPool(tool.DefaultMCPLimits),
-		credentials:   binding.Held([]string{c.Home.RedactorToken, c.Home.NotifyURL, c.Home.OIDCClientSecret}, c.Home.Ledger, c.Home.RedactorURL, c.Home.PresidioURL),
+		credentials:   catalog.HeldCredentials([]string{c.Home.RedactorToken, c.Home.NotifyURL, c.Home.OIDCClientSecret}, c.Home.Ledger, c.Home.RedactorURL, c.Home.PresidioURL),
 		hooks:         &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		scanners:      cache[*redact.Scanner](64),
 		conversations: cache[conversation](128),
 		pinned:        cache[*graph.Definition](256),
 		pasts:         cache[*past](4096),
-		memories:      cache[*boundary.Memory](256),
+		memories:      cache[*mask.Memory](256),
 		replies:       cache[wire.Done](128),
 		owned:         cache[ledger.Run](128),
 	}

@@ -14,12 +14,12 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/signal"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -35,7 +35,7 @@ func (a *Activities) admit(ctx context.Context, start wire.Start) (wire.Admitted
 		return wire.Admitted{}, err
 	}
 	started, err := a.starter(execution.ID, start)
-	var input step.Values
+	var input record.Values
 	if err == nil {
 		input, err = a.input(execution.ID, start)
 	}
@@ -68,9 +68,9 @@ func (a *Activities) admit(ctx context.Context, start wire.Start) (wire.Admitted
 }
 
 // starter establishes who starts a run.
-func (a *Activities) starter(id string, start wire.Start) (step.Started, error) {
-	s := step.Started{Machine: step.Version, Run: id, StartedBy: strings.TrimSpace(start.StartedBy), Assurance: approval.Asserted}
-	if err := signal.CheckName(s.StartedBy); err != nil {
+func (a *Activities) starter(id string, start wire.Start) (record.Started, error) {
+	s := record.Started{Machine: record.Version, Run: id, StartedBy: strings.TrimSpace(start.StartedBy), Assurance: approval.Asserted}
+	if err := sign.CheckName(s.StartedBy); err != nil {
 		return s, fmt.Errorf("startedBy: %w", err)
 	}
 	roster, err := a.config.Catalog.Roster()
@@ -83,12 +83,12 @@ func (a *Activities) starter(id string, start wire.Start) (step.Started, error) 
 		if start.Signed != "" && len(start.Sealed) == 0 {
 			return s, errors.New("a signed start needs a sealed input")
 		}
-		claim := signal.Start{Run: id, Graph: start.Graph, By: start.StartedBy, Input: wire.Digest(start.Sealed)}
-		key, err := signal.VerifyStart(start.Signed, claim, roster)
+		claim := sign.Start{Run: id, Graph: start.Graph, By: start.StartedBy, Input: wire.Digest(start.Sealed)}
+		key, err := sign.VerifyStart(start.Signed, claim, roster)
 		if err != nil {
 			return s, err
 		}
-		if s.Signature = (&step.StartSignature{Key: key, Input: claim.Input, Proof: start.Signed}); s.Roster {
+		if s.Signature = (&record.StartSignature{Key: key, Input: claim.Input, Proof: start.Signed}); s.Roster {
 			s.Assurance = approval.Signed
 		}
 	}
@@ -96,7 +96,7 @@ func (a *Activities) starter(id string, start wire.Start) (step.Started, error) 
 }
 
 // input opens a run's input and puts its values in stored form.
-func (a *Activities) input(id string, start wire.Start) (step.Values, error) {
+func (a *Activities) input(id string, start wire.Start) (record.Values, error) {
 	given := start.Input
 	if len(start.Sealed) > 0 {
 		envelope, err := a.unseal(start.Sealed)
@@ -108,7 +108,7 @@ func (a *Activities) input(id string, start wire.Start) (step.Values, error) {
 		}
 		given = envelope.Input
 	}
-	input := step.Values{}
+	input := record.Values{}
 	for name, value := range given {
 		var err error
 		if input[name], err = jsonv.Canonical(value); err != nil {
@@ -127,8 +127,8 @@ func (a *Activities) unseal(sealed []byte) (e wire.Envelope, err error) {
 }
 
 // create takes a run's ID for good. The same execution may come again, since a local activity can run twice.
-func (a *Activities) create(ctx context.Context, row ledger.Run, input step.Values) (_ *run, err error) {
-	row.Status, row.Started = step.Running, time.Now()
+func (a *Activities) create(ctx context.Context, row ledger.Run, input record.Values) (_ *run, err error) {
+	row.Status, row.Started = record.Running, time.Now()
 	if row.Key, err = a.config.Home.Keys.NewRunKey(row.ID); err != nil {
 		return nil, err
 	}
@@ -158,7 +158,7 @@ func hasNoLog(def *graph.Definition) (found bool) {
 }
 
 // describe completes a run's first event with the graph and the input, masked.
-func (r *run) describe(ctx context.Context, s *step.Started, g *catalog.Graph, input step.Values) (err error) {
+func (r *run) describe(ctx context.Context, s *record.Started, g *catalog.Graph, input record.Values) (err error) {
 	s.Source, s.Nonce = g.Source, r.nonce()
 	if err := r.pin(ctx, s, g.Definition); err != nil {
 		return err
@@ -178,8 +178,8 @@ func (r *run) describe(ctx context.Context, s *step.Started, g *catalog.Graph, i
 		}
 	}
 	s.FailedOpen = s.FailedOpen || r.failedOpen()
-	if size := len(jsonv.Encode(s)); size > step.MaxRecord {
-		return limitf("the graph, its MCP tools and the input take %d KiB in the first record, and the limit is %d KiB", size>>10, step.MaxRecord>>10)
+	if size := len(jsonv.Encode(s)); size > record.MaxRecord {
+		return limitf("the graph, its MCP tools and the input take %d KiB in the first record, and the limit is %d KiB", size>>10, record.MaxRecord>>10)
 	}
 	return nil
 }

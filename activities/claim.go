@@ -10,9 +10,9 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -21,8 +21,8 @@ type outcome struct {
 	Value  json.RawMessage `json:"value,omitempty"`
 	Status string          `json:"status,omitempty"`
 	// Failure says why the call certainly had no effect, or is safe to abandon.
-	Failure  string        `json:"failure,omitempty"`
-	Withheld *step.Verdict `json:"withheld,omitempty"`
+	Failure  string          `json:"failure,omitempty"`
+	Withheld *record.Verdict `json:"withheld,omitempty"`
 	// Unknown says why nobody knows. Such an outcome is not stored.
 	Unknown string `json:"-"`
 	// Later leaves an idempotent call to the next worker, as this one is stopping.
@@ -148,14 +148,14 @@ func pauseAtLeast(ctx context.Context, try int, least time.Duration) bool {
 // report turns an outcome into the event that answers its command. mask masks its value.
 func (r *run) report(ctx context.Context, call int, o outcome, mask func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
 	ctx = context.WithoutCancel(ctx)
-	e := step.Returned{Withheld: o.Withheld}
+	e := record.Returned{Withheld: o.Withheld}
 	var err error
 	switch {
 	case o.Unknown != "":
 		e.Unknown, err = r.outsideMessage(ctx, o.Unknown)
 	case o.Failure != "":
 		message, err := r.outsideMessage(ctx, o.Failure)
-		e.Answer = step.Answer{Call: call, Failure: &step.Failure{Message: message}, FailedOpen: r.failedOpen()}
+		e.Answer = record.Answer{Call: call, Failure: &record.Failure{Message: message}, FailedOpen: r.failedOpen()}
 		return jsonv.Encode(e), err
 	case o.Withheld == nil:
 		if e.Value, err = mask(ctx); err == nil && o.Status != "" {

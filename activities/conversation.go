@@ -8,9 +8,9 @@ import (
 	"strconv"
 
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -44,14 +44,14 @@ func (talk conversation) with(fallback string) conversation {
 const maxRemembered = 8 << 20
 
 // remember saves the next turn from reading and scanning the whole conversation again.
-func (r *run) remember(ctx context.Context, talk conversation, e step.ModelReplied, digest string) {
+func (r *run) remember(ctx context.Context, talk conversation, e record.ModelReplied, digest string) {
 	if talk, err := r.echo(ctx, talk, e); err == nil && talk.size <= maxRemembered {
 		r.conversations.Add(r.row.ID+"/"+digest, talk)
 	}
 }
 
 // recall returns the conversation that a call continues.
-func (r *run) recall(ctx context.Context, cmd step.ModelCall) (talk conversation, err error) {
+func (r *run) recall(ctx context.Context, cmd record.ModelCall) (talk conversation, err error) {
 	if cmd.After == "" {
 		return talk, nil
 	}
@@ -66,15 +66,15 @@ func (r *run) recall(ctx context.Context, cmd step.ModelCall) (talk conversation
 	}
 	digest := ""
 	for turn := range slices.Chunk(entries, 2) {
-		var call step.ModelCall
-		var reply step.ModelReplied
+		var call record.ModelCall
+		var reply record.ModelReplied
 		if len(turn) < 2 || json.Unmarshal([]byte(turn[0].Content.Data), &call) != nil || json.Unmarshal([]byte(turn[1].Content.Data), &reply) != nil {
 			break
 		}
 		if talk, err = r.tell(ctx, talk.with(reply.Fallback), call, reply.Saw); err == nil {
 			talk, err = r.echo(ctx, talk, reply)
 		}
-		digest = step.Fold(step.Fold(digest, []byte(turn[0].Content.Data)), []byte(turn[1].Content.Data))
+		digest = record.Fold(record.Fold(digest, []byte(turn[0].Content.Data)), []byte(turn[1].Content.Data))
 		if err != nil || digest == cmd.After {
 			return talk, err
 		}
@@ -105,7 +105,7 @@ func (r *run) prompt(ctx context.Context, talk *conversation, masked string) (st
 }
 
 // tell adds what a call says, or what a redaction service made of that.
-func (r *run) tell(ctx context.Context, talk conversation, cmd step.ModelCall, saw *step.Said) (_ conversation, err error) {
+func (r *run) tell(ctx context.Context, talk conversation, cmd record.ModelCall, saw *record.Said) (_ conversation, err error) {
 	said, shown, err := r.withFiles(ctx, cmd.Said)
 	if err != nil {
 		return talk, err
@@ -146,7 +146,7 @@ func (r *run) tell(ctx context.Context, talk conversation, cmd step.ModelCall, s
 }
 
 // echo adds a model's own reply. What was hidden of it, the model wrote itself.
-func (r *run) echo(ctx context.Context, talk conversation, e step.ModelReplied) (_ conversation, err error) {
+func (r *run) echo(ctx context.Context, talk conversation, e record.ModelReplied) (_ conversation, err error) {
 	message := model.Message{Role: model.Assistant}
 	if message.Text, err = r.read(ctx, &talk, e.Text, true); err != nil {
 		return talk, err
@@ -157,7 +157,7 @@ func (r *run) echo(ctx context.Context, talk conversation, e step.ModelReplied) 
 		}
 	}
 	for _, c := range e.Calls {
-		args, err := r.boundary.Restore(ctx, c.Args, boundary.Reveal{NoLog: true})
+		args, err := r.boundary.Restore(ctx, c.Args, mask.Reveal{NoLog: true})
 		if err != nil {
 			return talk, err
 		}

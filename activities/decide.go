@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/file"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/signal"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/file"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 )
 
 // decide establishes who sent a signal, masks what it says, and reads today's policy
@@ -49,14 +49,14 @@ func (r *run) judge(ctx context.Context, in wire.Deciding, judged *wire.Judged) 
 	if err != nil {
 		return err
 	}
-	policy := &step.PolicyRead{Request: in.Opened.ID, Standing: []step.Standing{}, Adds: true}
+	policy := &record.PolicyRead{Request: in.Opened.ID, Standing: []record.Standing{}, Adds: true}
 	if policy.Rule, err = r.ruleToday(ctx, in.Opened); err != nil {
 		return err
 	}
 	for _, v := range r.standing(in.Opened.Request, trust) {
-		policy.Standing = append(policy.Standing, step.Standing{By: v.By, Person: v.Person, Roles: v.Roles})
+		policy.Standing = append(policy.Standing, record.Standing{By: v.By, Person: v.Person, Roles: v.Roles})
 	}
-	judged.Policy, judged.Decided = policy, &step.Decided{Vote: vote}
+	judged.Policy, judged.Decided = policy, &record.Decided{Vote: vote}
 	// Masked details go into history, where they confirm a guess at a value. So only someone who may decide gets that far.
 	q := policy.Apply(in.Opened.Request)
 	vote.At, q.Editable = time.Now(), nil // an edit is compared once it is masked
@@ -86,7 +86,7 @@ func (r *run) judge(ctx context.Context, in wire.Deciding, judged *wire.Judged) 
 
 // author verifies a signal. Only the attestor key in use vouches for a new sign-in,
 // so rotating a key that leaked takes that power from it.
-func (r *run) author(payload []byte, trust signal.Trust) (approval.Vote, error) {
+func (r *run) author(payload []byte, trust sign.Trust) (approval.Vote, error) {
 	attestor, err := r.config.Home.Attestor()
 	if err != nil {
 		return approval.Vote{}, err
@@ -94,7 +94,7 @@ func (r *run) author(payload []byte, trust signal.Trust) (approval.Vote, error) 
 	if trust.Workers, err = sshKeys(attestor.PublicKey()); err != nil {
 		return approval.Vote{}, err
 	}
-	s, err := signal.Parse(payload)
+	s, err := sign.Parse(payload)
 	if err != nil {
 		return approval.Vote{}, err
 	}
@@ -102,7 +102,7 @@ func (r *run) author(payload []byte, trust signal.Trust) (approval.Vote, error) 
 }
 
 // ruleToday is what the worker's graph now asks of a request. It can only tighten it.
-func (r *run) ruleToday(ctx context.Context, q step.Opened) (approval.Rule, error) {
+func (r *run) ruleToday(ctx context.Context, q record.Opened) (approval.Rule, error) {
 	if err := r.heldAt(ctx, q.Node); err != nil {
 		return approval.Rule{}, err
 	}
@@ -137,7 +137,7 @@ func (r *run) stillUnknown(ctx context.Context, call int) error {
 }
 
 // maskDetails masks a decision's reason, result and edited arguments in place.
-func (r *run) maskDetails(ctx context.Context, q step.Opened, d *step.Decided) (err error) {
+func (r *run) maskDetails(ctx context.Context, q record.Opened, d *record.Decided) (err error) {
 	// The approver saw these values, and may quote one with nothing to say what it is.
 	if _, err := r.boundary.Restore(ctx, jsonv.Encode([]json.RawMessage{q.Args, jsonv.Encode(q.Subject)}), everything); err != nil {
 		return err
@@ -170,7 +170,7 @@ func resultFits(in wire.Deciding, result json.RawMessage) error {
 	if err != nil || in.Opened.Text && !file.In(result) {
 		return nil // there is none, or it is taken as text
 	}
-	writes := step.Values{}
+	writes := record.Values{}
 	if !in.Opened.Func {
 		for name := range in.Targets {
 			writes[name] = result

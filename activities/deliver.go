@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/tool"
+	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 )
 
 // deliver sends a call, and again only if that is safe: when nothing was sent, or the tool is idempotent.
-func (r *run) deliver(ctx context.Context, cmd step.ToolCall, p plan, resumed bool) outcome {
+func (r *run) deliver(ctx context.Context, cmd record.ToolCall, p plan, resumed bool) outcome {
 	call := tool.Call{Args: p.args, Key: r.key(cmd.Call), Idempotent: p.policy.Idempotent, Dir: p.dir, File: cmd.File}
 	timeout := cmp.Or(tighter(cmd.Timeout, time.Duration(p.policy.Timeout)), defaultToolTimeout)
 	d := delivery{cmd: cmd, idempotent: call.Idempotent, patient: cmd.Grant != nil && p.target.MCP != nil}
@@ -53,7 +53,7 @@ func (r *run) deliver(ctx context.Context, cmd step.ToolCall, p plan, resumed bo
 	}
 }
 
-func (r *run) send(ctx context.Context, cmd step.ToolCall, to target, call tool.Call, timeout time.Duration) (o tool.Outcome) {
+func (r *run) send(ctx context.Context, cmd record.ToolCall, to target, call tool.Call, timeout time.Duration) (o tool.Outcome) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	switch {
@@ -74,7 +74,7 @@ func (r *run) send(ctx context.Context, cmd step.ToolCall, to target, call tool.
 
 // delivery is what the tries at one call have shown so far.
 type delivery struct {
-	cmd        step.ToolCall
+	cmd        record.ToolCall
 	idempotent bool
 	// patient is set for an approved call whose server answered a moment ago, and so is likely to be back.
 	patient bool

@@ -7,12 +7,12 @@ import (
 	"fmt"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/signal"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -64,8 +64,8 @@ func (d directory) SameInput(ctx context.Context, sealed []byte) (bool, error) {
 		return true, nil // whatever the digest
 	}
 	first, err := d.a.store().Entries(ctx, q.Run, ledger.EntryFilter{Limit: 1})
-	var started step.Started
-	if len(first) > 0 && first[0].Record.Kind == step.KindStarted {
+	var started record.Started
+	if len(first) > 0 && first[0].Record.Kind == record.KindStarted {
 		err = json.Unmarshal([]byte(first[0].Content.Data), &started)
 	}
 	switch {
@@ -81,12 +81,12 @@ func (d directory) SameInput(ctx context.Context, sealed []byte) (bool, error) {
 }
 
 // byStarter reports whether q is signed by the key that signed the run's start, or by one that the roster lists for its starter.
-func (d directory) byStarter(q wire.Envelope, name string, start *step.StartSignature) bool {
-	claim := signal.Start{Run: q.Run, By: name, Input: q.Digest}
-	if key, err := signal.VerifyStart(q.Signed, claim, nil); err == nil && start != nil && key == start.Key {
+func (d directory) byStarter(q wire.Envelope, name string, start *record.StartSignature) bool {
+	claim := sign.Start{Run: q.Run, By: name, Input: q.Digest}
+	if key, err := sign.VerifyStart(q.Signed, claim, nil); err == nil && start != nil && key == start.Key {
 		return true
 	}
 	roster, _ := d.a.config.Catalog.Roster() // one that cannot be read lists nobody
-	_, err := signal.VerifyStart(q.Signed, claim, roster)
+	_, err := sign.VerifyStart(q.Signed, claim, roster)
 	return roster != nil && err == nil
 }

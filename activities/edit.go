@@ -8,15 +8,15 @@ import (
 	"slices"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // edit masks the arguments that an approver gave, and checks them as a new call.
-func (r *run) edit(ctx context.Context, q step.Opened, d *step.Decided) (err error) {
+func (r *run) edit(ctx context.Context, q record.Opened, d *record.Decided) (err error) {
 	def, err := r.today(ctx, q.Node)
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func (r *run) edit(ctx context.Context, q step.Opened, d *step.Decided) (err err
 	if err := r.mayEdit(ctx, may, q.Args, typed, d.Args); err != nil {
 		return err
 	}
-	p, err := r.plan(ctx, step.ToolCall{Command: step.Command{Node: q.Node}, Tool: q.Tool, Args: d.Args, FromModel: q.FromModel, When: q.When})
+	p, err := r.plan(ctx, record.ToolCall{Command: record.Command{Node: q.Node}, Tool: q.Tool, Args: d.Args, FromModel: q.FromModel, When: q.When})
 	if err == nil && p.Refused != "" {
 		return fmt.Errorf("%w: %s", approval.ErrMalformed, p.Refused)
 	}
@@ -44,7 +44,7 @@ func (r *run) edit(ctx context.Context, q step.Opened, d *step.Decided) (err err
 // maskEdit lets an editor keep the placeholders of the request, and name no others:
 // an edit must not send a value that the call never had.
 func (r *run) maskEdit(ctx context.Context, asked, edited json.RawMessage) (json.RawMessage, error) {
-	var fields step.Values
+	var fields record.Values
 	edited, err := jsonv.Canonical(edited)
 	if err != nil || jsonv.Type(edited) != "object" || json.Unmarshal(edited, &fields) != nil {
 		return nil, failf("the edited arguments must be a JSON object")
@@ -53,11 +53,11 @@ func (r *run) maskEdit(ctx context.Context, asked, edited json.RawMessage) (json
 	if err != nil {
 		return nil, err
 	}
-	var before step.Values
+	var before record.Values
 	if opaque != "" || json.Unmarshal(inner, &before) != nil {
 		return r.hide(ctx, "", edited)
 	}
-	kept := step.Values{}
+	kept := record.Values{}
 	for key, value := range fields {
 		if before[key] == nil {
 			continue
@@ -71,7 +71,7 @@ func (r *run) maskEdit(ctx context.Context, asked, edited json.RawMessage) (json
 		delete(fields, key)
 	}
 	changed := jsonv.Encode(fields)
-	shown, err := r.boundary.Restore(ctx, asked, boundary.Reveal{})
+	shown, err := r.boundary.Restore(ctx, asked, mask.Reveal{})
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (r *run) maskEdit(ctx context.Context, asked, edited json.RawMessage) (json
 // keep returns the masked form of an argument that the editor left as it was shown,
 // or that takes the place of a noLog one. For any other it returns nil.
 func (r *run) keep(ctx context.Context, key string, before, after json.RawMessage) (json.RawMessage, error) {
-	for _, audience := range []boundary.Reveal{{}, inspect.Person, inspect.Revealing, inspect.Person.WithFiles(), inspect.Revealing.WithFiles()} {
+	for _, audience := range []mask.Reveal{{}, inspect.Person, inspect.Revealing, inspect.Person.WithFiles(), inspect.Revealing.WithFiles()} {
 		if shown, err := r.boundary.Restore(ctx, before, audience); err != nil || bytes.Equal(shown, after) {
 			return before, err
 		}

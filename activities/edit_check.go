@@ -12,15 +12,15 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // mayEdit holds an edit, as typed and as masked, to what may be changed.
 func (r *run) mayEdit(ctx context.Context, may approval.Editable, asked, typed, edited json.RawMessage) error {
-	seen := boundary.Reveal{Personal: true}
+	seen := mask.Reveal{Personal: true}
 	before, err := r.boundary.Restore(ctx, asked, seen)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func checkEdit(may approval.Editable, before, after json.RawMessage, unseen []st
 		}
 	})
 	// A guess at a hidden value counts as a change even when it is right, so that a refusal confirms none.
-	var was, given step.Values
+	var was, given record.Values
 	if json.Unmarshal(before, &was) == nil && json.Unmarshal(typed, &given) == nil {
 		for arg, value := range was {
 			if !may.Allows(arg) && slices.ContainsFunc(unseen, func(name string) bool {
@@ -98,10 +98,10 @@ func differences(path []string, a, b json.RawMessage, visit func(path []string, 
 }
 
 // parts returns an object's members or an array's elements, and nil for any other value.
-func parts(value json.RawMessage) (members step.Values) {
+func parts(value json.RawMessage) (members record.Values) {
 	var list []json.RawMessage
 	if jsonv.Type(value) == "array" && json.Unmarshal(value, &list) == nil {
-		members = step.Values{}
+		members = record.Values{}
 		for i, element := range list {
 			members[strconv.Itoa(i)] = element
 		}

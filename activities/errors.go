@@ -9,10 +9,10 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 	"github.com/paraph-go/paraph/redact"
 )
@@ -58,11 +58,11 @@ func scrub(message string) string {
 
 // failf returns an error that goes on the chain as the step's failure.
 func failf(format string, args ...any) error {
-	return &step.Failure{Message: fmt.Sprintf(format, args...)}
+	return &record.Failure{Message: fmt.Sprintf(format, args...)}
 }
 
 func limitf(format string, args ...any) error {
-	return &step.Failure{Code: step.CodeLimit, Message: fmt.Sprintf(format, args...)}
+	return &record.Failure{Code: record.CodeLimit, Message: fmt.Sprintf(format, args...)}
 }
 
 // errAbandoned answers a command that the run gave up before it was carried out.
@@ -73,23 +73,23 @@ const maxMessage = 4 << 10
 
 // failure divides errors. One that a retry cannot cure becomes a masked failure;
 // any other is returned as it is.
-func (r *run) failure(ctx context.Context, err error) (*step.Failure, error) {
+func (r *run) failure(ctx context.Context, err error) (*record.Failure, error) {
 	if err == nil {
 		return nil, nil
 	}
 	var code string
-	switch f, ok := errors.AsType[*step.Failure](err); {
+	switch f, ok := errors.AsType[*record.Failure](err); {
 	case ok:
 		code = f.Code
 	case errors.Is(err, redact.ErrBlocked):
-		code = step.CodeRedactionBlocked
+		code = record.CodeRedactionBlocked
 	case errors.Is(err, redact.ErrServiceFailed) && ctx.Err() == nil:
-		code = step.CodeRedactionFailed
-	case !errors.Is(err, boundary.ErrValue):
+		code = record.CodeRedactionFailed
+	case !errors.Is(err, mask.ErrValue):
 		return nil, err
 	}
 	message, err := r.message(ctx, err.Error())
-	return &step.Failure{Message: message, Code: code}, err
+	return &record.Failure{Message: message, Code: code}, err
 }
 
 // message masks the text of an error. It is cut afterwards, since half a secret would not be found.
@@ -121,9 +121,9 @@ func clip(message string) string {
 }
 
 // answer starts the event that answers a command, given how the work on it went.
-func (r *run) answer(ctx context.Context, call int, err error) (step.Answer, error) {
+func (r *run) answer(ctx context.Context, call int, err error) (record.Answer, error) {
 	f, err := r.failure(ctx, err)
-	return step.Answer{Call: call, Failure: f, FailedOpen: r.failedOpen()}, err
+	return record.Answer{Call: call, Failure: f, FailedOpen: r.failedOpen()}, err
 }
 
 // serviceError gives the error of a user's own redaction service the identity that ours have.

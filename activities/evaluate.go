@@ -9,29 +9,29 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/expr"
-	"github.com/paraph-go/paraph/internal/file"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/file"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // evaluate does for the Machine what needs real values.
 func (a *Activities) evaluate(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.Evaluate](ctx, a.own, job)
+	r, cmd, _, err := take[record.Evaluate](ctx, a.own, job)
 	if err == nil && !job.Abandon {
 		err = r.lacks()
 	}
 	if err != nil {
 		return wire.Done{}, err
 	}
-	var e step.Evaluated
+	var e record.Evaluated
 	switch cmd.Op {
-	case step.OpWrite:
+	case record.OpWrite:
 		e.Value, err = r.reduce(ctx, cmd)
-	case step.OpSpill:
+	case record.OpSpill:
 		e.Value, err = r.boundary.Wrap(ctx, placeholder.Large, cmd.Value)
 	default:
 		e.Value, err = r.compute(ctx, cmd)
@@ -44,20 +44,20 @@ func (a *Activities) evaluate(ctx context.Context, job wire.Job) (wire.Done, err
 }
 
 // eval evaluates masked source on masked variables, both restored as far as reveal goes.
-func (r *run) eval(ctx context.Context, source string, vars step.Values, reveal boundary.Reveal) (json.RawMessage, boundary.Holds, error) {
+func (r *run) eval(ctx context.Context, source string, vars record.Values, reveal mask.Reveal) (json.RawMessage, mask.Holds, error) {
 	text, err := r.boundary.RestoreText(ctx, source, reveal)
 	if err != nil {
-		return nil, boundary.Holds{}, err
+		return nil, mask.Holds{}, err
 	}
 	e, err := expr.Compile(text)
 	if err != nil {
-		return nil, boundary.Holds{}, failf("%v", err)
+		return nil, mask.Holds{}, failf("%v", err)
 	}
-	read, restored := []json.RawMessage{jsonv.Encode(source)}, step.Values{}
+	read, restored := []json.RawMessage{jsonv.Encode(source)}, record.Values{}
 	for _, name := range e.Vars() {
 		if masked, ok := vars[name]; ok {
 			if restored[name], err = r.boundary.Restore(ctx, masked, reveal); err != nil {
-				return nil, boundary.Holds{}, err
+				return nil, mask.Holds{}, err
 			}
 			read = append(read, masked)
 		}
@@ -73,12 +73,12 @@ func (r *run) eval(ctx context.Context, source string, vars step.Values, reveal 
 	return value, holds, nil
 }
 
-func (r *run) compute(ctx context.Context, cmd step.Evaluate) (json.RawMessage, error) {
+func (r *run) compute(ctx context.Context, cmd record.Evaluate) (json.RawMessage, error) {
 	value, holds, err := r.eval(ctx, cmd.Source, cmd.Vars, everything)
 	if err != nil {
 		return nil, err
 	}
-	if cmd.Op == step.OpCondition {
+	if cmd.Op == record.OpCondition {
 		if jsonv.Type(value) != "boolean" {
 			return nil, failf("the condition is of type %s, not boolean", jsonv.Type(value))
 		}
@@ -95,7 +95,7 @@ func (r *run) compute(ctx context.Context, cmd step.Evaluate) (json.RawMessage, 
 var converts = regexp.MustCompile(`\b(int|uint|double|timestamp|duration)\s*\(`)
 
 // maskMade masks an expression's value as strictly as what went into it.
-func (r *run) maskMade(ctx context.Context, cmd step.Evaluate, holds boundary.Holds, value json.RawMessage) (json.RawMessage, error) {
+func (r *run) maskMade(ctx context.Context, cmd record.Evaluate, holds mask.Holds, value json.RawMessage) (json.RawMessage, error) {
 	if len(holds.Secrets) > 0 {
 		if changed, err := r.changesSecret(ctx, cmd, value); err != nil {
 			return nil, err
@@ -103,10 +103,10 @@ func (r *run) maskMade(ctx context.Context, cmd step.Evaluate, holds boundary.Ho
 			return r.asSecret(ctx, cmd, holds, value)
 		}
 	}
-	var d *boundary.Derivation
+	var d *mask.Derivation
 	if holds.Personal && jsonv.Type(value) != "boolean" {
-		blind, _, err := r.eval(ctx, cmd.Source, cmd.Vars, boundary.Reveal{NoLog: true, Hidden: true})
-		if _, failed := errors.AsType[*step.Failure](err); err != nil && !failed {
+		blind, _, err := r.eval(ctx, cmd.Source, cmd.Vars, mask.Reveal{NoLog: true, Hidden: true})
+		if _, failed := errors.AsType[*record.Failure](err); err != nil && !failed {
 			return nil, err
 		}
 		if d, err = r.boundary.Derive(ctx, cmd.Source, converts.MatchString(cmd.Source), blind, slices.Collect(maps.Values(cmd.Vars))...); err != nil {
@@ -130,21 +130,21 @@ func opaqueKind(noLog, hidden bool) string {
 
 // changesSecret reports whether an expression's text depends on what is inside a
 // secret, as when it cuts one or changes its case. No detector would know the result.
-func (r *run) changesSecret(ctx context.Context, cmd step.Evaluate, value json.RawMessage) (bool, error) {
+func (r *run) changesSecret(ctx context.Context, cmd record.Evaluate, value json.RawMessage) (bool, error) {
 	if t := jsonv.Type(value); t == "boolean" || t == "null" {
 		return false, nil
 	}
 	shut := everything
 	shut.Secrets = false
 	blind, _, err := r.eval(ctx, cmd.Source, cmd.Vars, shut)
-	if _, failed := errors.AsType[*step.Failure](err); failed {
+	if _, failed := errors.AsType[*record.Failure](err); failed {
 		return true, nil
 	}
 	if err == nil && jsonv.Type(blind) == "number" && !converts.MatchString(cmd.Source) {
 		return false, nil // a length or a position
 	}
 	if err == nil {
-		blind, err = r.boundary.Restore(ctx, blind, boundary.Reveal{Secrets: true, Cited: true})
+		blind, err = r.boundary.Restore(ctx, blind, mask.Reveal{Secrets: true, Cited: true})
 	}
 	// A whole file is masked by what is inside it.
 	name := func(f file.File) string { return f.Name }
@@ -152,7 +152,7 @@ func (r *run) changesSecret(ctx context.Context, cmd step.Evaluate, value json.R
 }
 
 // asSecret keeps a value that was made from a secret as a secret itself.
-func (r *run) asSecret(ctx context.Context, cmd step.Evaluate, holds boundary.Holds, value json.RawMessage) (json.RawMessage, error) {
+func (r *run) asSecret(ctx context.Context, cmd record.Evaluate, holds mask.Holds, value json.RawMessage) (json.RawMessage, error) {
 	return r.maskComputed(ctx, cmd, value, func(ctx context.Context, value json.RawMessage) (masked json.RawMessage, err error) {
 		for again := true; again && err == nil; again, err = r.vault.Flush(ctx) {
 			masked = jsonv.Encode(r.vault.Put("SECRET", true, value))
@@ -168,16 +168,16 @@ func (r *run) asSecret(ctx context.Context, cmd step.Evaluate, holds boundary.Ho
 const heldItems = 256 << 10
 
 // maskComputed masks a value whole, or for an each node element by element.
-func (r *run) maskComputed(ctx context.Context, cmd step.Evaluate, value json.RawMessage, mask func(context.Context, json.RawMessage) (json.RawMessage, error)) (_ json.RawMessage, err error) {
-	if cmd.Op != step.OpItems {
+func (r *run) maskComputed(ctx context.Context, cmd record.Evaluate, value json.RawMessage, mask func(context.Context, json.RawMessage) (json.RawMessage, error)) (_ json.RawMessage, err error) {
+	if cmd.Op != record.OpItems {
 		return mask(ctx, value)
 	}
 	items := []json.RawMessage{}
 	if jsonv.Type(value) != "array" || json.Unmarshal(value, &items) != nil {
 		return nil, failf("each needs an array, and was given a value of type %s", jsonv.Type(value))
 	}
-	if len(items) > step.MaxItems {
-		return nil, limitf("each takes at most %d elements, and was given %d", step.MaxItems, len(items))
+	if len(items) > record.MaxItems {
+		return nil, limitf("each takes at most %d elements, and was given %d", record.MaxItems, len(items))
 	}
 	held := 0
 	for i := range items {

@@ -10,17 +10,17 @@ import (
 
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/file"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/file"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // withFiles adds to each text, still masked, what a model is told of the files in it.
 // shown holds the pictures and PDFs that go with each message.
-func (r *run) withFiles(ctx context.Context, said step.Said) (_ step.Said, shown [][]model.File, err error) {
-	if said.System, _, err = r.explainFiles(ctx, step.Message{Text: said.System}); err != nil {
+func (r *run) withFiles(ctx context.Context, said record.Said) (_ record.Said, shown [][]model.File, err error) {
+	if said.System, _, err = r.explainFiles(ctx, record.Message{Text: said.System}); err != nil {
 		return said, nil, err
 	}
 	said.Messages, shown = slices.Clone(said.Messages), make([][]model.File, len(said.Messages))
@@ -32,7 +32,7 @@ func (r *run) withFiles(ctx context.Context, said step.Said) (_ step.Said, shown
 	return said, shown, nil
 }
 
-func (r *run) explainFiles(ctx context.Context, m step.Message) (text string, shown []model.File, err error) {
+func (r *run) explainFiles(ctx context.Context, m record.Message) (text string, shown []model.File, err error) {
 	var attached []string
 	for _, value := range m.Attach {
 		names, err := r.attached(ctx, value)
@@ -42,11 +42,11 @@ func (r *run) explainFiles(ctx context.Context, m step.Message) (text string, sh
 		attached = append(attached, names...)
 	}
 	all := m.Text + string(jsonv.Encode(m.Attach))
-	names, err := r.boundary.Files(ctx, all, boundary.Reveal{NoLog: m.For == ""})
+	names, err := r.boundary.Files(ctx, all, mask.Reveal{NoLog: m.For == ""})
 	if err != nil || len(names) == 0 {
 		return m.Text, nil, err
 	}
-	logged, err := r.boundary.Files(ctx, all, boundary.Reveal{})
+	logged, err := r.boundary.Files(ctx, all, mask.Reveal{})
 	if err != nil {
 		return "", nil, err
 	}
@@ -68,7 +68,7 @@ func (r *run) explainFiles(ctx context.Context, m step.Message) (text string, sh
 
 // attached lists the files in one value of an agent's attach. One that is unset has none.
 func (r *run) attached(ctx context.Context, value []byte) ([]string, error) {
-	names, err := r.boundary.Files(ctx, string(value), boundary.Reveal{NoLog: true})
+	names, err := r.boundary.Files(ctx, string(value), mask.Reveal{NoLog: true})
 	if err != nil || len(names) > 0 {
 		return names, err
 	}

@@ -6,16 +6,16 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/tool"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // function runs a Go function that may have effects, at most once like any tool.
 func (a *Activities) function(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.FuncCall](ctx, a.own, job)
+	r, cmd, _, err := take[record.FuncCall](ctx, a.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
@@ -32,7 +32,7 @@ func (a *Activities) function(ctx context.Context, job wire.Job) (wire.Done, err
 
 // pure runs a Go function that has no effects, so it needs no claim and no round trip.
 func (a *Activities) pure(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.FuncCall](ctx, a.ownOnce, job)
+	r, cmd, _, err := take[record.FuncCall](ctx, a.ownOnce, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
@@ -58,7 +58,7 @@ func (a *Activities) pure(ctx context.Context, job wire.Job) (wire.Done, error) 
 	return wire.Done{Event: event}, err
 }
 
-func (r *run) funcEffect(ctx context.Context, cmd step.FuncCall, abandon bool) (effect, error) {
+func (r *run) funcEffect(ctx context.Context, cmd record.FuncCall, abandon bool) (effect, error) {
 	e := effect{call: cmd.Call}
 	state, err := r.boundary.Restore(ctx, jsonv.Encode(cmd.State), inspect.Program)
 	if abandon {
@@ -84,7 +84,7 @@ func (r *run) funcEffect(ctx context.Context, cmd step.FuncCall, abandon bool) (
 	return e, nil
 }
 
-func (r *run) invoke(ctx context.Context, cmd step.FuncCall, call tool.Call) (o outcome, unsent bool) {
+func (r *run) invoke(ctx context.Context, cmd record.FuncCall, call tool.Call) (o outcome, unsent bool) {
 	if !cmd.Pure {
 		ctx = context.WithoutCancel(ctx)
 	}
@@ -106,7 +106,7 @@ func (r *run) invoke(ctx context.Context, cmd step.FuncCall, call tool.Call) (o 
 	return o, false
 }
 
-func (r *run) reportWrites(ctx context.Context, cmd step.FuncCall, o outcome) (json.RawMessage, error) {
+func (r *run) reportWrites(ctx context.Context, cmd record.FuncCall, o outcome) (json.RawMessage, error) {
 	return r.report(ctx, cmd.Call, o, func(ctx context.Context) (json.RawMessage, error) {
 		return r.maskWrites(ctx, o.Value, cmd.Hide, cmd.NoLog)
 	})

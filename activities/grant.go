@@ -11,15 +11,15 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/signal"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 )
 
 // allowed is the last check before an effect. It trusts nothing that the workflow
 // concluded: the grant must be for exactly this call and binding, and its
 // approvals must still add up under today's rule and roster.
-func (r *run) allowed(ctx context.Context, cmd step.ToolCall, p plan) (bool, error) {
+func (r *run) allowed(ctx context.Context, cmd record.ToolCall, p plan) (bool, error) {
 	if p.Refused != "" || cmd.Grant == nil {
 		return p.Refused == "" && p.Rule == nil, nil
 	}
@@ -48,7 +48,7 @@ func lapsed(g approval.Request, now time.Time) bool {
 
 // stillAllowed is allowed for a further try at a call: it reads the graph and the roster again.
 // If the call must stop, it returns what a request for it would now say.
-func (r *run) stillAllowed(ctx context.Context, cmd step.ToolCall, p plan) (ok bool, now plan, err error) {
+func (r *run) stillAllowed(ctx context.Context, cmd record.ToolCall, p plan) (ok bool, now plan, err error) {
 	served, err := r.config.Catalog.Graph(r.scope.Source)
 	if err != nil {
 		return false, p, err
@@ -73,20 +73,20 @@ func (r *run) stillAllowed(ctx context.Context, cmd step.ToolCall, p plan) (ok b
 
 // trust is what earlier decisions are judged against now. Any key that has served
 // the ledger may have vouched for one.
-func (r *run) trust(ctx context.Context) (signal.Trust, error) {
+func (r *run) trust(ctx context.Context) (sign.Trust, error) {
 	roster, err := r.config.Catalog.Roster()
 	if err != nil {
-		return signal.Trust{}, err
+		return sign.Trust{}, err
 	}
 	if roster == nil && r.scope.Roster {
-		return signal.Trust{}, errors.New("the run started under a roster, and this worker has none; set PARAPH_APPROVERS")
+		return sign.Trust{}, errors.New("the run started under a roster, and this worker has none; set PARAPH_APPROVERS")
 	}
 	keys, err := r.config.Home.AttestorKeys(ctx)
 	if err != nil {
-		return signal.Trust{}, err
+		return sign.Trust{}, err
 	}
 	workers, err := sshKeys(keys...)
-	return signal.Trust{Roster: roster, Workers: workers, StartKey: r.scope.StartKey, Open: r.config.Home.Keys.Unseal}, err
+	return sign.Trust{Roster: roster, Workers: workers, StartKey: r.scope.StartKey, Open: r.config.Home.Keys.Unseal}, err
 }
 
 func sshKeys(keys ...ed25519.PublicKey) (converted []ssh.PublicKey, err error) {
@@ -100,12 +100,12 @@ func sshKeys(keys ...ed25519.PublicKey) (converted []ssh.PublicKey, err error) {
 }
 
 // standing returns the approvals of a request that still count.
-func (r *run) standing(q approval.Request, trust signal.Trust) []approval.Vote {
+func (r *run) standing(q approval.Request, trust sign.Trust) []approval.Vote {
 	var votes []approval.Vote
 	for _, v := range q.Approvals {
 		// An editor's approval was given to the request that the edit replaced.
 		edit := q.Replaces != "" && v.Request == q.Replaces && bytes.Equal(v.Args, q.Args)
-		if v, err := signal.Standing(v, trust); err == nil && (v.Request == q.ID || edit) {
+		if v, err := sign.Standing(v, trust); err == nil && (v.Request == q.ID || edit) {
 			votes = append(votes, v)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/tool"
+	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -39,7 +39,7 @@ func (r *run) pinnedGraph(ctx context.Context) (*graph.Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	var started step.Started
+	var started record.Started
 	def := new(graph.Definition)
 	if len(entries) == 0 || json.Unmarshal([]byte(entries[0].Content.Data), &started) != nil || json.Unmarshal(started.Graph, def) != nil {
 		return nil, fmt.Errorf("the ledger's first record of run %s is damaged", r.row.ID)

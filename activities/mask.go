@@ -7,18 +7,18 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/file"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/file"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // everything restores a value whole, for this worker's own use.
-var everything = boundary.Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true, Cited: true, Files: boundary.FilesWhole}
+var everything = mask.Reveal{NoLog: true, Hidden: true, Personal: true, Secrets: true, Literal: true, Cited: true, Files: mask.FilesWhole}
 
 // members splits a masked object, which may have gone by reference.
-func members(ctx context.Context, b *boundary.Boundary, masked json.RawMessage) (fields step.Values, err error) {
+func members(ctx context.Context, b *mask.Boundary, masked json.RawMessage) (fields record.Values, err error) {
 	if masked, _, err = b.Unwrap(ctx, masked); err == nil {
 		err = json.Unmarshal(masked, &fields)
 	}
@@ -27,17 +27,17 @@ func members(ctx context.Context, b *boundary.Boundary, masked json.RawMessage) 
 
 // hide makes a value noLog. field is the name that it stands under, or "".
 func (r *run) hide(ctx context.Context, field string, value json.RawMessage) (json.RawMessage, error) {
-	masked, _, err := r.boundary.Hide(ctx, placeholder.NoLog, field, value, boundary.Outside)
+	masked, _, err := r.boundary.Hide(ctx, placeholder.NoLog, field, value, mask.Outside)
 	return masked, err
 }
 
 // maskChannels masks values that are bound for channels. The noLog ones go first,
 // so that the others are searched for them.
-func (r *run) maskChannels(ctx context.Context, values step.Values, noLog []string) (_ step.Values, err error) {
+func (r *run) maskChannels(ctx context.Context, values record.Values, noLog []string) (_ record.Values, err error) {
 	if len(values) > 1 {
 		r.boundary.Learn(jsonv.Encode(values))
 	}
-	masked := step.Values{}
+	masked := record.Values{}
 	for _, name := range noLog {
 		if value, ok := values[name]; ok {
 			if masked[name], err = r.hide(ctx, name, value); err != nil {
@@ -62,7 +62,7 @@ var (
 
 // maskWrites masks what a Go function returned, or what a person says that it did.
 func (r *run) maskWrites(ctx context.Context, writes json.RawMessage, hide bool, noLog []string) (json.RawMessage, error) {
-	var values step.Values
+	var values record.Values
 	writes, err := jsonv.Canonical(writes)
 	if err != nil || json.Unmarshal(writes, &values) != nil {
 		return nil, errNoWrites
@@ -79,25 +79,25 @@ func (r *run) maskWrites(ctx context.Context, writes json.RawMessage, hide bool,
 		return nil, err
 	}
 	masked := jsonv.Encode(values)
-	if len(masked) > step.MaxRecord/2 {
-		return nil, limitf("a function writes %d KiB to small channels at once, and the limit is %d KiB", len(masked)>>10, step.MaxRecord>>11)
+	if len(masked) > record.MaxRecord/2 {
+		return nil, limitf("a function writes %d KiB to small channels at once, and the limit is %d KiB", len(masked)>>10, record.MaxRecord>>11)
 	}
 	return masked, nil
 }
 
 // maskResult masks what a tool returned. With text, it becomes a string.
 func (r *run) maskResult(ctx context.Context, value json.RawMessage, hide, text bool) (json.RawMessage, error) {
-	mask := r.boundary.MaskField
+	take := r.boundary.MaskField
 	if hide {
-		mask = r.hide
+		take = r.hide
 	}
 	if text && file.In(value) {
 		return r.textAroundFiles(ctx, value, hide)
 	} else if text {
 		value = jsonv.Encode(jsonv.Text(value))
 	}
-	masked, err := mask(ctx, "", value)
-	if errors.Is(err, boundary.ErrValue) && !text && !file.In(value) {
+	masked, err := take(ctx, "", value)
+	if errors.Is(err, mask.ErrValue) && !text && !file.In(value) {
 		// The call has been made, so a result that is too deep to keep as JSON is kept as text.
 		return r.maskResult(ctx, value, hide, true)
 	}

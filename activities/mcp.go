@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/schema"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/tool"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/schema"
 )
 
 const (
@@ -58,7 +58,7 @@ func (r *run) offered(server string, t tool.Listed) tool.Listed {
 }
 
 // connect opens the connection for an approved call, while that call is still unclaimed.
-func (r *run) connect(ctx context.Context, cmd step.ToolCall, p plan) error {
+func (r *run) connect(ctx context.Context, cmd record.ToolCall, p plan) error {
 	if p.target.MCP == nil || cmd.Grant == nil {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (r *run) connect(ctx context.Context, cmd step.ToolCall, p plan) error {
 
 // postpone keeps an approval from being spent on a call that could not be sent. It turns
 // such a failure into an error that Temporal shows and retries, and returns any other as it is.
-func (r *run) postpone(ctx context.Context, cmd step.ToolCall, b wire.Batch, cause error) error {
+func (r *run) postpone(ctx context.Context, cmd record.ToolCall, b wire.Batch, cause error) error {
 	if _, ok := errors.AsType[unreachable](cause); !ok || cmd.Grant == nil {
 		return cause
 	}
@@ -91,7 +91,7 @@ func (r *run) postpone(ctx context.Context, cmd step.ToolCall, b wire.Batch, cau
 }
 
 // callMCP makes a call, and tells a model if the server no longer has what the run left in it.
-func (r *run) callMCP(ctx context.Context, cmd step.ToolCall, to target, call tool.Call) tool.Outcome {
+func (r *run) callMCP(ctx context.Context, cmd record.ToolCall, to target, call tool.Call) tool.Outcome {
 	server := r.server(*to.MCP, call.Dir)
 	past, err := r.pastWith(ctx, server)
 	if err != nil {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/tool"
+	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -38,7 +38,7 @@ func (r *run) pastWith(ctx context.Context, server tool.Server) (*past, error) {
 		const page = 100
 		entries, err := r.store().Entries(ctx, r.row.ID, ledger.EntryFilter{From: p.next, Limit: page})
 		for _, e := range entries {
-			p.read(e, func(cmd step.ToolCall) bool { return r.goesTo(cmd, server) })
+			p.read(e, func(cmd record.ToolCall) bool { return r.goesTo(cmd, server) })
 		}
 		if err != nil || len(entries) < page {
 			return p, err
@@ -46,22 +46,22 @@ func (r *run) pastWith(ctx context.Context, server tool.Server) (*past, error) {
 	}
 }
 
-func (r *run) goesTo(cmd step.ToolCall, server tool.Server) bool {
+func (r *run) goesTo(cmd record.ToolCall, server tool.Server) bool {
 	name, _, remote := strings.Cut(cmd.Tool, ".")
 	def := r.served.GraphAt(cmd.Node)
 	return remote && def != nil && r.server(def.MCP[name], def.Dir).ID() == server.ID()
 }
 
-func (p *past) read(e ledger.Entry, toServer func(step.ToolCall) bool) {
+func (p *past) read(e ledger.Entry, toServer func(record.ToolCall) bool) {
 	p.next = e.Record.Seq + 1
 	switch e.Record.Kind {
-	case step.KindToolCall:
-		var cmd step.ToolCall
+	case record.KindToolCall:
+		var cmd record.ToolCall
 		if json.Unmarshal([]byte(e.Content.Data), &cmd) == nil && toServer(cmd) {
 			p.open[cmd.Call] = ""
 		}
-	case step.KindToolReturned:
-		var result step.Returned
+	case record.KindToolReturned:
+		var result record.Returned
 		if len(p.open) == 0 || json.Unmarshal([]byte(e.Content.Data), &result) != nil {
 			return
 		}
@@ -91,5 +91,5 @@ const stateLost = "This server's state was lost: this call went to another sessi
 
 // withLoss leaves the result a value of its own, so that it is masked as it would be alone.
 func withLoss(result json.RawMessage) json.RawMessage {
-	return jsonv.Encode(step.Values{"notice": jsonv.Encode(stateLost), "result": result})
+	return jsonv.Encode(record.Values{"notice": jsonv.Encode(stateLost), "result": result})
 }

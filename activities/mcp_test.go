@@ -10,8 +10,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/tool"
+	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/ledger"
 )
 

@@ -10,14 +10,14 @@ import (
 
 	"go.temporal.io/api/serviceerror"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // model makes one attempt to get a model's next reply.
 func (a *Activities) model(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, raw, err := take[step.ModelCall](ctx, a.own, job)
+	r, cmd, raw, err := take[record.ModelCall](ctx, a.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
@@ -28,7 +28,7 @@ func (a *Activities) model(ctx context.Context, job wire.Job) (wire.Done, error)
 	}
 	if job.Abandon {
 		answer, err := r.answer(ctx, cmd.Call, errAbandoned)
-		done.Event = jsonv.Encode(step.ModelReplied{Answer: answer})
+		done.Event = jsonv.Encode(record.ModelReplied{Answer: answer})
 		return done, err
 	}
 	// Temporal gives up an attempt whose heartbeats it was too slow to hear. That one goes
@@ -58,27 +58,27 @@ func outliveAttempt(ctx context.Context) (context.Context, func()) {
 }
 
 // attempt returns the event that answers a call or, with an Outage, says that it waits.
-func (r *run) attempt(ctx context.Context, job wire.Job, cmd step.ModelCall, raw []byte) (done wire.Done, err error) {
-	var e step.ModelReplied
+func (r *run) attempt(ctx context.Context, job wire.Job, cmd record.ModelCall, raw []byte) (done wire.Done, err error) {
+	var e record.ModelReplied
 	talk, err := r.ask(ctx, job, cmd, &e, &done)
 	if done.Outage != nil {
 		return done, err
 	}
 	if err != nil {
-		e = step.ModelReplied{Provider: e.Provider, Model: e.Model, Fallback: e.Fallback, Saw: e.Saw, Spent: e.Spent}
+		e = record.ModelReplied{Provider: e.Provider, Model: e.Model, Fallback: e.Fallback, Saw: e.Saw, Spent: e.Spent}
 	}
 	if e.Answer, err = r.answer(ctx, cmd.Call, err); err != nil {
 		return done, err
 	}
 	done.Event = jsonv.Encode(e)
 	if e.Failure == nil && e.Continues() {
-		r.remember(ctx, talk, e, step.Fold(step.Fold(cmd.After, raw), done.Event))
+		r.remember(ctx, talk, e, record.Fold(record.Fold(cmd.After, raw), done.Event))
 	}
 	return done, nil
 }
 
 // ask fills e with a model's reply, masked, and returns the conversation that it answers.
-func (r *run) ask(ctx context.Context, job wire.Job, cmd step.ModelCall, e *step.ModelReplied, done *wire.Done) (talk conversation, err error) {
+func (r *run) ask(ctx context.Context, job wire.Job, cmd record.ModelCall, e *record.ModelReplied, done *wire.Done) (talk conversation, err error) {
 	if talk, err = r.recall(ctx, cmd); err != nil {
 		return talk, err
 	}
@@ -98,7 +98,7 @@ func (r *run) ask(ctx context.Context, job wire.Job, cmd step.ModelCall, e *step
 	}
 	if r.blocksSecrets() && len(told.secrets) > 0 {
 		kinds := strings.Join(slices.Compact(slices.Sorted(slices.Values(told.secrets))), ", ")
-		return talk, &step.Failure{Code: step.CodeSecretBlocked, Message: fmt.Sprintf("the request for the model holds a secret of kind %s, and PARAPH_SECRETS_POLICY is block", kinds)}
+		return talk, &record.Failure{Code: record.CodeSecretBlocked, Message: fmt.Sprintf("the request for the model holds a secret of kind %s, and PARAPH_SECRETS_POLICY is block", kinds)}
 	}
 	if e.Saw, err = r.rewrite(ctx, cmd.Said); err == nil && e.Saw != nil {
 		told, err = r.tell(ctx, talk, cmd, e.Saw)
@@ -112,6 +112,6 @@ func (r *run) ask(ctx context.Context, job wire.Job, cmd step.ModelCall, e *step
 		return talk, err
 	}
 	u := reply.Usage
-	e.Spent = step.Spent{Input: max(u.Input, 0), Output: max(u.Output, 0), Cached: max(u.Cached, 0), Reasoning: max(u.Reasoning, 0)}
+	e.Spent = record.Spent{Input: max(u.Input, 0), Output: max(u.Output, 0), Cached: max(u.Cached, 0), Reasoning: max(u.Reasoning, 0)}
 	return told, r.hear(ctx, told, reply, cmd.Hide, e)
 }

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/binding"
-	"github.com/paraph-go/paraph/internal/howto"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // notification is a body that a Slack incoming webhook takes as it is. Other receivers read Request.
@@ -39,17 +39,17 @@ func (a *Activities) notify(ctx context.Context, q approval.Request) (wire.Done,
 		return wire.Done{}, err
 	}
 	n := notification{Request: q}
-	subject := []rune(term.Line(q.Subject))
+	subject := []rune(escape.Line(q.Subject))
 	if len(subject) > maxSubject {
 		subject = append(subject[:maxSubject], '…')
 	}
-	lines := []string{fmt.Sprintf("Run %s waits at %s: %s", q.Run, term.Line(q.Node), string(subject)), howto.Needs(q)}
+	lines := []string{fmt.Sprintf("Run %s waits at %s: %s", q.Run, escape.Line(q.Node), string(subject)), narrate.Needs(q)}
 	if inbox := a.config.Inbox(); inbox != "" {
-		n.Link = howto.InboxLink(inbox, q.ID)
+		n.Link = narrate.InboxLink(inbox, q.ID)
 		lines = append(lines, n.Link)
 	}
 	roster, _ := a.config.Catalog.Roster() // only to word the command
-	n.Text = slackText.Replace(strings.Join(append(lines, howto.Starter("starter", q, roster != nil)...), "\n"))
+	n.Text = slackText.Replace(strings.Join(append(lines, narrate.Starter("starter", q, roster != nil)...), "\n"))
 	err := a.post(ctx, jsonv.Encode(n))
 	if err != nil && ctx.Err() == nil {
 		a.config.Logger.Warn("cannot notify approvers yet", "run", q.Run, "request", q.ID, "error", err)
@@ -66,7 +66,7 @@ func (a *Activities) post(ctx context.Context, body []byte) error {
 	request.Header.Set("Content-Type", "application/json")
 	response, err := a.hooks.Do(request)
 	if err != nil {
-		return fmt.Errorf("PARAPH_NOTIFY_URL: %w", binding.WithoutAddress(err))
+		return fmt.Errorf("PARAPH_NOTIFY_URL: %w", catalog.WithoutAddress(err))
 	}
 	_ = response.Body.Close() // the status says all
 	if response.StatusCode/100 != 2 {

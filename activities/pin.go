@@ -8,23 +8,23 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/expr"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/tool"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // pin puts a graph, and the tools that its MCP servers list, into a run's first event.
-func (r *run) pin(ctx context.Context, s *step.Started, def *graph.Definition) error {
+func (r *run) pin(ctx context.Context, s *record.Started, def *graph.Definition) error {
 	// A graph's text is older than the run's noLog values, so it is not searched for them.
 	config := r.masking
 	config.NoLog = false
-	p := &pinner{ctx: ctx, prose: boundary.New(r.vault, config)}
+	p := &pinner{ctx: ctx, prose: mask.New(r.vault, config)}
 	config.Analyzer = nil
-	p.code = boundary.New(r.vault, config)
+	p.code = mask.New(r.vault, config)
 
 	pinned := new(graph.Definition)
 	if err := json.Unmarshal(jsonv.Encode(def), pinned); err != nil {
@@ -37,7 +37,7 @@ func (r *run) pin(ctx context.Context, s *step.Started, def *graph.Definition) e
 	}); err != nil {
 		return err
 	}
-	s.Graph, s.Listed = jsonv.Encode(pinned), map[string][]step.Tool{}
+	s.Graph, s.Listed = jsonv.Encode(pinned), map[string][]record.Tool{}
 
 	err := catalog.Walk(def, func(scope string, def *graph.Definition) error {
 		for _, server := range slices.Sorted(maps.Keys(def.MCP)) {
@@ -53,7 +53,7 @@ func (r *run) pin(ctx context.Context, s *step.Started, def *graph.Definition) e
 			}
 			for _, t := range listed {
 				t = r.offered(server, t)
-				s.Listed[scope+server] = append(s.Listed[scope+server], step.Tool{Name: t.Name, Description: p.text(t.Description), Input: p.schema(t.Input)})
+				s.Listed[scope+server] = append(s.Listed[scope+server], record.Tool{Name: t.Name, Description: p.text(t.Description), Input: p.schema(t.Input)})
 			}
 		}
 		return nil
@@ -69,7 +69,7 @@ func (r *run) pin(ctx context.Context, s *step.Started, def *graph.Definition) e
 type pinner struct {
 	ctx context.Context
 	// Only prose goes to an analyzer, which would take parts of code for names.
-	prose, code *boundary.Boundary
+	prose, code *mask.Boundary
 	err         error
 }
 
@@ -105,7 +105,7 @@ func (p *pinner) channel(name string, c graph.Channel) graph.Channel {
 		return c
 	}
 	if c.NoLog {
-		c.Default, _, p.err = p.code.Hide(p.ctx, placeholder.NoLog, name, c.Default, boundary.Outside)
+		c.Default, _, p.err = p.code.Hide(p.ctx, placeholder.NoLog, name, c.Default, mask.Outside)
 	} else {
 		c.Default, p.err = p.prose.MaskField(p.ctx, name, c.Default)
 	}
@@ -238,7 +238,7 @@ func (p *pinner) schema(value json.RawMessage) json.RawMessage {
 // mapLeaves rebuilds a value with its keys and scalars replaced. leaf also gets the nearest key above.
 func mapLeaves(key string, value json.RawMessage, rename func(string) string, leaf func(string, json.RawMessage) json.RawMessage) json.RawMessage {
 	var list []json.RawMessage
-	var object step.Values
+	var object record.Values
 	switch {
 	case len(value) == 0:
 		return value
@@ -248,7 +248,7 @@ func mapLeaves(key string, value json.RawMessage, rename func(string) string, le
 		}
 		return jsonv.Encode(list)
 	case jsonv.Type(value) == "object" && json.Unmarshal(value, &object) == nil:
-		out := step.Values{}
+		out := record.Values{}
 		for key, member := range object {
 			out[rename(key)] = mapLeaves(key, member, rename, leaf)
 		}

@@ -11,19 +11,19 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/expr"
-	"github.com/paraph-go/paraph/internal/file"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/schema"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/tool"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/file"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/schema"
 )
 
 // plan is a call as today's graph would have it made.
 type plan struct {
-	step.Verdict
+	record.Verdict
 	target target
 	policy graph.Policy
 	dir    string
@@ -33,7 +33,7 @@ type plan struct {
 
 // check tells the Machine whether a call can be made, and who must allow it.
 func (a *Activities) check(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.ToolCall](ctx, a.own, job)
+	r, cmd, _, err := take[record.ToolCall](ctx, a.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
@@ -44,13 +44,13 @@ func (a *Activities) check(ctx context.Context, job wire.Job) (wire.Done, error)
 	if err == nil && p.Refused == "" {
 		err = r.bind(ctx, &p)
 	}
-	checked := step.ToolChecked{Verdict: p.Verdict}
+	checked := record.ToolChecked{Verdict: p.Verdict}
 	checked.Answer, err = r.answer(ctx, cmd.Call, err)
 	return wire.Done{Event: jsonv.Encode(checked)}, err
 }
 
 // plan holds a call against today's graph. A call that can never be made has Refused set.
-func (r *run) plan(ctx context.Context, cmd step.ToolCall) (p plan, err error) {
+func (r *run) plan(ctx context.Context, cmd record.ToolCall) (p plan, err error) {
 	def, err := r.today(ctx, cmd.Node)
 	if err != nil {
 		return p, err
@@ -63,7 +63,7 @@ func (r *run) plan(ctx context.Context, cmd step.ToolCall) (p plan, err error) {
 		return p, err
 	}
 	if refused, err := r.failure(ctx, r.prepare(ctx, cmd, input, &p)); refused != nil {
-		return plan{Verdict: step.Verdict{Refused: refused.Message}}, err
+		return plan{Verdict: record.Verdict{Refused: refused.Message}}, err
 	} else if err != nil {
 		return p, err
 	}
@@ -113,7 +113,7 @@ func (r *run) schemaOf(ctx context.Context, def *graph.Definition, name string) 
 }
 
 // prepare checks a call's real arguments, and restores as much of them as the tool may see.
-func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMessage, p *plan) error {
+func (r *run) prepare(ctx context.Context, cmd record.ToolCall, input json.RawMessage, p *plan) error {
 	holds, err := r.boundary.Inspect(ctx, cmd.Args)
 	if err != nil {
 		return err
@@ -133,7 +133,7 @@ func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMess
 	if misfit != nil && file.In(args) {
 		// Many tools take a file as one string.
 		asText := everything
-		asText.Files = boundary.FilesAsText
+		asText.Files = mask.FilesAsText
 		if flat, err := r.boundary.Restore(ctx, cmd.Args, asText); err != nil {
 			return err
 		} else if schema.Check(input, flat) == nil {
@@ -142,7 +142,7 @@ func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMess
 	}
 	if misfit != nil {
 		// The message names keys, so it is kept back if any of those is noLog.
-		shown, err := r.boundary.Restore(ctx, cmd.Args, boundary.Reveal{Personal: true, Secrets: true, Literal: true}.WithFiles())
+		shown, err := r.boundary.Restore(ctx, cmd.Args, mask.Reveal{Personal: true, Secrets: true, Literal: true}.WithFiles())
 		if err != nil {
 			return err
 		}
@@ -161,9 +161,9 @@ func (r *run) prepare(ctx context.Context, cmd step.ToolCall, input json.RawMess
 }
 
 // revealFor says what a tool gets, given its reveal. Only one that lists secrets gets those that a model named.
-func revealFor(listed []string, fromModel bool) boundary.Reveal {
+func revealFor(listed []string, fromModel bool) mask.Reveal {
 	some, cited := listed == nil || len(listed) > 0, slices.Contains(listed, "secrets")
-	return boundary.Reveal{
+	return mask.Reveal{
 		NoLog: some, Hidden: some, Personal: listed == nil || slices.Contains(listed, "personal"),
 		Secrets: cited || some && !fromModel, Cited: cited, Literal: true,
 	}.WithFiles()
@@ -188,8 +188,8 @@ func (r *run) holds(ctx context.Context, when string, args json.RawMessage) (boo
 	if err != nil || ambiguous(when, restored) {
 		return true, err
 	}
-	value, _, err := r.eval(ctx, when, step.Values{"args": args}, everything)
-	if _, failed := errors.AsType[*step.Failure](err); failed {
+	value, _, err := r.eval(ctx, when, record.Values{"args": args}, everything)
+	if _, failed := errors.AsType[*record.Failure](err); failed {
 		return true, nil
 	}
 	return string(value) != "false", err

@@ -13,10 +13,10 @@ import (
 	"github.com/paraph-go/paraph/activities/internal/providers"
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/binding"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 const defaultModelTimeout = 10 * time.Minute
@@ -31,7 +31,7 @@ type source struct {
 }
 
 // source finds the model that a call goes to: its own, unless a fallback has taken over.
-func (r *run) source(ctx context.Context, cmd step.ModelCall, fallback string) (s source, err error) {
+func (r *run) source(ctx context.Context, cmd record.ModelCall, fallback string) (s source, err error) {
 	def, err := r.today(ctx, cmd.Node)
 	if err != nil {
 		return s, err
@@ -49,7 +49,7 @@ func (r *run) source(ctx context.Context, cmd step.ModelCall, fallback string) (
 		if s.provider, err = providers.New(s.Model, def.Dir); err != nil {
 			return s, failf("model %s: %v", s.name, err)
 		}
-		if endpoint, err := binding.Resolve(s.Model); err == nil {
+		if endpoint, err := catalog.ResolveModel(s.Model); err == nil {
 			host = endpoint.URL.Host
 		}
 	}
@@ -58,7 +58,7 @@ func (r *run) source(ctx context.Context, cmd step.ModelCall, fallback string) (
 }
 
 // complete asks a model once. If it is to be asked again later, done says so.
-func (r *run) complete(ctx context.Context, to source, request model.Request, job wire.Job, cmd step.ModelCall, done *wire.Done) (model.Reply, error) {
+func (r *run) complete(ctx context.Context, to source, request model.Request, job wire.Job, cmd record.ModelCall, done *wire.Done) (model.Reply, error) {
 	timeout, began := cmp.Or(cmd.Timeout, defaultModelTimeout), time.Now()
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -95,6 +95,6 @@ func (r *run) complete(ctx context.Context, to source, request model.Request, jo
 		return reply, failf("model %s, after %d attempts in %s: %s", to.name, next.Tries, next.Total.Round(time.Second), fault.Message)
 	}
 	message, err := r.message(ctx, fault.Message)
-	done.Outage, done.Event = &next, jsonv.Encode(step.ModelWaiting{Call: cmd.Call, Model: to.name, Error: message, Next: next.Model, Wait: wait.Round(time.Millisecond)})
+	done.Outage, done.Event = &next, jsonv.Encode(record.ModelWaiting{Call: cmd.Call, Model: to.name, Error: message, Next: next.Model, Wait: wait.Round(time.Millisecond)})
 	return reply, err
 }

@@ -13,8 +13,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -125,7 +125,7 @@ func (a *Activities) reconcile(ctx context.Context, c client.Client, row ledger.
 	if err != nil {
 		return err
 	}
-	s := wire.Sealing{Status: step.Failed, Time: time.Now(), Error: "the run's Temporal workflow " + fate +
+	s := wire.Sealing{Status: record.Failed, Time: time.Now(), Error: "the run's Temporal workflow " + fate +
 		"; a call that the chain shows with no result may have taken effect"}
 	if row.Next > 0 {
 		entries, err := a.store().Entries(ctx, row.ID, ledger.EntryFilter{From: row.Next - 1, Limit: 1})

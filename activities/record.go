@@ -7,10 +7,10 @@ import (
 
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -95,11 +95,11 @@ func (r *run) close(ctx context.Context, s wire.Sealing) (wire.Done, error) {
 			seal.Attached = append(seal.Attached, item.Name)
 		}
 	}
-	record := graph.Record{Kind: attest.KindSeal, Labels: map[string]string{step.LabelStatus: s.Status}, Data: jsonv.Encode(seal)}
+	last := graph.Record{Kind: attest.KindSeal, Labels: map[string]string{record.LabelStatus: s.Status}, Data: jsonv.Encode(seal)}
 	if s.Code != "" {
-		record.Labels[step.LabelCode] = s.Code
+		last.Labels[record.LabelCode] = s.Code
 	}
-	s.Batch.Records = append(s.Batch.Records, wire.Entry{Record: record, Time: s.Time})
+	s.Batch.Records = append(s.Batch.Records, wire.Entry{Record: last, Time: s.Time})
 	done, err := r.write(ctx, s.Batch)
 	if err == nil {
 		r.mcp.Release(r.row.ID)

@@ -5,15 +5,15 @@ import (
 	"encoding/json"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // reduce writes to a channel where the value, or the channel, is opaque to the
 // Machine. The real value decides only whether the type fits: the rest is done on
 // masked values, so whatever was masked stays so.
-func (r *run) reduce(ctx context.Context, cmd step.Evaluate) (json.RawMessage, error) {
+func (r *run) reduce(ctx context.Context, cmd record.Evaluate) (json.RawMessage, error) {
 	c := graph.Channel{Type: graph.Type(cmd.Channel.Type), Reducer: graph.Reducer(cmd.Channel.Reducer)}
 	written, err := r.boundary.Restore(ctx, cmd.Value, everything)
 	if err != nil {

@@ -11,20 +11,20 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // hear masks a model's reply into e. With hide, its answer is bound for a noLog channel.
-func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hide bool, e *step.ModelReplied) (err error) {
+func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hide bool, e *record.ModelReplied) (err error) {
 	hide = hide || talk.tainted
 	if e.Model, err = r.message(ctx, cmp.Or(reply.Model, e.Model)); err != nil {
 		return err
 	}
-	if len(reply.Calls) > step.MaxCalls {
-		return limitf("the model's reply holds %d tool calls, and the limit is %d; none was made", len(reply.Calls), step.MaxCalls)
+	if len(reply.Calls) > record.MaxCalls {
+		return limitf("the model's reply holds %d tool calls, and the limit is %d; none was made", len(reply.Calls), record.MaxCalls)
 	}
 	for _, c := range reply.Calls {
 		r.boundary.Learn([]byte(c.Args)) // the text may repeat what only an argument's name gives away
@@ -72,8 +72,8 @@ func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hi
 		}
 		e.Calls = append(e.Calls, requested)
 	}
-	if size := len(jsonv.Encode(e)); size > step.MaxRecord {
-		return limitf("the model's reply takes %d KiB in its record, and the limit is %d KiB", size>>10, step.MaxRecord>>10)
+	if size := len(jsonv.Encode(e)); size > record.MaxRecord {
+		return limitf("the model's reply takes %d KiB in its record, and the limit is %d KiB", size>>10, record.MaxRecord>>10)
 	}
 	return nil
 }
@@ -83,7 +83,7 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 // modelValue masks a value that a model wrote. unknown lists the placeholders that it made up.
 func (r *run) modelValue(ctx context.Context, value json.RawMessage, hide bool) (masked json.RawMessage, unknown []string, err error) {
 	if hide {
-		return r.boundary.Hide(ctx, placeholder.NoLog, "", value, boundary.Model)
+		return r.boundary.Hide(ctx, placeholder.NoLog, "", value, mask.Model)
 	}
 	return r.boundary.MaskModel(ctx, value)
 }
@@ -104,8 +104,8 @@ func madeUp(unknown []string) string {
 }
 
 // requested masks one tool call. What is wrong with it is told to the model, not to people.
-func (r *run) requested(ctx context.Context, talk conversation, c model.Call) (q step.Requested, err error) {
-	q = step.Requested{ID: c.ID, Name: c.Name}
+func (r *run) requested(ctx context.Context, talk conversation, c model.Call) (q record.Requested, err error) {
+	q = record.Requested{ID: c.ID, Name: c.Name}
 	i := slices.IndexFunc(talk.Tools, func(t model.Tool) bool { return t.Name == c.Name })
 	var input json.RawMessage
 	if i >= 0 {
@@ -117,7 +117,7 @@ func (r *run) requested(ctx context.Context, talk conversation, c model.Call) (q
 	args, err := jsonv.Canonical([]byte(cmp.Or(strings.TrimSpace(c.Args), "{}")))
 	if err != nil || jsonv.Type(args) != "object" {
 		q.Invalid = "the arguments are not a JSON object"
-	} else if q.Args, unknown, err = r.modelArgs(ctx, args, input, talk.tainted); errors.Is(err, boundary.ErrValue) {
+	} else if q.Args, unknown, err = r.modelArgs(ctx, args, input, talk.tainted); errors.Is(err, mask.ErrValue) {
 		q.Invalid = "the arguments: " + err.Error()
 	} else if err != nil {
 		return q, err
@@ -133,8 +133,8 @@ func (r *run) requested(ctx context.Context, talk conversation, c model.Call) (q
 // modelArgs masks arguments. Those that are noLog keep their keys, if the tool's
 // schema names them all, so that an approver sees the shape of the call.
 func (r *run) modelArgs(ctx context.Context, args, input json.RawMessage, hide bool) (_ json.RawMessage, unknown []string, err error) {
-	var fields step.Values
-	var declared struct{ Properties step.Values }
+	var fields record.Values
+	var declared struct{ Properties record.Values }
 	if !hide || json.Unmarshal(args, &fields) != nil || len(fields) > 0 && json.Unmarshal(input, &declared) != nil {
 		return r.modelValue(ctx, args, hide)
 	}
@@ -145,7 +145,7 @@ func (r *run) modelArgs(ctx context.Context, args, input json.RawMessage, hide b
 	}
 	for key, value := range fields {
 		var more []string
-		if fields[key], more, err = r.boundary.Hide(ctx, placeholder.NoLog, key, value, boundary.Model); err != nil {
+		if fields[key], more, err = r.boundary.Hide(ctx, placeholder.NoLog, key, value, mask.Model); err != nil {
 			return nil, nil, err
 		}
 		unknown = append(unknown, more...)

@@ -8,8 +8,8 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -29,8 +29,8 @@ func (a *Activities) resume(ctx context.Context, in wire.Resuming) (wire.Resumed
 	if err != nil {
 		return wire.Resumed{}, err
 	}
-	var checkpoint step.Checkpoint
-	if len(entries) != 1 || entries[0].Record.Kind != step.KindCheckpoint || entries[0].Record.Hash() != in.Head.Hash ||
+	var checkpoint record.Checkpoint
+	if len(entries) != 1 || entries[0].Record.Kind != record.KindCheckpoint || entries[0].Record.Hash() != in.Head.Hash ||
 		json.Unmarshal([]byte(entries[0].Content.Data), &checkpoint) != nil || checkpoint.State != in.State {
 		return wire.Resumed{}, forged
 	}

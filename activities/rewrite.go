@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/redact"
 )
 
 // rewrite passes what a call adds to a conversation through the rewriting service.
 // It returns what the model is to see instead, or nil if that is no different.
-func (r *run) rewrite(ctx context.Context, said step.Said) (_ *step.Said, err error) {
+func (r *run) rewrite(ctx context.Context, said record.Said) (_ *record.Said, err error) {
 	if r.config.Rewriter == nil {
 		return nil, nil
 	}

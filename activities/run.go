@@ -11,11 +11,10 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/vault"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -24,14 +23,14 @@ type run struct {
 	*Activities
 	row   ledger.Run
 	scope wire.Scope
-	vault *vault.Vault
+	vault *mask.Vault
 
 	// served is the graph as it is today, unless unserved says why not.
 	served   *catalog.Graph
 	unserved error
 
-	masking  boundary.Config
-	boundary *boundary.Boundary
+	masking  mask.Config
+	boundary *mask.Boundary
 	// unfiltered is set when text went on without a service's answer, other than through boundary.
 	unfiltered bool
 }
@@ -103,8 +102,8 @@ func (r *run) enter(ctx context.Context, scope wire.Scope) error {
 	if err != nil {
 		return err
 	}
-	memory, _ := cached(r.memories, []byte(r.row.ID), func() (*boundary.Memory, error) { return new(boundary.Memory), nil })
-	r.masking = boundary.Config{Scanner: scanner, FailOpen: r.failsOpen(), NoLog: scope.NoLog, Memory: memory}
+	memory, _ := cached(r.memories, []byte(r.row.ID), func() (*mask.Memory, error) { return new(mask.Memory), nil })
+	r.masking = mask.Config{Scanner: scanner, FailOpen: r.failsOpen(), NoLog: scope.NoLog, Memory: memory}
 	if r.config.Analyzer != nil || scope.Analyzer {
 		r.masking.Analyzer = analyzer{r.config.Analyzer}
 	}
@@ -115,7 +114,7 @@ func (r *run) enter(ctx context.Context, scope wire.Scope) error {
 	r.unserved = cmp.Or(r.lacks(), r.unserved)
 	// A tool can return any of the worker's credentials, not only its own graph's.
 	r.masking.Credentials = slices.Concat(r.credentials, r.config.Catalog.Credentials())
-	r.boundary = boundary.New(r.vault, r.masking)
+	r.boundary = mask.New(r.vault, r.masking)
 	return nil
 }
 
@@ -173,7 +172,7 @@ type countingStore struct {
 func (s countingStore) PutValues(ctx context.Context, run string, values []ledger.Value) ([]string, error) {
 	taken, err := s.Store.PutValues(ctx, run, values)
 	for _, v := range values {
-		if err == nil && (v.Kind == placeholder.NoLog || !placeholder.Reserved(v.Kind) && v.Kind != vault.FoundKind) {
+		if err == nil && (v.Kind == placeholder.NoLog || !placeholder.Reserved(v.Kind) && v.Kind != mask.FoundKind) {
 			s.masked(v.Kind, 1)
 		}
 	}

@@ -7,11 +7,11 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/schema"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/schema"
 )
 
 var (
@@ -64,7 +64,7 @@ func withoutBrackets(text string) string {
 }
 
 // structured sets e.Value if an answer fits its schema, and e.Misfit if not.
-func (r *run) structured(ctx context.Context, talk conversation, text string, hide bool, e *step.ModelReplied) error {
+func (r *run) structured(ctx context.Context, talk conversation, text string, hide bool, e *record.ModelReplied) error {
 	value, ok := findJSON(text)
 	if !ok {
 		e.Misfit = "it is not one JSON value"
@@ -72,7 +72,7 @@ func (r *run) structured(ctx context.Context, talk conversation, text string, hi
 	}
 	masked, unknown, err := r.modelValue(ctx, value, hide)
 	switch {
-	case errors.Is(err, boundary.ErrValue):
+	case errors.Is(err, mask.ErrValue):
 		e.Misfit = err.Error()
 		return nil
 	case err != nil:

@@ -7,10 +7,9 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/binding"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // target is a tool's binding as it is written, with no variable expanded.
@@ -24,19 +23,19 @@ type target struct {
 	Reveal []string          `json:"reveal,omitzero"`
 }
 
-func (p plan) resolve() binding.Destination {
+func (p plan) resolve() catalog.Destination {
 	if p.target.MCP != nil {
-		return binding.ServerDestination(*p.target.MCP, p.dir)
+		return catalog.ServerDestination(*p.target.MCP, p.dir)
 	}
-	return binding.ToolDestination(graph.Tool{HTTP: p.target.HTTP, Exec: p.target.Exec, Env: p.target.Env}, p.dir)
+	return catalog.ToolDestination(graph.Tool{HTTP: p.target.HTTP, Exec: p.target.Exec, Env: p.target.Env}, p.dir)
 }
 
 // digest is a keyed digest of a destination, and of what is written of it. Its parts are joined
 // by dots, and a part that can be recognised in two ways has both, joined by a bar.
-func (r *run) digest(written []byte, to binding.Destination) string {
+func (r *run) digest(written []byte, to catalog.Destination) string {
 	digest := func(text []byte) string { return r.vault.Derive("destination", text)[:32] }
 	all := digest(append(written, strings.Join(to.Values, "\x00\x00")...))
-	for _, place := range []binding.Place{to.Program, to.Folder} {
+	for _, place := range []catalog.Place{to.Program, to.Folder} {
 		if place.Path != "" {
 			all += "." + digest([]byte(place.Path)) + "|" + digest([]byte(place.Contents))
 		}
@@ -92,7 +91,7 @@ func (r *run) destinations(def *graph.Definition) map[string]string {
 }
 
 // moved reports whether a call no longer leads where it was pinned to.
-func (r *run) moved(cmd step.ToolCall, p plan) bool {
+func (r *run) moved(cmd record.ToolCall, p plan) bool {
 	name, _, _ := strings.Cut(cmd.Tool, ".")
 	pinned, ok := r.scope.Destinations[cmd.Node[:strings.LastIndex(cmd.Node, "/")+1]+name]
 	if !ok {

@@ -7,13 +7,13 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // tool checks a call and its grant against today's policy, claims it, and makes it.
 func (a *Activities) tool(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[step.ToolCall](ctx, a.own, job)
+	r, cmd, _, err := take[record.ToolCall](ctx, a.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
@@ -37,7 +37,7 @@ func (a *Activities) tool(ctx context.Context, job wire.Job) (wire.Done, error) 
 	return done, err
 }
 
-func (r *run) toolEffect(ctx context.Context, cmd step.ToolCall, job wire.Job) (effect, error) {
+func (r *run) toolEffect(ctx context.Context, cmd record.ToolCall, job wire.Job) (effect, error) {
 	e := effect{call: cmd.Call}
 	p, err := plan{}, errAbandoned
 	allowed := false
@@ -55,7 +55,7 @@ func (r *run) toolEffect(ctx context.Context, cmd step.ToolCall, job wire.Job) (
 		err = r.connect(ctx, cmd, p)
 	}
 	err = r.postpone(ctx, cmd, job.Batch, err)
-	if f, failed := errors.AsType[*step.Failure](err); failed {
+	if f, failed := errors.AsType[*record.Failure](err); failed {
 		e.held = &outcome{Failure: f.Message}
 		return e, nil
 	} else if err != nil {

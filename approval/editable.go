@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
 // Editable says which arguments of a call an approver may change. The zero value allows none.

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // Engine keeps requests in memory and applies the rules to them. It takes names
@@ -119,7 +119,7 @@ func (e *Engine) Pending() []Request {
 const keptRefusals = 20
 
 func (e *Engine) decide(d Decision) (Vote, error) {
-	if err := term.CheckName(d.By); err != nil {
+	if err := escape.CheckName(d.By); err != nil {
 		return Vote{}, fmt.Errorf("%w: the name %w", ErrMalformed, err)
 	}
 	d.By = strings.TrimSpace(d.By)

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // Kind says what a request asks for.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/paraph-go/paraph/internal/textfile"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
 )
 
 const maxRoster = 4 << 20

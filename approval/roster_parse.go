@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/yamljson"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/yamljson"
 )
 
 const rosterExample = `alice@example.com: {roles: [finance], keys: ["ssh-ed25519 AAAA…"]}`
@@ -32,7 +32,7 @@ func ParseRoster(name string, data []byte) (*Roster, error) {
 	}
 	roster := &Roster{members: map[string]Member{}}
 	for _, entry := range root.Fields {
-		if err := term.CheckName(entry.Key); err != nil {
+		if err := escape.CheckName(entry.Key); err != nil {
 			return nil, file.errorf(entry.Position, "the name %v", err)
 		}
 		m := Member{Name: strings.TrimSpace(entry.Key)}
@@ -52,7 +52,7 @@ func ParseRoster(name string, data []byte) (*Roster, error) {
 type rosterFile string
 
 func (f rosterFile) errorf(at yamljson.Position, format string, args ...any) error {
-	return fmt.Errorf("%s:%d:%d: %s", f, at.Line, at.Column, term.Line(fmt.Sprintf(format, args...)))
+	return fmt.Errorf("%s:%d:%d: %s", f, at.Line, at.Column, escape.Line(fmt.Sprintf(format, args...)))
 }
 
 func (f rosterFile) member(n *yamljson.Node, m *Member) error {
@@ -98,7 +98,7 @@ func (f rosterFile) list(field yamljson.Field, name string, add func(string) err
 }
 
 func (m *Member) addRole(role string) error {
-	if err := term.CheckName(role); err != nil {
+	if err := escape.CheckName(role); err != nil {
 		return fmt.Errorf("the role %w", err)
 	}
 	m.Roles = append(m.Roles, role)

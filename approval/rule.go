@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // Rule says who must approve, and by when. The zero Rule asks any one person,

@@ -5,17 +5,16 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/settings"
+	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 // crowdedHome returns a home in which n runs wait for a person, and which nothing hosts.
 func crowdedHome(b *testing.B, n int) *e2etest.Home {
 	h, ctx := e2etest.NewHome(b), b.Context()
 	w := h.Worker(b, h.Write(b, "gate.yaml", `{name: gate, start: ask, nodes: {ask: {gate: {subject: "Go on?"}}}}`))
-	opened := must(home.Read(ctx, home.Options{Settings: settings.Settings{Home: h.Path}}))
+	opened := must(home.Read(ctx, home.Options{Settings: home.Settings{Home: h.Path}}))
 	c := must(client.New(ctx, client.Options{Temporal: w.Temporal(b), Namespace: w.Namespace, TaskQueue: "paraph", Home: opened}))
 	check(b, many(n, 16, func() error {
 		id, _, err := c.Start(ctx, client.Start{Graph: "gate", As: "starter"})

@@ -14,12 +14,11 @@ import (
 
 	"github.com/paraph-go/paraph/embedded"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/engine"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/settings"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/engine"
+	"github.com/paraph-go/paraph/internal/service/home"
 )
 
 // rig is one embedded server, on disk, with a Paraph worker and a bare one.
@@ -51,7 +50,7 @@ func newRig(b *testing.B, funcs map[string]catalog.Code) *rig {
 	ctx, dir := b.Context(), b.TempDir()
 	server := must(embedded.Start(ctx, embedded.Options{Dir: filepath.Join(dir, "temporal"), NoUI: true}))
 	b.Cleanup(func() { check(b, server.Stop()) })
-	h := must(home.Create(ctx, home.Options{Settings: settings.Settings{Home: dir, TaskQueue: "paraph"}}))
+	h := must(home.Create(ctx, home.Options{Settings: home.Settings{Home: dir, TaskQueue: "paraph"}}))
 	b.Cleanup(func() { check(b, h.Close()) })
 
 	r := &rig{temporal: server.Client(), catalog: &catalog.Catalog{Funcs: funcs}, effects: make(chan time.Time, 1)}
@@ -128,9 +127,9 @@ func (r *rig) run(ctx context.Context, name string) error {
 }
 
 func (r *rig) finish(ctx context.Context, id string) error {
-	var result step.Finished
+	var result record.Finished
 	err := r.temporal.GetWorkflow(ctx, id, "").Get(ctx, &result)
-	if err == nil && result.Status != step.Completed {
+	if err == nil && result.Status != record.Completed {
 		err = fmt.Errorf("run %s is %s: %s", id, result.Status, result.Error)
 	}
 	return err

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/service/client"
 )
 
 // pairs measures two things in turn, after one round to warm up, and returns the median of each.

@@ -27,7 +27,7 @@ import (
 	"go.temporal.io/sdk/client"
 	sdklog "go.temporal.io/sdk/log"
 
-	"github.com/paraph-go/paraph/internal/door"
+	"github.com/paraph-go/paraph/internal/edge/guard"
 )
 
 const namespace = "default"
@@ -59,11 +59,11 @@ type Server struct {
 // Start starts a server and returns once it answers. The context bounds only
 // the start: the server runs until Stop.
 func Start(ctx context.Context, o Options) (*Server, error) {
-	switch guarded, err := door.Guarded(); {
+	switch guarded, err := guard.Guarded(); {
 	case err != nil:
 		return nil, fmt.Errorf("embedded Temporal: %w", err)
 	case !guarded:
-		cmp.Or(o.Logger, slog.Default()).Warn(door.Unguarded)
+		cmp.Or(o.Logger, slog.Default()).Warn(guard.Unguarded)
 	}
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
@@ -93,7 +93,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	}
 	s.onStop(store.close)
 
-	entrance, err := door.For(o.Dir)
+	entrance, err := guard.For(o.Dir)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 	"go.temporal.io/server/common/rpc/encryption"
 	"go.temporal.io/server/temporal"
 
-	"github.com/paraph-go/paraph/internal/door"
+	"github.com/paraph-go/paraph/internal/edge/guard"
 )
 
 const loopback = "127.0.0.1"
@@ -84,7 +84,7 @@ func startOn(st *store, p ports, logger *slog.Logger) (_ *services, err error) {
 		temporal.WithLogger(s.log),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
-		temporal.WithChainedFrontendGrpcInterceptors(s.drain.intercept, door.Announce),
+		temporal.WithChainedFrontendGrpcInterceptors(s.drain.intercept, guard.Announce),
 	)
 	if err != nil {
 		return nil, err

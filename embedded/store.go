@@ -13,7 +13,7 @@ import (
 	schema "go.temporal.io/server/schema/sqlite"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/paraph-go/paraph/internal/door"
+	"github.com/paraph-go/paraph/internal/edge/guard"
 )
 
 const (
@@ -45,7 +45,7 @@ func openStore(dir string) (*store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := door.CheckFolder(dir); err != nil {
+	if err := guard.CheckFolder(dir); err != nil {
 		return nil, err
 	}
 	s := &store{lock: flock.New(filepath.Join(dir, lockFile))}

@@ -21,7 +21,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
-	"github.com/paraph-go/paraph/internal/door"
+	"github.com/paraph-go/paraph/internal/edge/guard"
 )
 
 // contentPolicy keeps the browser from loading or sending anything elsewhere.
@@ -37,7 +37,7 @@ type webUI struct {
 	conn     *grpc.ClientConn
 }
 
-func listenUI(port int, entrance door.Door) (*webUI, error) {
+func listenUI(port int, entrance guard.Door) (*webUI, error) {
 	l, err := listen(port)
 	if err != nil {
 		return nil, fmt.Errorf("web UI: %w", err)

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/yamljson"
+	"github.com/paraph-go/paraph/internal/ground/yamljson"
 )
 
 // fileDecoder fills a Definition from one file, following its JSON tags. Unlike

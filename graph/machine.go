@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // Record is one entry in the account of a run: an event for a Machine, a command
@@ -36,14 +36,14 @@ type Machine struct {
 // state is all that a Machine remembers. Runs in flight carry it from one
 // release to the next, so a field is only ever added.
 type state struct {
-	Version   int                    `json:"version"`
-	Run       string                 `json:"run"`
-	StartedBy string                 `json:"startedBy"`
-	Nonce     string                 `json:"nonce"`
-	Roster    bool                   `json:"roster,omitempty"`
-	Graph     *Definition            `json:"graph"`
-	Listed    map[string][]step.Tool `json:"listed,omitempty"`
-	Pure      []string               `json:"pure,omitempty"`
+	Version   int                      `json:"version"`
+	Run       string                   `json:"run"`
+	StartedBy string                   `json:"startedBy"`
+	Nonce     string                   `json:"nonce"`
+	Roster    bool                     `json:"roster,omitempty"`
+	Graph     *Definition              `json:"graph"`
+	Listed    map[string][]record.Tool `json:"listed,omitempty"`
+	Pure      []string                 `json:"pure,omitempty"`
 
 	Threads map[int]*thread `json:"threads"`
 	// Ready queues the threads that can move.
@@ -52,17 +52,17 @@ type state struct {
 	InFlight map[int]int    `json:"inFlight"`
 	Asking   map[string]int `json:"asking"`
 	// Closed remembers the latest closed requests, to tell a latecomer what happened.
-	Closed []step.Closed `json:"closed,omitempty"`
+	Closed []record.Closed `json:"closed,omitempty"`
 
-	LastThread int                   `json:"lastThread"`
-	LastCall   int                   `json:"lastCall"`
-	Steps      int                   `json:"steps"`
-	Tokens     int                   `json:"tokens"`
-	Usage      map[string]step.Usage `json:"usage"`
+	LastThread int                     `json:"lastThread"`
+	LastCall   int                     `json:"lastCall"`
+	Steps      int                     `json:"steps"`
+	Tokens     int                     `json:"tokens"`
+	Usage      map[string]record.Usage `json:"usage"`
 	// Stopped is set once the run is ended from outside, when nothing waits for people any more.
-	Stopped bool           `json:"stopped,omitempty"`
-	Doubts  []string       `json:"doubts,omitempty"`
-	Result  *step.Finished `json:"result,omitempty"`
+	Stopped bool             `json:"stopped,omitempty"`
+	Doubts  []string         `json:"doubts,omitempty"`
+	Result  *record.Finished `json:"result,omitempty"`
 }
 
 const (
@@ -79,11 +79,11 @@ const (
 func (m *Machine) Apply(now time.Time, event Record) ([]Record, error) {
 	// A chain keeps milliseconds in UTC, and that is the time that a replay will give.
 	m.now, m.out = now.UTC().Truncate(time.Millisecond), nil
-	if (m.s.Graph == nil) != (event.Kind == step.KindStarted) {
+	if (m.s.Graph == nil) != (event.Kind == record.KindStarted) {
 		return nil, errors.New("a run starts once, with its first record")
 	}
 	// A finished run has no open request, so a decision is refused with what became of it.
-	if m.s.Result != nil && event.Kind != step.KindRefusal && event.Kind != step.KindDecision {
+	if m.s.Result != nil && event.Kind != record.KindRefusal && event.Kind != record.KindDecision {
 		return nil, errors.New("the run has finished")
 	}
 	if err := m.take(event); err != nil {
@@ -91,7 +91,7 @@ func (m *Machine) Apply(now time.Time, event Record) ([]Record, error) {
 	}
 	// A checkpoint commits to the state as it is, so nothing may move after it.
 	// Nor may anything follow from an event that a replay will not see.
-	if event.Kind != step.KindCheckpoint && len(m.out) > 0 {
+	if event.Kind != record.KindCheckpoint && len(m.out) > 0 {
 		m.drain()
 	}
 	return m.out, nil
@@ -99,35 +99,35 @@ func (m *Machine) Apply(now time.Time, event Record) ([]Record, error) {
 
 func (m *Machine) take(event Record) error {
 	switch event.Kind {
-	case step.KindStarted:
+	case record.KindStarted:
 		return handle(event, m.started)
-	case step.KindModelReplied:
+	case record.KindModelReplied:
 		return handle(event, m.modelReplied)
-	case step.KindModelWaiting:
+	case record.KindModelWaiting:
 		return handle(event, m.modelWaiting)
-	case step.KindToolChecked:
+	case record.KindToolChecked:
 		return handle(event, m.toolChecked)
-	case step.KindToolReturned:
+	case record.KindToolReturned:
 		return handle(event, m.toolReturned)
-	case step.KindFuncReturned:
+	case record.KindFuncReturned:
 		return handle(event, m.funcReturned)
-	case step.KindEvaluated:
+	case record.KindEvaluated:
 		return handle(event, m.evaluated)
-	case step.KindPolicyRead:
+	case record.KindPolicyRead:
 		return handle(event, m.policyRead)
-	case step.KindDecision:
+	case record.KindDecision:
 		return handle(event, m.decided)
-	case step.KindRefusal:
+	case record.KindRefusal:
 		return handle(event, m.refused)
-	case step.KindTimerFired:
+	case record.KindTimerFired:
 		return handle(event, m.timerFired)
-	case step.KindStopped:
+	case record.KindStopped:
 		return handle(event, m.stopped)
-	case step.KindContinued:
+	case record.KindContinued:
 		return handle(event, m.continued)
-	case step.KindCheckpoint:
-		return handle(event, func(e step.Checkpoint) error {
-			m.emit(step.KindCheckpoint, nil, e)
+	case record.KindCheckpoint:
+		return handle(event, func(e record.Checkpoint) error {
+			m.emit(record.KindCheckpoint, nil, e)
 			return nil
 		})
 	}
@@ -150,7 +150,7 @@ func (m *Machine) continued(e struct{}) error {
 	if !m.Busy() {
 		return errors.New("the run has nothing to go on with")
 	}
-	m.emit(step.KindContinued, nil, e)
+	m.emit(record.KindContinued, nil, e)
 	return nil
 }
 
@@ -174,9 +174,9 @@ func (m *Machine) Status() string {
 	case m.s.Result != nil:
 		return m.s.Result.Status
 	case len(m.s.Asking) > 0 && len(m.s.InFlight) == 0 && !m.Busy():
-		return step.Waiting
+		return record.Waiting
 	}
-	return step.Running
+	return record.Running
 }
 
 // Channels returns the masked values of the graph's channels.
@@ -207,13 +207,13 @@ func (m *Machine) UnmarshalJSON(data []byte) error {
 }
 
 func checkVersion(v int) error {
-	if v < 1 || v > step.Version {
-		return fmt.Errorf("the run needs machine version %d and this build has %d: upgrade Paraph", v, step.Version)
+	if v < 1 || v > record.Version {
+		return fmt.Errorf("the run needs machine version %d and this build has %d: upgrade Paraph", v, record.Version)
 	}
 	return nil
 }
 
-func (m *Machine) started(e step.Started) error {
+func (m *Machine) started(e record.Started) error {
 	if err := checkVersion(e.Machine); err != nil {
 		return err
 	}
@@ -228,15 +228,15 @@ func (m *Machine) started(e step.Started) error {
 	m.s = state{
 		Version: e.Machine, Run: e.Run, StartedBy: e.StartedBy, Nonce: e.Nonce, Roster: e.Roster,
 		Graph: def, Listed: e.Listed, Pure: e.Pure,
-		Threads: map[int]*thread{}, InFlight: map[int]int{}, Asking: map[string]int{}, Usage: map[string]step.Usage{},
+		Threads: map[int]*thread{}, InFlight: map[int]int{}, Asking: map[string]int{}, Usage: map[string]record.Usage{},
 	}
-	m.emit(step.KindStarted, map[string]string{step.LabelGraph: def.Name, step.LabelMachine: strconv.Itoa(e.Machine)}, e)
+	m.emit(record.KindStarted, map[string]string{record.LabelGraph: def.Name, record.LabelMachine: strconv.Itoa(e.Machine)}, e)
 	m.spawn(&thread{Node: def.Start, Channels: initial(def, e.Input)})
 	return nil
 }
 
 // checkMasked is CheckInput for a recorded input, whose placeholders have no type.
-func (d *Definition) checkMasked(input step.Values) error {
+func (d *Definition) checkMasked(input record.Values) error {
 	for _, name := range sortedNames(input) {
 		c, ok := d.Channels[name]
 		if !ok {
@@ -255,8 +255,8 @@ func (d *Definition) checkMasked(input step.Values) error {
 }
 
 // initial gives every channel of a graph its given value, its default or its zero.
-func initial(def *Definition, given step.Values) step.Values {
-	channels := make(step.Values, len(def.Channels))
+func initial(def *Definition, given record.Values) record.Values {
+	channels := make(record.Values, len(def.Channels))
 	for name, c := range def.Channels {
 		channels[name] = c.Zero()
 	}
@@ -273,8 +273,8 @@ func (m *Machine) emit(kind string, labels map[string]string, content any) {
 // emitBounded is emit for contents whose size the graph or its data decide.
 func (m *Machine) emitBounded(kind string, labels map[string]string, content any) error {
 	data := jsonv.Encode(content)
-	if len(data) > step.MaxRecord {
-		return limitf("a %s record would take %d KiB, and the limit is %d KiB", kind, len(data)>>10, step.MaxRecord>>10)
+	if len(data) > record.MaxRecord {
+		return limitf("a %s record would take %d KiB, and the limit is %d KiB", kind, len(data)>>10, record.MaxRecord>>10)
 	}
 	m.out = append(m.out, Record{Kind: kind, Labels: labels, Data: data})
 	return nil
@@ -290,13 +290,13 @@ func (m *Machine) issue(t *thread, kind string, number int, labels map[string]st
 }
 
 // command numbers a new command of t.
-func (m *Machine) command(t *thread) step.Command {
+func (m *Machine) command(t *thread) record.Command {
 	m.s.LastCall++
-	return step.Command{Call: m.s.LastCall, Node: t.path()}
+	return record.Command{Call: m.s.LastCall, Node: t.path()}
 }
 
 var errUnasked = errors.New("it answers no command in flight")
 
 func limitf(format string, args ...any) error {
-	return &step.Failure{Code: step.CodeLimit, Message: fmt.Sprintf(format, args...)}
+	return &record.Failure{Code: record.CodeLimit, Message: fmt.Sprintf(format, args...)}
 }

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/expr"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 const (
@@ -42,7 +42,7 @@ func (v *conversation) reject(c *call) {
 		v.Rejected = map[string]*approval.Vote{}
 	}
 	// After an edit, the model learns of both sets of arguments.
-	v.Rejected[c.Asked], v.Rejected[step.Fold(c.Tool, c.Args)] = c.Vote, c.Vote
+	v.Rejected[c.Asked], v.Rejected[record.Fold(c.Tool, c.Args)] = c.Vote, c.Vote
 }
 
 func (m *Machine) openAgent(t *thread, a *Agent) error {
@@ -56,7 +56,7 @@ func (m *Machine) openAgent(t *thread, a *Agent) error {
 	}
 	attach := make([]json.RawMessage, len(a.Attach))
 	for i, source := range a.Attach {
-		if attach[i], err = m.evaluate(t, step.OpValue, expr.Bare(source), "", false); err != nil {
+		if attach[i], err = m.evaluate(t, record.OpValue, expr.Bare(source), "", false); err != nil {
 			return err
 		}
 	}
@@ -65,14 +65,14 @@ func (m *Machine) openAgent(t *thread, a *Agent) error {
 		return err
 	}
 	t.Talk, t.Phase = &conversation{Offered: offered}, working
-	return m.say(t, a, step.Said{System: system, Tools: tools, Messages: []step.Message{{Text: prompt, Attach: attach}}})
+	return m.say(t, a, record.Said{System: system, Tools: tools, Messages: []record.Message{{Text: prompt, Attach: attach}}})
 }
 
 // offer resolves the tools that an agent names.
-func (m *Machine) offer(t *thread, names []string) ([]step.Tool, map[string]string, error) {
-	var tools []step.Tool
+func (m *Machine) offer(t *thread, names []string) ([]record.Tool, map[string]string, error) {
+	var tools []record.Tool
 	offered := map[string]string{}
-	add := func(name string, tool step.Tool) {
+	add := func(name string, tool record.Tool) {
 		tool.Name = wireName(name)
 		for n := 2; offered[tool.Name] != "" && offered[tool.Name] != name; n++ {
 			tool.Name = wireName(strconv.Itoa(n) + "_" + name)
@@ -83,7 +83,7 @@ func (m *Machine) offer(t *thread, names []string) ([]step.Tool, map[string]stri
 	}
 	for _, name := range names {
 		if tool, ok := m.graph(t).Tools[name]; ok {
-			add(name, step.Tool{Description: tool.Description, Input: tool.Input})
+			add(name, record.Tool{Description: tool.Description, Input: tool.Input})
 			continue
 		}
 		server, only, one := strings.Cut(name, ".")
@@ -113,22 +113,22 @@ func wireName(name string) string {
 }
 
 func (t *thread) talkLabels() map[string]string {
-	return map[string]string{step.LabelNode: t.path(), step.LabelConversation: strconv.Itoa(t.Talk.ID)}
+	return map[string]string{record.LabelNode: t.path(), record.LabelConversation: strconv.Itoa(t.Talk.ID)}
 }
 
 // say sends the model what is new in its conversation.
-func (m *Machine) say(t *thread, a *Agent, said step.Said) error {
+func (m *Machine) say(t *thread, a *Agent, said record.Said) error {
 	if limit := m.s.Graph.Limits.Tokens; limit > 0 && m.s.Tokens >= limit {
 		return m.outOfTokens()
 	}
 	talk, n, usage := t.Talk, m.node(t), m.s.Usage[t.path()]
-	cmd := step.ModelCall{Command: m.command(t), Model: cmp.Or(a.Model, "default"), After: talk.Digest, Turn: usage.Calls, Said: said}
+	cmd := record.ModelCall{Command: m.command(t), Model: cmp.Or(a.Model, "default"), After: talk.Digest, Turn: usage.Calls, Said: said}
 	cmd.Hide, cmd.Retry, cmd.Timeout = m.hides(t, a.Output), n.Retry, time.Duration(n.Timeout)
 	if talk.Turns == 0 {
 		talk.ID, cmd.Schema = cmd.Call, a.Schema
 	}
 	cmd.Conversation = talk.ID
-	if err := m.issue(t, step.KindModelCall, cmd.Call, t.talkLabels(), cmd); err != nil {
+	if err := m.issue(t, record.KindModelCall, cmd.Call, t.talkLabels(), cmd); err != nil {
 		return err
 	}
 	m.fold(talk)
@@ -144,7 +144,7 @@ func (m *Machine) outOfTokens() error {
 
 // fold adds the record just emitted to a conversation's digest.
 func (m *Machine) fold(talk *conversation) {
-	talk.Digest = step.Fold(talk.Digest, m.out[len(m.out)-1].Data)
+	talk.Digest = record.Fold(talk.Digest, m.out[len(m.out)-1].Data)
 }
 
 // listening finds the thread that awaits a model call.
@@ -156,21 +156,21 @@ func (m *Machine) listening(call int) *thread {
 }
 
 // modelWaiting only records. It is refused for an abandoned call, which must not be attempted again.
-func (m *Machine) modelWaiting(e step.ModelWaiting) error {
+func (m *Machine) modelWaiting(e record.ModelWaiting) error {
 	t := m.listening(e.Call)
 	if t == nil || t.Talk.Abandoned {
 		return errUnasked
 	}
-	m.emit(step.KindModelWaiting, t.labels(), e)
+	m.emit(record.KindModelWaiting, t.labels(), e)
 	return nil
 }
 
-func (m *Machine) modelReplied(e step.ModelReplied) error {
+func (m *Machine) modelReplied(e record.ModelReplied) error {
 	t := m.listening(e.Call)
 	if t == nil {
 		return errUnasked
 	}
-	m.emit(step.KindModelReplied, t.talkLabels(), e)
+	m.emit(record.KindModelReplied, t.talkLabels(), e)
 	m.fold(t.Talk)
 	delete(m.s.InFlight, e.Call)
 	t.Awaits = 0
@@ -185,7 +185,7 @@ func (m *Machine) modelReplied(e step.ModelReplied) error {
 }
 
 // hear acts on a model's reply.
-func (m *Machine) hear(t *thread, a *Agent, e step.ModelReplied) error {
+func (m *Machine) hear(t *thread, a *Agent, e record.ModelReplied) error {
 	if e.Failure != nil {
 		return e.Failure
 	}
@@ -211,7 +211,7 @@ func (m *Machine) hear(t *thread, a *Agent, e step.ModelReplied) error {
 			return fmt.Errorf("the model gave no usable reply in %d tries: %s", t.Talk.Lapses, e.Lapse)
 		}
 		again := fmt.Sprintf("Your last reply could not be used: %s\nGo on: call a tool, or give your answer.", e.Lapse)
-		return m.say(t, a, step.Said{Messages: []step.Message{{Text: again}}})
+		return m.say(t, a, record.Said{Messages: []record.Message{{Text: again}}})
 	}
 	t.Talk.Lapses = 0
 	if len(e.Calls) == 0 {
@@ -219,24 +219,24 @@ func (m *Machine) hear(t *thread, a *Agent, e step.ModelReplied) error {
 			return fmt.Errorf("the answer does not fit the schema after %d repairs: %s", maxRepairs, e.Misfit)
 		}
 		again := fmt.Sprintf("That answer does not fit the schema: %s\nAnswer again, with only the JSON value.", e.Misfit)
-		return m.say(t, a, step.Said{Messages: []step.Message{{Text: again}}})
+		return m.say(t, a, record.Said{Messages: []record.Message{{Text: again}}})
 	}
 	return m.callTools(t, e.Calls)
 }
 
-func (m *Machine) callTools(t *thread, calls []step.Requested) error {
-	if slices.ContainsFunc(calls, func(r step.Requested) bool { return r.ID == "" || len(r.Args) == 0 }) {
+func (m *Machine) callTools(t *thread, calls []record.Requested) error {
+	if slices.ContainsFunc(calls, func(r record.Requested) bool { return r.ID == "" || len(r.Args) == 0 }) {
 		return errors.New("the reply holds a call with no ID or no arguments")
 	}
 	for _, r := range calls {
 		c := &call{Stage: settled, ID: r.ID, Tool: t.Talk.Offered[r.Name], Args: r.Args}
-		c.Asked = step.Fold(c.Tool, c.Args)
+		c.Asked = record.Fold(c.Tool, c.Args)
 		t.Calls = append(t.Calls, c)
 		switch {
 		case c.Tool == "":
-			c.Failure = &step.Failure{Message: t.Talk.unknownTool()}
+			c.Failure = &record.Failure{Message: t.Talk.unknownTool()}
 		case r.Invalid != "":
-			c.Failure = &step.Failure{Message: r.Invalid}
+			c.Failure = &record.Failure{Message: r.Invalid}
 		default:
 			if err := m.attempt(t, c); err != nil {
 				return err
@@ -260,10 +260,10 @@ func (v *conversation) unknownTool() string {
 
 // nextTurn tells the model how each of its calls went.
 func (m *Machine) nextTurn(t *thread, a *Agent) error {
-	messages, held := make([]step.Message, len(t.Calls)), 0
+	messages, held := make([]record.Message, len(t.Calls)), 0
 	for i, c := range t.Calls {
 		if held += len(c.Value); held > heldOutputs && len(c.Value) > referenceSize {
-			reference, err := m.attested(t, step.Evaluate{Op: step.OpSpill, Value: c.Value})
+			reference, err := m.attested(t, record.Evaluate{Op: record.OpSpill, Value: c.Value})
 			if err != nil {
 				return err
 			}
@@ -272,11 +272,11 @@ func (m *Machine) nextTurn(t *thread, a *Agent) error {
 		}
 		messages[i] = c.report()
 	}
-	return m.say(t, a, step.Said{Messages: messages})
+	return m.say(t, a, record.Said{Messages: messages})
 }
 
-func (c *call) report() step.Message {
-	msg := step.Message{For: c.ID, Failed: true}
+func (c *call) report() record.Message {
+	msg := record.Message{For: c.ID, Failed: true}
 	switch {
 	case c.Denied != "":
 		msg.Text = "The call was not made: " + c.denial()

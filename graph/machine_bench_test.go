@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/simulate"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
 )
 
 // benchmark reports the cost of one unit of work at two sizes, which should be

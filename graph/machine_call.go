@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/expr"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // call follows one tool call, function call or gate until it is settled.
@@ -46,9 +46,9 @@ type call struct {
 
 	// Vote is the decision that closed the last request.
 	Vote *approval.Vote `json:"vote,omitempty"`
-	// Denied is step.Rejected or step.Expired.
+	// Denied is record.Rejected or record.Expired.
 	Denied  string          `json:"denied,omitempty"`
-	Failure *step.Failure   `json:"failure,omitempty"`
+	Failure *record.Failure `json:"failure,omitempty"`
 	Status  string          `json:"status,omitempty"`
 	Value   json.RawMessage `json:"value,omitempty"`
 }
@@ -64,7 +64,7 @@ const (
 
 // denial says who or what stopped the call.
 func (c *call) denial() string {
-	if c.Denied == step.Expired {
+	if c.Denied == record.Expired {
 		return "nobody approved it in time"
 	}
 	if c.Vote.Reason == "" {
@@ -98,7 +98,7 @@ func (a Approval) asks(args json.RawMessage) (asks, known bool) {
 	if a.Never || a.When == "" {
 		return !a.Never, true
 	}
-	value, _, ok, err := derive(a.When, step.Values{"args": args})
+	value, _, ok, err := derive(a.When, record.Values{"args": args})
 	if !ok || err == nil && jsonv.Type(value) != "boolean" {
 		return false, false
 	}
@@ -114,7 +114,7 @@ func (a Approval) Rule() approval.Rule {
 // straight to the worker, which still holds it against today's policy.
 func (m *Machine) attempt(t *thread, c *call) error {
 	if c.Func && c.Repeat {
-		return m.ask(t, c, m.request(t, c, step.Verdict{}))
+		return m.ask(t, c, m.request(t, c, record.Verdict{}))
 	}
 	rule := m.pinned(t, c)
 	if asks, known := rule.asks(c.Args); known && !asks && !c.Repeat {
@@ -122,7 +122,7 @@ func (m *Machine) attempt(t *thread, c *call) error {
 	}
 	cmd := m.toolCall(t, c, 0)
 	cmd.When = rule.When
-	return m.launch(t, c, checking, step.KindToolCheck, cmd.Call, cmd)
+	return m.launch(t, c, checking, record.KindToolCheck, cmd.Call, cmd)
 }
 
 // makeCall issues the call. A grant lends it its number, so it is claimed, and spent, once.
@@ -137,15 +137,15 @@ func (m *Machine) makeCall(t *thread, c *call, grant *approval.Request) error {
 	}
 	cmd := m.toolCall(t, c, number)
 	cmd.Grant = grant
-	return m.launch(t, c, running, step.KindToolCall, cmd.Call, cmd)
+	return m.launch(t, c, running, record.KindToolCall, cmd.Call, cmd)
 }
 
-func (m *Machine) toolCall(t *thread, c *call, number int) step.ToolCall {
-	return step.ToolCall{Command: m.callCommand(t, c, number), Tool: c.Tool, Args: c.Args, FromModel: c.ID != "", Text: c.Text, File: c.File}
+func (m *Machine) toolCall(t *thread, c *call, number int) record.ToolCall {
+	return record.ToolCall{Command: m.callCommand(t, c, number), Tool: c.Tool, Args: c.Args, FromModel: c.ID != "", Text: c.Text, File: c.File}
 }
 
-func (m *Machine) callCommand(t *thread, c *call, number int) step.Command {
-	cmd := step.Command{Call: number, Node: t.path()}
+func (m *Machine) callCommand(t *thread, c *call, number int) record.Command {
+	cmd := record.Command{Call: number, Node: t.path()}
 	if number == 0 {
 		cmd = m.command(t)
 	}
@@ -170,7 +170,7 @@ func (m *Machine) landed(kind string, number int, s stage, event any) (*thread, 
 		return nil, nil, errUnasked
 	}
 	i := slices.IndexFunc(t.Calls, func(c *call) bool { return c.Number == number && c.Stage == s })
-	if i < 0 || t.Calls[i].Func != (kind == step.KindFuncReturned) {
+	if i < 0 || t.Calls[i].Func != (kind == record.KindFuncReturned) {
 		return nil, nil, errUnasked
 	}
 	m.emit(kind, t.labels(), event)
@@ -191,8 +191,8 @@ func (m *Machine) proceed(t *thread, next func() error) {
 	}
 }
 
-func (m *Machine) toolChecked(e step.ToolChecked) error {
-	t, c, err := m.landed(step.KindToolChecked, e.Call, checking, e)
+func (m *Machine) toolChecked(e record.ToolChecked) error {
+	t, c, err := m.landed(record.KindToolChecked, e.Call, checking, e)
 	if err != nil {
 		return err
 	}
@@ -206,7 +206,7 @@ func (m *Machine) toolChecked(e step.ToolChecked) error {
 }
 
 // failed settles a call that had no effect. Only a failure that ends the run is returned.
-func (c *call) failed(f *step.Failure) error {
+func (c *call) failed(f *record.Failure) error {
 	c.Failure = f
 	if f.Code != "" {
 		return f
@@ -215,9 +215,9 @@ func (c *call) failed(f *step.Failure) error {
 }
 
 // judge acts on a verdict: it refuses the call, asks for it, or makes it.
-func (m *Machine) judge(t *thread, c *call, v step.Verdict, withheld bool) error {
+func (m *Machine) judge(t *thread, c *call, v record.Verdict, withheld bool) error {
 	if v.Refused != "" {
-		return c.failed(&step.Failure{Message: v.Refused})
+		return c.failed(&record.Failure{Message: v.Refused})
 	}
 	rules := m.rules(t, c, v, withheld)
 	if len(rules) == 0 && !withheld && !c.Repeat {
@@ -226,7 +226,7 @@ func (m *Machine) judge(t *thread, c *call, v step.Verdict, withheld bool) error
 	if t.Talk != nil {
 		// Nobody is asked again for what was just rejected.
 		if vote, ok := t.Talk.Rejected[c.Asked]; ok {
-			c.Denied, c.Vote = step.Rejected, vote
+			c.Denied, c.Vote = record.Rejected, vote
 			return nil
 		}
 	}
@@ -235,7 +235,7 @@ func (m *Machine) judge(t *thread, c *call, v step.Verdict, withheld bool) error
 
 // rules lists the rules that want approval for the call: those from before an edit, the pinned one, then today's.
 // unchecked is set when the verdict does not cover the pinned condition.
-func (m *Machine) rules(t *thread, c *call, v step.Verdict, unchecked bool) []approval.Rule {
+func (m *Machine) rules(t *thread, c *call, v record.Verdict, unchecked bool) []approval.Rule {
 	rules := slices.Clone(c.Floor)
 	pinned := m.pinned(t, c)
 	if asks, known := pinned.asks(c.Args); asks || !known && (v.When || unchecked) {
@@ -251,7 +251,7 @@ func (m *Machine) rules(t *thread, c *call, v step.Verdict, unchecked bool) []ap
 }
 
 // adds is false only for what the first release recorded, where a later rule could displace an earlier one.
-func (m *Machine) adds(v step.Verdict) bool { return v.Adds || m.s.Version > 1 }
+func (m *Machine) adds(v record.Verdict) bool { return v.Adds || m.s.Version > 1 }
 
 // subjectArgs is the longest text of arguments that a request's subject repeats.
 const subjectArgs = 200
@@ -263,7 +263,7 @@ func (c *call) String() string {
 	return c.Tool
 }
 
-func (m *Machine) request(t *thread, c *call, v step.Verdict) approval.Request {
+func (m *Machine) request(t *thread, c *call, v record.Verdict) approval.Request {
 	r := approval.Request{
 		Kind: approval.KindTool, Subject: "Call " + c.String(), Tool: c.Tool, Args: c.Args,
 		Binding: v.Binding, Destination: v.Destination, Editable: v.Editable,
@@ -284,11 +284,15 @@ func (p Policy) Edits(fromModel bool) Editable {
 	return *p.Editable
 }
 
-func (m *Machine) toolReturned(e step.Returned) error { return m.returned(step.KindToolReturned, e) }
+func (m *Machine) toolReturned(e record.Returned) error {
+	return m.returned(record.KindToolReturned, e)
+}
 
-func (m *Machine) funcReturned(e step.Returned) error { return m.returned(step.KindFuncReturned, e) }
+func (m *Machine) funcReturned(e record.Returned) error {
+	return m.returned(record.KindFuncReturned, e)
+}
 
-func (m *Machine) returned(kind string, e step.Returned) error {
+func (m *Machine) returned(kind string, e record.Returned) error {
 	if e.Unknown == "" && e.Failure == nil && e.Withheld == nil && len(e.Value) == 0 {
 		return errors.New("it says nothing of the call")
 	}

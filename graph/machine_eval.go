@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/paraph-go/paraph/internal/expr"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // errSuspended unwinds a phase that needs an answer from the boundary.
@@ -20,7 +20,7 @@ var errSuspended = errors.New("waiting for an evaluation")
 // values. The first time it suspends the phase, which then runs again from its
 // start and finds the answer here. So a phase changes nothing before its last
 // evaluation has returned.
-func (m *Machine) attested(t *thread, e step.Evaluate) (json.RawMessage, error) {
+func (m *Machine) attested(t *thread, e record.Evaluate) (json.RawMessage, error) {
 	if t.used < len(t.Evals) {
 		answer := t.Evals[t.used]
 		t.used++
@@ -32,14 +32,14 @@ func (m *Machine) attested(t *thread, e step.Evaluate) (json.RawMessage, error) 
 	hide := e.Hide
 	e.Command = m.command(t)
 	e.Hide = hide
-	if err := m.issue(t, step.KindEvaluate, e.Call, t.labels(), e); err != nil {
+	if err := m.issue(t, record.KindEvaluate, e.Call, t.labels(), e); err != nil {
 		return nil, err
 	}
 	t.Awaits, t.AwaitsEval = e.Call, true
 	return nil, errSuspended
 }
 
-func (m *Machine) evaluated(e step.Evaluated) error {
+func (m *Machine) evaluated(e record.Evaluated) error {
 	t := m.s.Threads[m.s.InFlight[e.Call]]
 	if t == nil || t.Awaits != e.Call || !t.AwaitsEval {
 		return errUnasked
@@ -47,7 +47,7 @@ func (m *Machine) evaluated(e step.Evaluated) error {
 	if e.Failure == nil && len(e.Value) == 0 {
 		return errors.New("it has neither a value nor a failure")
 	}
-	m.emit(step.KindEvaluated, t.labels(), e)
+	m.emit(record.KindEvaluated, t.labels(), e)
 	delete(m.s.InFlight, e.Call)
 	t.Awaits, t.AwaitsEval, t.Evals = 0, false, append(t.Evals, e)
 	m.wake(t)
@@ -55,8 +55,8 @@ func (m *Machine) evaluated(e step.Evaluated) error {
 }
 
 // variables returns all that an expression at t can read.
-func (m *Machine) variables(t *thread) step.Values {
-	vars := step.Values{}
+func (m *Machine) variables(t *thread) record.Values {
+	vars := record.Values{}
 	for name := range m.graph(t).Channels {
 		vars[name], _ = m.channel(t, name)
 	}
@@ -66,7 +66,7 @@ func (m *Machine) variables(t *thread) step.Values {
 
 // derive evaluates source in the Machine where that gives what real values
 // would. Otherwise ok is false, and read holds the variables that source needs.
-func derive(source string, vars step.Values) (value json.RawMessage, read step.Values, ok bool, err error) {
+func derive(source string, vars record.Values) (value json.RawMessage, read record.Values, ok bool, err error) {
 	if placeholder.In(source) {
 		return nil, vars, false, nil
 	}
@@ -74,7 +74,7 @@ func derive(source string, vars step.Values) (value json.RawMessage, read step.V
 	if err != nil {
 		return nil, nil, true, err
 	}
-	read, masked := step.Values{}, false
+	read, masked := record.Values{}, false
 	for _, name := range e.Vars() {
 		if v, ok := vars[name]; ok {
 			read[name], masked = v, masked || placeholder.In(v)
@@ -92,7 +92,7 @@ func derive(source string, vars step.Values) (value json.RawMessage, read step.V
 		return nil, read, !placeholder.In(err.Error()), err
 	}
 	// Text that came out shaped like a placeholder must not be taken for one.
-	return value, read, len(value) <= step.Inline && !placeholder.In(value), nil
+	return value, read, len(value) <= record.Inline && !placeholder.In(value), nil
 }
 
 // evaluate gives the value of an expression. If want names a JSON type, a
@@ -100,7 +100,7 @@ func derive(source string, vars step.Values) (value json.RawMessage, read step.V
 func (m *Machine) evaluate(t *thread, op, source, want string, hide bool) (json.RawMessage, error) {
 	value, read, ok, err := derive(source, m.variables(t))
 	if _, opaque := placeholder.Whole(value); !ok || err == nil && (opaque && want != "" || hide && !opaque) {
-		value, err = m.attested(t, step.Evaluate{Command: step.Command{Hide: hide}, Op: op, Source: source, Vars: read})
+		value, err = m.attested(t, record.Evaluate{Command: record.Command{Hide: hide}, Op: op, Source: source, Vars: read})
 	}
 	if err == nil && want != "" && jsonv.Type(value) != want {
 		err = fmt.Errorf("%s is of type %s, not %s", source, jsonv.Type(value), want)
@@ -109,7 +109,7 @@ func (m *Machine) evaluate(t *thread, op, source, want string, hide bool) (json.
 }
 
 func (m *Machine) condition(t *thread, source string) (bool, error) {
-	value, err := m.evaluate(t, step.OpCondition, source, "boolean", false)
+	value, err := m.evaluate(t, record.OpCondition, source, "boolean", false)
 	return string(value) == "true", err
 }
 
@@ -117,7 +117,7 @@ func (m *Machine) condition(t *thread, source string) (bool, error) {
 func (m *Machine) render(t *thread, template json.RawMessage, hide bool) (json.RawMessage, error) {
 	genuine := placeholder.All(string(template))
 	value, err := expr.Render(template, func(source string) (json.RawMessage, error) {
-		v, err := m.evaluate(t, step.OpValue, source, "", hide)
+		v, err := m.evaluate(t, record.OpValue, source, "", hide)
 		genuine = append(genuine, placeholder.All(string(v))...)
 		return v, err
 	})
@@ -142,7 +142,7 @@ func (m *Machine) text(t *thread, template string) (string, error) {
 }
 
 // reduce returns the value of def's channel after a write.
-func (m *Machine) reduce(t *thread, def *Definition, w step.Write, current json.RawMessage) (json.RawMessage, error) {
+func (m *Machine) reduce(t *thread, def *Definition, w record.Write, current json.RawMessage) (json.RawMessage, error) {
 	c, ok := def.Channels[w.Channel]
 	if !ok {
 		return nil, fmt.Errorf("the graph has no channel %q", w.Channel)
@@ -157,12 +157,12 @@ func (m *Machine) reduce(t *thread, def *Definition, w step.Write, current json.
 		if err != nil {
 			return nil, fmt.Errorf("channel %s: %w", w.Channel, err)
 		}
-		if len(value) <= step.Inline {
+		if len(value) <= record.Inline {
 			return value, nil
 		}
 	}
-	return m.attested(t, step.Evaluate{
-		Command: step.Command{Hide: c.NoLog}, Op: step.OpWrite, Value: w.Value,
-		Channel: &step.Channel{Name: w.Channel, Type: string(c.Type), Reducer: string(c.Reducer), Current: current},
+	return m.attested(t, record.Evaluate{
+		Command: record.Command{Hide: c.NoLog}, Op: record.OpWrite, Value: w.Value,
+		Channel: &record.Channel{Name: w.Channel, Type: string(c.Type), Reducer: string(c.Reducer), Current: current},
 	})
 }

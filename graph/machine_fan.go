@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/paraph-go/paraph/internal/expr"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 const (
@@ -28,7 +28,7 @@ type fan struct {
 	// Items holds the elements that have no thread yet.
 	Items   []json.RawMessage `json:"items,omitempty"`
 	Outputs []json.RawMessage `json:"outputs,omitempty"`
-	Writes  [][]step.Write    `json:"writes,omitempty"`
+	Writes  [][]record.Write  `json:"writes,omitempty"`
 	Held    int               `json:"held,omitempty"`
 	// Bulky lists the slots whose output is still to be put by reference.
 	Bulky []int `json:"bulky,omitempty"`
@@ -46,7 +46,7 @@ func (t *thread) branch(node string) *thread {
 }
 
 func (m *Machine) openParallel(t *thread, nodes []string) error {
-	t.Fan = &fan{Writes: make([][]step.Write, len(nodes))}
+	t.Fan = &fan{Writes: make([][]record.Write, len(nodes))}
 	for _, node := range nodes {
 		m.fork(t, t.branch(node))
 	}
@@ -55,7 +55,7 @@ func (m *Machine) openParallel(t *thread, nodes []string) error {
 }
 
 func (m *Machine) openEach(t *thread, e *Each) error {
-	list, err := m.evaluate(t, step.OpItems, expr.Bare(e.In), "array", false)
+	list, err := m.evaluate(t, record.OpItems, expr.Bare(e.In), "array", false)
 	if err != nil {
 		return err
 	}
@@ -63,8 +63,8 @@ func (m *Machine) openEach(t *thread, e *Each) error {
 	if err := json.Unmarshal(list, &items); err != nil {
 		return err
 	}
-	if len(items) > step.MaxItems {
-		return limitf("each takes at most %d elements, and was given %d", step.MaxItems, len(items))
+	if len(items) > record.MaxItems {
+		return limitf("each takes at most %d elements, and was given %d", record.MaxItems, len(items))
 	}
 	// Better to refuse now than to fail with half of the elements done.
 	if left := m.stepLimit() - m.s.Steps; len(items) > left {
@@ -81,7 +81,7 @@ func (m *Machine) openGraph(t *thread, g *Subgraph) error {
 	}
 	// An input stands in for the channel's default, so no reducer applies.
 	inner := &Definition{Channels: map[string]Channel{}}
-	given := step.Values{}
+	given := record.Values{}
 	for _, name := range slices.Sorted(maps.Keys(g.Input)) {
 		if c, ok := g.Definition.Channels[name]; ok {
 			c.Reducer = Replace
@@ -91,7 +91,7 @@ func (m *Machine) openGraph(t *thread, g *Subgraph) error {
 		if err != nil {
 			return err
 		}
-		if given[name], err = m.reduce(t, inner, step.Write{Channel: name, Value: value}, nil); err != nil {
+		if given[name], err = m.reduce(t, inner, record.Write{Channel: name, Value: value}, nil); err != nil {
 			return err
 		}
 	}
@@ -123,7 +123,7 @@ func (m *Machine) joined(t, child *thread, h *halt) {
 func (m *Machine) workFan(t *thread, n Node) error {
 	f := t.Fan
 	if len(f.Bulky) > 0 {
-		reference, err := m.attested(t, step.Evaluate{Op: step.OpSpill, Value: f.Outputs[f.Bulky[0]]})
+		reference, err := m.attested(t, record.Evaluate{Op: record.OpSpill, Value: f.Outputs[f.Bulky[0]]})
 		if err != nil {
 			return err
 		}
@@ -144,7 +144,7 @@ func (m *Machine) workFan(t *thread, n Node) error {
 	case n.Graph != nil:
 		m.yield(t, n.Graph.Output, f.Outputs[0])
 	default:
-		writes, values := slices.Concat(f.Writes...), step.Values{}
+		writes, values := slices.Concat(f.Writes...), record.Values{}
 		for _, w := range writes {
 			values[w.Channel] = w.Value
 		}

@@ -8,22 +8,22 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // halt is why a thread is ending early. A halted thread starts nothing, and
 // lives on until all that it had in flight is on the record.
 type halt struct {
 	Status string `json:"status"`
-	step.Failure
+	record.Failure
 	// Imposed is set when the halt reaches past the node, so its onError does not apply.
 	Imposed bool `json:"imposed,omitempty"`
 }
 
 func (m *Machine) fail(t *thread, err error) {
-	h := halt{Status: step.Failed, Failure: step.Failure{Message: fmt.Sprintf("node %s: %v", t.path(), err)}}
-	if f := new(step.Failure); errors.As(err, &f) {
+	h := halt{Status: record.Failed, Failure: record.Failure{Message: fmt.Sprintf("node %s: %v", t.path(), err)}}
+	if f := new(record.Failure); errors.As(err, &f) {
 		h.Code = f.Code
 	}
 	m.raise(t, h)
@@ -31,7 +31,7 @@ func (m *Machine) fail(t *thread, err error) {
 
 // end halts the whole run with a status that people chose.
 func (m *Machine) end(t *thread, status, why string) {
-	m.raise(t, halt{Status: status, Failure: step.Failure{Message: why}})
+	m.raise(t, halt{Status: status, Failure: record.Failure{Message: why}})
 }
 
 // raise halts all that a fault of t will end: up to the node whose onError
@@ -48,7 +48,7 @@ func (m *Machine) raise(t *thread, h halt) {
 	m.stop(t, h)
 }
 
-func (h *halt) catchable() bool { return h.Status == step.Failed && h.Code == "" && !h.Imposed }
+func (h *halt) catchable() bool { return h.Status == record.Failed && h.Code == "" && !h.Imposed }
 
 // stop halts t and everything below it. The first cause stands, unless onError
 // could catch it and not the second.
@@ -58,7 +58,7 @@ func (m *Machine) stop(t *thread, h halt) {
 	}
 	if t.Awaits != 0 && !t.AwaitsEval && !t.Talk.Abandoned {
 		t.Talk.Abandoned = true
-		m.emit(step.KindModelAbandon, t.labels(), step.ModelAbandon{Call: t.Awaits})
+		m.emit(record.KindModelAbandon, t.labels(), record.ModelAbandon{Call: t.Awaits})
 	}
 	for _, c := range t.Calls {
 		if c.Stage != asking {
@@ -71,7 +71,7 @@ func (m *Machine) stop(t *thread, h halt) {
 			}
 			m.doubt(t, c)
 		}
-		m.closeRequest(t, c, step.Withdrawn)
+		m.closeRequest(t, c, record.Withdrawn)
 	}
 	if t.Fan != nil {
 		imposed := h
@@ -99,7 +99,7 @@ func (m *Machine) unwind(t *thread) {
 		handler = m.node(t).OnError
 	}
 	if t.Step != 0 {
-		m.emit(step.KindNodeFailed, t.labels(), step.NodeFailed{Step: t.Step, Status: h.Status, Error: h.Message, Next: handler})
+		m.emit(record.KindNodeFailed, t.labels(), record.NodeFailed{Step: t.Step, Status: h.Status, Error: h.Message, Next: handler})
 	}
 	if handler == "" {
 		m.exit(t, h)
@@ -110,8 +110,8 @@ func (m *Machine) unwind(t *thread) {
 }
 
 // with returns a copy of values that also has name.
-func with(values step.Values, name string, value []byte) step.Values {
-	out := step.Values{}
+func with(values record.Values, name string, value []byte) record.Values {
+	out := record.Values{}
 	maps.Copy(out, values)
 	out[name] = value
 	return out
@@ -124,7 +124,7 @@ func (m *Machine) exit(t *thread, h *halt) {
 		m.joined(m.s.Threads[t.Parent], t, h)
 		return
 	}
-	result := &step.Finished{Status: step.Completed, Channels: step.Values{}, Usage: m.s.Usage}
+	result := &record.Finished{Status: record.Completed, Channels: record.Values{}, Usage: m.s.Usage}
 	maps.Copy(result.Channels, t.Channels)
 	if h != nil {
 		result.Status, result.Error, result.Code = h.Status, h.Message, h.Code
@@ -134,18 +134,18 @@ func (m *Machine) exit(t *thread, h *halt) {
 		result.Error = strings.TrimPrefix(result.Error+"; "+doubts, "; ")
 	}
 	m.s.Result, m.s.Ready = result, nil
-	if err := m.emitBounded(step.KindFinished, nil, result); err != nil {
-		*result = step.Finished{Status: step.Failed, Channels: step.Values{}, Error: err.Error(), Code: step.CodeLimit}
-		m.emit(step.KindFinished, nil, result)
+	if err := m.emitBounded(record.KindFinished, nil, result); err != nil {
+		*result = record.Finished{Status: record.Failed, Channels: record.Values{}, Error: err.Error(), Code: record.CodeLimit}
+		m.emit(record.KindFinished, nil, result)
 	}
 }
 
-func (m *Machine) stopped(e step.Stopped) error {
-	if e.Status != step.Cancelled && e.Status != step.Failed {
+func (m *Machine) stopped(e record.Stopped) error {
+	if e.Status != record.Cancelled && e.Status != record.Failed {
 		return errors.New("only a cancellation or a failure stops a run from outside")
 	}
-	m.emit(step.KindStopped, nil, e)
+	m.emit(record.KindStopped, nil, e)
 	m.s.Stopped = true
-	m.stop(m.s.Threads[rootThread], halt{Status: e.Status, Failure: step.Failure{Message: e.Error, Code: step.CodeStopped}, Imposed: true})
+	m.stop(m.s.Threads[rootThread], halt{Status: e.Status, Failure: record.Failure{Message: e.Error, Code: record.CodeStopped}, Imposed: true})
 	return nil
 }

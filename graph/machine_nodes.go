@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 func (m *Machine) openSet(t *thread, set map[string]json.RawMessage) error {
-	values := step.Values{}
+	values := record.Values{}
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		value, err := m.render(t, set[name], m.hides(t, name))
 		if err != nil {
@@ -30,17 +30,17 @@ func (m *Machine) openSet(t *thread, set map[string]json.RawMessage) error {
 }
 
 // yieldAll ends a node's work with writes to several channels, in the order of their names.
-func (m *Machine) yieldAll(t *thread, values step.Values) {
+func (m *Machine) yieldAll(t *thread, values record.Values) {
 	m.yield(t, "", jsonv.Encode(values))
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		t.Writes = append(t.Writes, step.Write{Channel: name, Value: values[name]})
+		t.Writes = append(t.Writes, record.Write{Channel: name, Value: values[name]})
 	}
 }
 
 func (m *Machine) openReject(t *thread, reason string) error {
 	reason, err := m.text(t, reason)
 	if err == nil {
-		m.end(t, step.Rejected, reason)
+		m.end(t, record.Rejected, reason)
 	}
 	return err
 }
@@ -65,7 +65,7 @@ func (m *Machine) closeGate(t *thread, g *Gate) error {
 		By       string `json:"by"`
 		Decision string `json:"decision"`
 		Reason   string `json:"reason"`
-	}{Decision: step.Expired}
+	}{Decision: record.Expired}
 	if c.Vote != nil {
 		answer.By, answer.Decision, answer.Reason = c.Vote.By, string(c.Vote.Answer), c.Vote.Reason
 	}
@@ -77,9 +77,9 @@ func (m *Machine) closeGate(t *thread, g *Gate) error {
 // no handler it ends the run with that status, and returns false.
 func (m *Machine) divert(t *thread, c *call, onReject, onExpire string) bool {
 	switch c.Denied {
-	case step.Rejected:
+	case record.Rejected:
 		t.Goto = onReject
-	case step.Expired:
+	case record.Expired:
 		t.Goto = onExpire
 	default:
 		return true
@@ -132,11 +132,11 @@ func (m *Machine) openFunc(t *thread, name string) error {
 
 // callFunc issues a function call. number is that of its grant, or zero.
 func (m *Machine) callFunc(t *thread, c *call, number int) error {
-	cmd := step.FuncCall{
+	cmd := record.FuncCall{
 		Command: m.callCommand(t, c, number), Func: c.Tool, State: m.variables(t),
 		NoLog: m.noLogChannels(t), Pure: slices.Contains(m.s.Pure, c.Tool),
 	}
-	return m.launch(t, c, running, step.KindFuncCall, cmd.Call, cmd)
+	return m.launch(t, c, running, record.KindFuncCall, cmd.Call, cmd)
 }
 
 func (m *Machine) noLogChannels(t *thread) []string {
@@ -158,7 +158,7 @@ func (m *Machine) closeFunc(t *thread) error {
 	if c.Failure != nil {
 		return fmt.Errorf("func %s: %w", c.Tool, c.Failure)
 	}
-	values := step.Values{}
+	values := record.Values{}
 	if jsonv.Type(c.Value) != "null" && json.Unmarshal(c.Value, &values) != nil {
 		return errors.New("a function must return an object of channels")
 	}

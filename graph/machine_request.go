@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 const (
@@ -31,7 +31,7 @@ func (m *Machine) ask(t *thread, c *call, r approval.Request, rules ...approval.
 	}
 	r.Approvals = slices.DeleteFunc(append([]approval.Vote{}, r.Approvals...), func(v approval.Vote) bool { return !r.Heeds(v) })
 	r.ID = r.Identify(m.s.Nonce)
-	if err := m.emitBounded(step.KindRequestOpened, requestLabels(&r), m.opened(t, c, &r)); err != nil {
+	if err := m.emitBounded(record.KindRequestOpened, requestLabels(&r), m.opened(t, c, &r)); err != nil {
 		return err
 	}
 	c.Stage, c.Request, c.Vote = asking, &r, nil
@@ -39,8 +39,8 @@ func (m *Machine) ask(t *thread, c *call, r approval.Request, rules ...approval.
 	return nil
 }
 
-func (m *Machine) opened(t *thread, c *call, r *approval.Request) step.Opened {
-	o := step.Opened{Request: *r, FromModel: c.ID != "", Hide: c.Hide, Text: c.Text, Func: c.Func}
+func (m *Machine) opened(t *thread, c *call, r *approval.Request) record.Opened {
+	o := record.Opened{Request: *r, FromModel: c.ID != "", Hide: c.Hide, Text: c.Text, Func: c.Func}
 	if r.Kind == approval.KindOutcome {
 		o.Interrupted = c.Interrupted
 	}
@@ -56,7 +56,7 @@ func (m *Machine) opened(t *thread, c *call, r *approval.Request) step.Opened {
 }
 
 func requestLabels(r *approval.Request) map[string]string {
-	return map[string]string{step.LabelNode: r.Node, step.LabelRequest: r.ID}
+	return map[string]string{record.LabelNode: r.Node, record.LabelRequest: r.ID}
 }
 
 // asked finds an open request, or says why it takes no decision.
@@ -65,7 +65,7 @@ func (m *Machine) asked(id string) (*thread, *call, error) {
 		i := slices.IndexFunc(t.Calls, func(c *call) bool { return c.Stage == asking && c.Request.ID == id })
 		return t, t.Calls[i], nil
 	}
-	if i := slices.IndexFunc(m.s.Closed, func(c step.Closed) bool { return c.Request == id }); i >= 0 {
+	if i := slices.IndexFunc(m.s.Closed, func(c record.Closed) bool { return c.Request == id }); i >= 0 {
 		return nil, nil, m.s.Closed[i].Err()
 	}
 	return nil, nil, approval.ErrNotFound
@@ -74,8 +74,8 @@ func (m *Machine) asked(id string) (*thread, *call, error) {
 // closeRequest closes c's request and returns it. The caller settles c or sends it on.
 func (m *Machine) closeRequest(t *thread, c *call, outcome string) *approval.Request {
 	r := c.Request
-	closed := step.Closed{Request: r.ID, Outcome: outcome}
-	m.emit(step.KindRequestClosed, requestLabels(r), closed)
+	closed := record.Closed{Request: r.ID, Outcome: outcome}
+	m.emit(record.KindRequestClosed, requestLabels(r), closed)
 	delete(m.s.Asking, r.ID)
 	m.s.Closed = last(append(m.s.Closed, closed), keptClosed)
 	c.Stage, c.Request = settled, nil
@@ -103,7 +103,7 @@ func (m *Machine) Request(id string) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	return Record{Kind: step.KindRequestOpened, Labels: requestLabels(c.Request), Data: jsonv.Encode(m.opened(t, c, c.Request))}, nil
+	return Record{Kind: record.KindRequestOpened, Labels: requestLabels(c.Request), Data: jsonv.Encode(m.opened(t, c, c.Request))}, nil
 }
 
 // Targets returns the channels that the result of an open request's call may be written to.
@@ -123,7 +123,7 @@ func (m *Machine) Targets(request string) map[string]Channel {
 
 // policyRead tightens a request and drops the approvals that no longer stand.
 // It leaves no record when it changes nothing.
-func (m *Machine) policyRead(e step.PolicyRead) error {
+func (m *Machine) policyRead(e record.PolicyRead) error {
 	_, c, err := m.asked(e.Request)
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (m *Machine) policyRead(e step.PolicyRead) error {
 	e.Adds = e.Adds || m.s.Version > 1
 	r := e.Apply(*c.Request)
 	if !bytes.Equal(jsonv.Encode(r), jsonv.Encode(c.Request)) {
-		m.emit(step.KindPolicyRead, requestLabels(&r), e)
+		m.emit(record.KindPolicyRead, requestLabels(&r), e)
 		c.Request = &r
 	}
 	return nil
@@ -143,11 +143,11 @@ func (m *Machine) refused(e approval.Refusal) error {
 		labels = requestLabels(c.Request)
 		c.Request.Refused = last(append(c.Request.Refused, e), keptRefusals)
 	}
-	m.emit(step.KindRefusal, labels, e)
+	m.emit(record.KindRefusal, labels, e)
 	return nil
 }
 
-func (m *Machine) timerFired(e step.TimerFired) error {
+func (m *Machine) timerFired(e record.TimerFired) error {
 	t, c, err := m.asked(e.Request)
 	if err != nil {
 		return err
@@ -155,14 +155,14 @@ func (m *Machine) timerFired(e step.TimerFired) error {
 	if !c.Request.Overdue(m.now) {
 		return errors.New("the request has not reached a deadline")
 	}
-	m.emit(step.KindTimerFired, requestLabels(c.Request), e)
-	m.closeRequest(t, c, step.Expired)
-	c.Denied = step.Expired
+	m.emit(record.KindTimerFired, requestLabels(c.Request), e)
+	m.closeRequest(t, c, record.Expired)
+	c.Denied = record.Expired
 	return nil
 }
 
 // decided takes a decision. One that the rules refuse is an error, and changes nothing.
-func (m *Machine) decided(e step.Decided) error {
+func (m *Machine) decided(e record.Decided) error {
 	e.At = m.now
 	t, c, err := m.asked(e.Request)
 	if err != nil {
@@ -182,13 +182,13 @@ func (m *Machine) decided(e step.Decided) error {
 	if edited && (e.Edit == nil || e.Edit.Refused != "" || c.Func) {
 		return fmt.Errorf("%w: the edited arguments were not accepted", approval.ErrMalformed)
 	}
-	m.emit(step.KindDecision, requestLabels(c.Request), e)
+	m.emit(record.KindDecision, requestLabels(c.Request), e)
 	vote := e.Vote
 
 	switch {
 	case e.Answer == approval.Reject:
-		m.closeRequest(t, c, step.Rejected)
-		c.Denied, c.Vote = step.Rejected, &vote
+		m.closeRequest(t, c, record.Rejected)
+		c.Denied, c.Vote = record.Rejected, &vote
 		if t.Talk != nil {
 			t.Talk.reject(c)
 		}
@@ -208,7 +208,7 @@ func (m *Machine) settleOutcome(t *thread, c *call, vote approval.Vote) {
 	if c.Request.Count(vote); !c.Request.Granted() {
 		return
 	}
-	r := m.closeRequest(t, c, step.Settled)
+	r := m.closeRequest(t, c, record.Settled)
 	if vote.Answer == approval.NotHappened {
 		c.Repeat = true
 		m.proceed(t, func() error { return m.attempt(t, c) })
@@ -224,8 +224,8 @@ func (m *Machine) settleOutcome(t *thread, c *call, vote approval.Vote) {
 
 // replace swaps a request for one with edited arguments, which needs no less.
 // The editor's approval is its first, if they hold a role that it needs.
-func (m *Machine) replace(t *thread, c *call, e step.Decided) error {
-	old := m.closeRequest(t, c, step.Replaced)
+func (m *Machine) replace(t *thread, c *call, e record.Decided) error {
+	old := m.closeRequest(t, c, record.Replaced)
 	c.Args, c.EditedBy = e.Args, e.By
 	if m.adds(*e.Edit) {
 		floor := old.Rules()
@@ -250,7 +250,7 @@ func (m *Machine) grant(t *thread, c *call) error {
 	if !c.Request.Granted() {
 		return nil
 	}
-	r := m.closeRequest(t, c, step.Approved)
+	r := m.closeRequest(t, c, record.Approved)
 	if r.Kind == approval.KindGate {
 		c.Vote = &r.Approvals[len(r.Approvals)-1]
 		return nil

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/simulate"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
 	"github.com/paraph-go/paraph/replay"
 )
 
@@ -50,8 +50,8 @@ nodes:
 `
 )
 
-func returning(size int) map[string][]step.Returned {
-	return map[string][]step.Returned{"get": {simulate.Return(`"` + strings.Repeat("x", size) + `"`)}}
+func returning(size int) map[string][]record.Returned {
+	return map[string][]record.Returned{"get": {simulate.Return(`"` + strings.Repeat("x", size) + `"`)}}
 }
 
 func eachScript(elements, resultSize int) simulate.Script {
@@ -59,15 +59,15 @@ func eachScript(elements, resultSize int) simulate.Script {
 }
 
 func agentScript(turns, callsPerTurn, resultSize int) simulate.Script {
-	reply := step.ModelReplied{Calls: slices.Repeat(simulate.Call("get", "{}").Calls, callsPerTurn)}
-	replies := append(slices.Repeat([]step.ModelReplied{reply}, turns), simulate.Say("Done."))
-	return simulate.Script{Replies: map[string][]step.ModelReplied{"bot": replies}, Results: returning(resultSize)}
+	reply := record.ModelReplied{Calls: slices.Repeat(simulate.Call("get", "{}").Calls, callsPerTurn)}
+	replies := append(slices.Repeat([]record.ModelReplied{reply}, turns), simulate.Say("Done."))
+	return simulate.Script{Replies: map[string][]record.ModelReplied{"bot": replies}, Results: returning(resultSize)}
 }
 
 func complete(tb testing.TB, def *graph.Definition, s simulate.Script) *simulate.Run {
 	tb.Helper()
 	run := must(simulate.Play(def, s))
-	if run.Result.Status != step.Completed {
+	if run.Result.Status != record.Completed {
 		tb.Fatalf("the run is %s: %s", run.Result.Status, run.Result.Error)
 	}
 	return run
@@ -101,10 +101,10 @@ func TestManyResultsGoByReference(t *testing.T) {
 		t.Errorf("each collected %s outputs", got)
 	}
 	for _, r := range complete(t, parse(agentGraph), agentScript(1, count, size)).Records {
-		if r.Kind != step.KindModelCall {
+		if r.Kind != record.KindModelCall {
 			continue
 		}
-		if call := simulate.Read[step.ModelCall](r.Record); call.Turn == 1 && (len(call.Messages) != count || !strings.HasPrefix(call.Messages[count-1].Text, "[LARGE_")) {
+		if call := simulate.Read[record.ModelCall](r.Record); call.Turn == 1 && (len(call.Messages) != count || !strings.HasPrefix(call.Messages[count-1].Text, "[LARGE_")) {
 			t.Errorf("the model got %d results, in %d bytes", len(call.Messages), len(r.Data))
 		}
 	}
@@ -113,11 +113,11 @@ func TestManyResultsGoByReference(t *testing.T) {
 func TestLimitsRefuseBeforeAnyCall(t *testing.T) {
 	wide := strings.Replace(agentGraph, "prompt: Go.", `prompt: "`+strings.Repeat("{{ page }}", 40)+`"`, 1) + "channels: {page: {type: string}}"
 	for want, run := range map[string]*simulate.Run{
-		"at most 10000 elements": must(simulate.Play(parse(eachGraph), eachScript(step.MaxItems+1, 1))),
+		"at most 10000 elements": must(simulate.Play(parse(eachGraph), eachScript(record.MaxItems+1, 1))),
 		"the limit is 1024 KiB":  must(simulate.Play(parse(wide), simulate.Script{Input: `{"page": "` + strings.Repeat("x", 30_000) + `"}`})),
 	} {
 		called := slices.ContainsFunc(run.Records, func(r simulate.Entry) bool { return strings.HasSuffix(r.Kind, ".call") })
-		if called || run.Result.Code != step.CodeLimit || !strings.Contains(run.Result.Error, want) {
+		if called || run.Result.Code != record.CodeLimit || !strings.Contains(run.Result.Error, want) {
 			t.Errorf("want %q and no call; got %q, and a call: %v", want, run.Result.Error, called)
 		}
 	}
@@ -125,36 +125,36 @@ func TestLimitsRefuseBeforeAnyCall(t *testing.T) {
 
 func TestLongLoopReturnsToItsDriver(t *testing.T) {
 	run := must(simulate.Start(parse(loopGraph), simulate.Script{Input: `{"until": 1000000}`}))
-	if !run.Machine.Busy() || run.Machine.Status() != step.Running {
+	if !run.Machine.Busy() || run.Machine.Status() != record.Running {
 		t.Fatalf("the Machine is %s, and not busy", run.Machine.Status())
 	}
 	before := jsonv.Encode(run.Machine)
-	must(0, run.Apply(step.KindCheckpoint, step.Checkpoint{State: "digest"}))
+	must(0, run.Apply(record.KindCheckpoint, record.Checkpoint{State: "digest"}))
 	if string(jsonv.Encode(run.Machine)) != string(before) {
 		t.Error("the state moved on after its checkpoint")
 	}
 	must(0, run.Cancel())
-	if run.Machine.Status() != step.Cancelled {
+	if run.Machine.Status() != record.Cancelled {
 		t.Errorf("after a cancellation the run is %s", run.Machine.Status())
 	}
 }
 
 func TestLongLoopReplays(t *testing.T) {
 	run := complete(t, parse(loopGraph), simulate.Script{Input: `{"until": 300}`, Reload: true})
-	paused := slices.ContainsFunc(run.Records, func(r simulate.Entry) bool { return r.Kind == step.KindContinued })
+	paused := slices.ContainsFunc(run.Records, func(r simulate.Entry) bool { return r.Kind == record.KindContinued })
 	if report := must(replay.Run(must(run.Evidence()))); !paused || !report.OK() || string(report.Channels["n"]) != "300" {
 		t.Errorf("paused %v, and the replay gives %+v", paused, report)
 	}
 }
 
 func TestResultPastTheRecordLimit(t *testing.T) {
-	b, input := graph.New("wide").Node("done", graph.Node{Set: step.Values{"c0": []byte("1")}}), step.Values{}
+	b, input := graph.New("wide").Node("done", graph.Node{Set: record.Values{"c0": []byte("1")}}), record.Values{}
 	for i := range 40 {
 		b.Channel(fmt.Sprint("c", i), graph.Channel{Type: graph.Any})
 		input[fmt.Sprint("c", i)] = jsonv.Encode(strings.Repeat("x", 30_000))
 	}
 	run := must(simulate.Play(must(b.Compile()), simulate.Script{Input: string(jsonv.Encode(input))}))
-	if run.Machine.Status() != step.Failed || run.Result.Code != step.CodeLimit {
+	if run.Machine.Status() != record.Failed || run.Result.Code != record.CodeLimit {
 		t.Errorf("the run is %s, with code %q", run.Machine.Status(), run.Result.Code)
 	}
 }
@@ -172,7 +172,7 @@ channels: {n: {type: integer}}
 `)
 	run := must(simulate.Start(def, simulate.Script{}))
 	before := len(run.Records)
-	must(0, run.Apply(step.KindPolicyRead, step.PolicyRead{Request: run.Machine.Pending()[0].ID}))
+	must(0, run.Apply(record.KindPolicyRead, record.PolicyRead{Request: run.Machine.Pending()[0].ID}))
 	if !run.Machine.Busy() || len(run.Records) != before {
 		t.Errorf("busy %v, with %d records that no replay could derive", run.Machine.Busy(), len(run.Records)-before)
 	}
@@ -194,7 +194,7 @@ func TestRunsOfLaterReleasesAreRefused(t *testing.T) {
 		strings.Replace(first, `"machine":2`, `"machine":3`, 1),
 		strings.Replace(first, `"start":"bot"`, `"start":"bot","sandbox":true`, 1),
 	} {
-		if _, err := new(graph.Machine).Apply(simulate.Epoch, graph.Record{Kind: step.KindStarted, Data: []byte(later)}); err == nil {
+		if _, err := new(graph.Machine).Apply(simulate.Epoch, graph.Record{Kind: record.KindStarted, Data: []byte(later)}); err == nil {
 			t.Errorf("took %s", later)
 		}
 	}
@@ -218,8 +218,8 @@ func TestFrozenStateCarriesOn(t *testing.T) {
 			t.Fatal(refusal.Message)
 		}
 	}
-	must(0, run.Apply(step.KindToolReturned, step.Returned{Answer: step.Answer{Call: run.InFlight[0].Call}, Value: []byte(`"three"`)}))
-	must(0, run.Apply(step.KindModelReplied, step.ModelReplied{Answer: step.Answer{Call: 1}, Text: "Done."}))
+	must(0, run.Apply(record.KindToolReturned, record.Returned{Answer: record.Answer{Call: run.InFlight[0].Call}, Value: []byte(`"three"`)}))
+	must(0, run.Apply(record.KindModelReplied, record.ModelReplied{Answer: record.Answer{Call: 1}, Text: "Done."}))
 	if got := jsonv.Encode(run.Machine.Channels()); run.Result == nil || string(got) != `{"found":["one","two","three"],"reply":"Done."}` {
 		t.Errorf("the run is %s, with %s", run.Machine.Status(), got)
 	}
@@ -232,7 +232,7 @@ func TestMachineLeavesPlaceholderShapesToTheBoundary(t *testing.T) {
 	} {
 		def := parse(`{name: g, start: s, channels: {a: {type: string}, out: {type: any}}, nodes: {s: {set: {out: "{{ ` + expression + ` }}"}}}}`)
 		run := must(simulate.Start(def, simulate.Script{Input: input}))
-		if len(run.InFlight) != 1 || run.InFlight[0].Kind != step.KindEvaluate {
+		if len(run.InFlight) != 1 || run.InFlight[0].Kind != record.KindEvaluate {
 			t.Errorf("the Machine took %s for %s", expression, run.Machine.Channels()["out"])
 		}
 	}

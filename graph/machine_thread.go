@@ -7,8 +7,8 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/expr"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // thread walks one graph from node to node, or runs one branch of a parallel or each node.
@@ -20,10 +20,10 @@ type thread struct {
 	// Scope locates the thread's graph: "" for the run's, "checks/" for the one that node checks runs.
 	Scope string `json:"scope,omitempty"`
 	// A branch reads its parent's channels through its own, and hands its writes to its parent.
-	Branch   bool         `json:"branch,omitempty"`
-	Channels step.Values  `json:"channels,omitzero"`
-	Locals   step.Values  `json:"locals,omitempty"`
-	Handed   []step.Write `json:"handed,omitempty"`
+	Branch   bool           `json:"branch,omitempty"`
+	Channels record.Values  `json:"channels,omitzero"`
+	Locals   record.Values  `json:"locals,omitempty"`
+	Handed   []record.Write `json:"handed,omitempty"`
 	// Collected is set under an each node, which takes outputs in place of writes.
 	// Hide is set if they are bound for a noLog channel.
 	Collected bool `json:"collected,omitempty"`
@@ -42,7 +42,7 @@ type visit struct {
 	Awaits     int  `json:"awaits,omitempty"`
 	AwaitsEval bool `json:"awaitsEval,omitempty"`
 	// Evals holds the answers that the current phase has had so far; see Machine.attested.
-	Evals []step.Evaluated `json:"evals,omitempty"`
+	Evals []record.Evaluated `json:"evals,omitempty"`
 	used  int
 
 	Calls []*call       `json:"calls,omitempty"`
@@ -50,7 +50,7 @@ type visit struct {
 	Fan   *fan          `json:"fan,omitempty"`
 
 	Output json.RawMessage `json:"output,omitempty"`
-	Writes []step.Write    `json:"writes,omitempty"`
+	Writes []record.Write  `json:"writes,omitempty"`
 	// Goto overrides the node's routes.
 	Goto string `json:"goto,omitempty"`
 	Halt *halt  `json:"halt,omitempty"`
@@ -68,7 +68,7 @@ const (
 
 func (t *thread) path() string { return t.Scope + t.Node }
 
-func (t *thread) labels() map[string]string { return map[string]string{step.LabelNode: t.path()} }
+func (t *thread) labels() map[string]string { return map[string]string{record.LabelNode: t.path()} }
 
 func (m *Machine) spawn(t *thread) {
 	m.s.LastThread++
@@ -145,7 +145,7 @@ func (m *Machine) begin(t *thread, n Node) error {
 	}
 	m.s.Steps++
 	t.Step = m.s.Steps
-	m.emit(step.KindNodeStarted, t.labels(), step.NodeStarted{Step: t.Step, Type: nodeType(n)})
+	m.emit(record.KindNodeStarted, t.labels(), record.NodeStarted{Step: t.Step, Type: nodeType(n)})
 	m.enter(t, opening)
 	return nil
 }
@@ -223,7 +223,7 @@ func (m *Machine) work(t *thread, n Node) error {
 func (m *Machine) yield(t *thread, channel string, output json.RawMessage) {
 	t.Output = output
 	if channel != "" {
-		t.Writes = []step.Write{{Channel: channel, Value: output}}
+		t.Writes = []record.Write{{Channel: channel, Value: output}}
 	}
 	m.enter(t, writing)
 }
@@ -232,7 +232,7 @@ func (m *Machine) yield(t *thread, channel string, output json.RawMessage) {
 func (m *Machine) commit(t *thread) error {
 	// A branch applies its writes only for a handler of its own to read.
 	if !t.Branch || t.Goto != "" {
-		staged := step.Values{}
+		staged := record.Values{}
 		for _, w := range t.Writes {
 			current, ok := staged[w.Channel]
 			if !ok {
@@ -245,7 +245,7 @@ func (m *Machine) commit(t *thread) error {
 			staged[w.Channel] = value
 		}
 		if t.Channels == nil {
-			t.Channels = step.Values{}
+			t.Channels = record.Values{}
 		}
 		maps.Copy(t.Channels, staged)
 	}
@@ -273,11 +273,11 @@ func (m *Machine) route(t *thread, n Node) error {
 	if next == "" {
 		next = End
 	}
-	note := step.NodeFinished{Step: t.Step, Writes: t.Writes, Next: next}
+	note := record.NodeFinished{Step: t.Step, Writes: t.Writes, Next: next}
 	if n.Parallel != nil {
 		note.Writes = nil // each branch has noted its own
 	}
-	if err := m.emitBounded(step.KindNodeFinished, t.labels(), note); err != nil {
+	if err := m.emitBounded(record.KindNodeFinished, t.labels(), note); err != nil {
 		return err
 	}
 	if t.Branch {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/paraph-go/paraph/internal/expr"
+	"github.com/paraph-go/paraph/internal/ground/expr"
 )
 
 // Mermaid draws a valid Definition as a Mermaid flowchart. Gates are hexagons,

@@ -13,9 +13,9 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/simulate"
-	"github.com/paraph-go/paraph/internal/simulate/random"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
+	"github.com/paraph-go/paraph/internal/testkit/simulate/random"
 )
 
 // The seed is fixed unless -rapid.seed gives another.
@@ -41,7 +41,7 @@ func TestEffectsNeverExceedGrants(t *testing.T) {
 		}
 	})
 	for _, situation := range []string{
-		"granted call", "passed gate", step.Rejected, step.Expired, step.Replaced, step.Withdrawn, step.Settled, step.KindPolicyRead, step.KindStopped,
+		"granted call", "passed gate", record.Rejected, record.Expired, record.Replaced, record.Withdrawn, record.Settled, record.KindPolicyRead, record.KindStopped,
 	} {
 		if seen[situation] == 0 {
 			t.Errorf("no run came to this: %s", situation)
@@ -63,18 +63,18 @@ func TestRunsEndWithNothingLeftOver(t *testing.T) {
 				t.Fatalf("a %s record holds a sensitive value: %s", r.Kind, r.Data)
 			}
 			switch r.Kind {
-			case step.KindToolReturned, step.KindFuncReturned:
-				if simulate.Read[step.Returned](r.Record).Unknown != "" {
+			case record.KindToolReturned, record.KindFuncReturned:
+				if simulate.Read[record.Returned](r.Record).Unknown != "" {
 					count["unknown"]++
 				}
-			case step.KindRequestOpened:
-				if simulate.Read[step.Opened](r.Record).Kind == approval.KindOutcome {
+			case record.KindRequestOpened:
+				if simulate.Read[record.Opened](r.Record).Kind == approval.KindOutcome {
 					asked++
 				}
 			}
 		}
-		if ended := count[step.KindNodeFinished] + count[step.KindNodeFailed]; ended != count[step.KindNodeStarted] {
-			t.Fatalf("%d nodes started, and %d ended", count[step.KindNodeStarted], ended)
+		if ended := count[record.KindNodeFinished] + count[record.KindNodeFailed]; ended != count[record.KindNodeStarted] {
+			t.Fatalf("%d nodes started, and %d ended", count[record.KindNodeStarted], ended)
 		}
 		if count["unknown"] != asked {
 			t.Fatalf("%d outcomes were unknown, and people were asked about %d", count["unknown"], asked)
@@ -88,7 +88,7 @@ func TestCompletionOrderDoesNotChangeTheResult(t *testing.T) {
 		one, other := random.Start(t, def, false), random.Start(t, def, false)
 		one.Finish()
 		other.Finish()
-		if one.Result.Status != step.Completed || !reflect.DeepEqual(one.Result, other.Result) {
+		if one.Result.Status != record.Completed || !reflect.DeepEqual(one.Result, other.Result) {
 			t.Fatalf("one order gives %s, and another %s", one.Records[len(one.Records)-1].Data, other.Records[len(other.Records)-1].Data)
 		}
 	})
@@ -144,31 +144,31 @@ func toolRule(tool string, args []byte) *approval.Rule {
 
 func (a *auditor) read(r simulate.Entry) {
 	a.seen[r.Kind]++
-	node, request := r.Labels[step.LabelNode], a.requests[r.Labels[step.LabelRequest]]
+	node, request := r.Labels[record.LabelNode], a.requests[r.Labels[record.LabelRequest]]
 	switch r.Kind {
-	case step.KindRequestOpened:
+	case record.KindRequestOpened:
 		a.opened(simulate.Read[approval.Request](r.Record))
-	case step.KindDecision:
+	case record.KindDecision:
 		request.vote(simulate.Read[approval.Vote](r.Record), r.Time)
-	case step.KindPolicyRead:
-		request.tighten(simulate.Read[step.PolicyRead](r.Record))
-	case step.KindRequestClosed:
-		a.seen[simulate.Read[step.Closed](r.Record).Outcome]++
+	case record.KindPolicyRead:
+		request.tighten(simulate.Read[record.PolicyRead](r.Record))
+	case record.KindRequestClosed:
+		a.seen[simulate.Read[record.Closed](r.Record).Outcome]++
 		if request.Kind == approval.KindGate && request.granted() {
 			a.passes[node]++
 		}
-	case step.KindNodeFinished:
-		next := simulate.Read[step.NodeFinished](r.Record).Next
+	case record.KindNodeFinished:
+		next := simulate.Read[record.NodeFinished](r.Record).Next
 		if gate := a.node(node).Gate; gate != nil && next != gate.OnReject && next != gate.OnExpire {
 			a.seen["passed gate"]++
 			if a.passes[node]--; a.passes[node] < 0 {
 				a.t.Fatalf("the run went through gate %s without a grant", node)
 			}
 		}
-	case step.KindStopped:
+	case record.KindStopped:
 		a.stopped = true
-	case step.KindToolCall, step.KindFuncCall:
-		a.effect(simulate.Read[step.ToolCall](r.Record))
+	case record.KindToolCall, record.KindFuncCall:
+		a.effect(simulate.Read[record.ToolCall](r.Record))
 	}
 }
 
@@ -199,7 +199,7 @@ func (a *account) vote(v approval.Vote, at time.Time) {
 	}
 }
 
-func (a *account) tighten(read step.PolicyRead) {
+func (a *account) tighten(read record.PolicyRead) {
 	a.rule.Quorum = max(a.rule.Quorum, read.Rule.Quorum)
 	if read.Rule.Role != "" {
 		a.rule.Role = read.Rule.Role
@@ -213,7 +213,7 @@ func (a *account) tighten(read step.PolicyRead) {
 	}
 }
 
-func (a *auditor) effect(call step.ToolCall) {
+func (a *auditor) effect(call record.ToolCall) {
 	if a.made[call.Call] || a.stopped {
 		a.t.Fatalf("call %d is made twice, or after the run was stopped", call.Call)
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/schema"
-	"github.com/paraph-go/paraph/internal/yamljson"
+	"github.com/paraph-go/paraph/internal/ground/schema"
+	"github.com/paraph-go/paraph/internal/ground/yamljson"
 )
 
 func readReference(t *testing.T, path string) []byte {

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/simulate"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
 )
 
 // printer writes one run's records, a line each, without what would only be noise.
@@ -41,13 +41,13 @@ func (p *printer) request(name string) string {
 func (p *printer) news(run *simulate.Run) string {
 	var b strings.Builder
 	for _, r := range run.Records[p.printed:] {
-		p.digest = step.Fold(p.digest, jsonv.Encode(r))
-		if r.Kind == step.KindRequestOpened {
-			p.requests = append(p.requests, r.Labels[step.LabelRequest])
+		p.digest = record.Fold(p.digest, jsonv.Encode(r))
+		if r.Kind == record.KindRequestOpened {
+			p.requests = append(p.requests, r.Labels[record.LabelRequest])
 		}
-		line := fmt.Sprintf("  %-14s %s", r.Kind, strings.TrimSpace(r.Labels[step.LabelNode]+" "+fields(r.Data)))
+		line := fmt.Sprintf("  %-14s %s", r.Kind, strings.TrimSpace(r.Labels[record.LabelNode]+" "+fields(r.Data)))
 		b.WriteString(strings.TrimRight(line, " ") + "\n")
-		if r.Kind == step.KindFinished {
+		if r.Kind == record.KindFinished {
 			fmt.Fprintf(&b, "  (bytes %s)\n", p.digest[:12])
 		}
 	}
@@ -67,7 +67,7 @@ func (p *printer) news(run *simulate.Run) string {
 }
 
 func fields(data json.RawMessage) string {
-	content := strict[step.Values](string(data))
+	content := strict[record.Values](string(data))
 	var out []string
 	for _, key := range slices.Sorted(maps.Keys(content)) {
 		value := content[key]

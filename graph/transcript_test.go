@@ -18,9 +18,9 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/simulate"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
 	"github.com/paraph-go/paraph/replay"
 )
 
@@ -151,7 +151,7 @@ func (p *player) parse() *graph.Definition {
 func (p *player) settle() {
 	for {
 		i := slices.IndexFunc(p.run.InFlight, func(c simulate.Command) bool {
-			return !p.holding && (c.Kind == step.KindEvaluate || c.Kind == step.KindToolCheck)
+			return !p.holding && (c.Kind == record.KindEvaluate || c.Kind == record.KindToolCheck)
 		})
 		switch {
 		case i >= 0:
@@ -169,11 +169,11 @@ func (p *player) act(verb, rest string) error {
 	target, body, _ := strings.Cut(rest, " ")
 	switch verb {
 	case "model":
-		return r.Reply(p.command(step.KindModelCall, target), strict[step.ModelReplied](body))
+		return r.Reply(p.command(record.KindModelCall, target), strict[record.ModelReplied](body))
 	case "tool":
-		return r.Return(p.command(step.KindToolCall, target), strict[step.Returned](body))
+		return r.Return(p.command(record.KindToolCall, target), strict[record.Returned](body))
 	case "func":
-		return r.Return(p.command(step.KindFuncCall, target), strict[step.Returned](body))
+		return r.Return(p.command(record.KindFuncCall, target), strict[record.Returned](body))
 	case "approve", "reject", "happened", "not-happened":
 		by, more, _ := strings.Cut(body, " ")
 		vote := approval.Vote{Decision: approval.Decision{Request: p.printer.request(target), Answer: approval.Answer(verb), By: by}}
@@ -183,11 +183,11 @@ func (p *player) act(verb, rest string) error {
 		_, err := r.Decide(vote)
 		return err
 	case "policy":
-		read := strict[step.PolicyRead](body)
+		read := strict[record.PolicyRead](body)
 		read.Request = p.printer.request(target)
-		return r.Apply(step.KindPolicyRead, read)
+		return r.Apply(record.KindPolicyRead, read)
 	case "timer":
-		return r.Apply(step.KindTimerFired, step.TimerFired{Request: p.printer.request(target)})
+		return r.Apply(record.KindTimerFired, record.TimerFired{Request: p.printer.request(target)})
 	case "today":
 		r.Today = p.parse()
 		tool := r.Today.Tools[target]

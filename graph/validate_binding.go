@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/file"
+	"github.com/paraph-go/paraph/internal/ground/file"
 )
 
 var (

@@ -14,7 +14,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // Decision is a person's answer to whichever request is waiting.

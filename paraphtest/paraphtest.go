@@ -20,12 +20,11 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/paraph-go/paraph"
-	runs "github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/engine"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/settings"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	runs "github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/engine"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // Case is one run of a graph.
@@ -82,7 +81,7 @@ func run(ctx context.Context, dir string, logger *slog.Logger, app paraph.App, c
 	if err != nil {
 		return nil, err
 	}
-	h, err := home.Create(ctx, home.Options{Settings: settings.Settings{
+	h, err := home.Create(ctx, home.Options{Settings: home.Settings{
 		Home: dir, TaskQueue: taskQueue, Approvers: people.file, BlockSecrets: c.BlockSecrets,
 	}})
 	if err != nil {

@@ -11,12 +11,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/approval"
-	runs "github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/signal"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/vault"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	runs "github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // player plays the people of a run. The test environment calls it back from its
@@ -86,7 +86,7 @@ func (p *player) step() (time.Duration, error) {
 	if errors.Is(err, inspect.ErrUnknownRun) {
 		return 0, nil
 	}
-	if err != nil || summary.Status != step.Waiting {
+	if err != nil || summary.Status != record.Waiting {
 		return 0, err
 	}
 	if p.settled != nil {
@@ -133,9 +133,9 @@ func (p *player) send(d Decision, r approval.Request) error {
 		return err
 	}
 	nonce := strconv.Itoa(p.played)
-	payload, err := signal.Make(decision, signal.Options{
+	payload, err := sign.Make(decision, sign.Options{
 		Key: p.people.key(d.By), Nonce: nonce,
-		Seal: func(details []byte) ([]byte, error) { return vault.Seal(p.key, details) },
+		Seal: func(details []byte) ([]byte, error) { return mask.Seal(p.key, details) },
 	})
 	if err != nil {
 		return err

@@ -10,8 +10,8 @@ import (
 	"github.com/paraph-go/paraph"
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/replay"
 )
 
@@ -60,7 +60,7 @@ func gather(ctx context.Context, l inspect.Ledger, run string) (*Result, error) 
 	view := g.program.View(masked)
 	g.Result.Result = paraph.Result{Run: run, Status: view.Status, Channels: view.Channels, Decisions: view.Decisions}
 	g.Pending = g.person.View(masked).Pending
-	if view.Sealed && view.Status != step.Completed {
+	if view.Sealed && view.Status != record.Completed {
 		g.Err = &paraph.RunError{Run: run, Status: view.Status, Code: view.Code, Message: masked.Error}
 	}
 	if _, err := inspect.Walk(ctx, l, inspect.Position{Run: run}, g.take); err != nil {
@@ -83,27 +83,27 @@ type gatherer struct {
 func (g *gatherer) take(e inspect.Event) (err error) {
 	g.Events = append(g.Events, paraph.Event(e))
 	switch e.Kind {
-	case step.KindRequestOpened:
-		var opened step.Opened
+	case record.KindRequestOpened:
+		var opened record.Opened
 		err = json.Unmarshal(e.Data, &opened)
 		g.Requests = append(g.Requests, g.person.Request(opened.Request))
-	case step.KindRefusal:
+	case record.KindRefusal:
 		var refusal approval.Refusal
 		err = json.Unmarshal(e.Data, &refusal)
 		g.Refused = append(g.Refused, refusal)
-	case step.KindToolCall:
-		var call step.ToolCall
+	case record.KindToolCall:
+		var call record.ToolCall
 		err = json.Unmarshal(e.Data, &call)
 		g.calls[call.Call] = Effect{Node: call.Node, Name: call.Tool, Args: call.Args}
-	case step.KindFuncCall:
-		var call step.FuncCall
+	case record.KindFuncCall:
+		var call record.FuncCall
 		if err = json.Unmarshal(e.Data, &call); err == nil && !call.Pure {
 			effect := Effect{Node: call.Node, Name: call.Func}
 			effect.Args, err = json.Marshal(call.State)
 			g.calls[call.Call] = effect
 		}
-	case step.KindToolReturned, step.KindFuncReturned:
-		var r step.Returned
+	case record.KindToolReturned, record.KindFuncReturned:
+		var r record.Returned
 		err = json.Unmarshal(e.Data, &r)
 		if effect, ok := g.calls[r.Call]; ok && r.Withheld == nil && r.Failure == nil {
 			effect.Args, effect.Result, effect.Unknown = g.program.Value(effect.Args), g.program.Value(r.Value), r.Unknown != ""

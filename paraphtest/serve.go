@@ -8,8 +8,8 @@ import (
 
 	"github.com/paraph-go/paraph"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // serve makes the catalog of the case's graph, with the script and stubs in place.
@@ -74,7 +74,7 @@ func (r rewiring) rewire(original *graph.Definition) *graph.Definition {
 	def.Models, def.Tools, def.Nodes = maps.Clone(def.Models), maps.Clone(def.Tools), maps.Clone(def.Nodes)
 	if r.script != "" {
 		for name := range def.Models {
-			def.Models[name] = graph.Model{Provider: step.ProviderScripted, Script: r.script}
+			def.Models[name] = graph.Model{Provider: record.ProviderScripted, Script: r.script}
 		}
 	}
 	for name, t := range def.Tools {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
 // checkInvariants holds Scan to what its comment promises.

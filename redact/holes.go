@@ -3,7 +3,7 @@ package redact
 import (
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
 // A hole is a stretch that detectors must not read: a placeholder, a reference, or

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
 // Options tunes a Scanner. The zero value finds secrets and the default personal data.

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // VerifyDecisions compares the decisions that the attestor signed with those that
@@ -18,14 +18,14 @@ func VerifyDecisions(e *attest.Evidence, replayed *Report) []Mismatch {
 		if r.Kind != attest.KindDecision {
 			continue
 		}
-		m := Mismatch{Seq: r.Seq, Kind: r.Kind, Node: r.Labels[step.LabelNode], Recorded: json.RawMessage(e.Content(r).Data)}
+		m := Mismatch{Seq: r.Seq, Kind: r.Kind, Node: r.Labels[record.LabelNode], Recorded: json.RawMessage(e.Content(r).Data)}
 		if len(taken) == 0 {
 			m.Reason = "the replay never took this decision"
 			mismatches = append(mismatches, m)
 			continue
 		}
 		m.Replayed, taken = jsonv.Encode(taken[0]), taken[1:]
-		var attested step.Decided
+		var attested record.Decided
 		if json.Unmarshal(m.Recorded, &attested) != nil || !bytes.Equal(jsonv.Encode(attested.Vote), m.Replayed) {
 			m.Reason = "the replay took another decision"
 			mismatches = append(mismatches, m)

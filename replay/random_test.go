@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/paraph-go/paraph/internal/simulate/random"
+	"github.com/paraph-go/paraph/internal/testkit/simulate/random"
 	"github.com/paraph-go/paraph/replay"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // ErrErased means that a run's contents are gone, so there is nothing to replay.
@@ -63,7 +63,7 @@ func Against(e *attest.Evidence, def *graph.Definition) (*Report, error) {
 	p := &player{evidence: e, other: def, attested: map[string]int{}}
 	for _, r := range e.Records {
 		if m := p.play(r, json.RawMessage(e.Content(r).Data)); m != nil {
-			m.Seq, m.Kind, m.Node = r.Seq, r.Kind, r.Labels[step.LabelNode]
+			m.Seq, m.Kind, m.Node = r.Seq, r.Kind, r.Labels[record.LabelNode]
 			p.report.Mismatches = []Mismatch{*m}
 			break
 		}
@@ -81,7 +81,7 @@ type player struct {
 	machine  graph.Machine
 	// expected holds what the Machine has said and the chain has yet to show.
 	expected []graph.Record
-	result   *step.Finished
+	result   *record.Finished
 	// attested counts, for each node, the visits under way that may yet turn out to be attested.
 	attested map[string]int
 	report   Report
@@ -91,9 +91,9 @@ func (p *player) play(r attest.Record, data json.RawMessage) *Mismatch {
 	if r.Kind == attest.KindSeal {
 		return p.seal()
 	}
-	if len(p.expected) == 0 && step.IsEvent(r.Kind) {
+	if len(p.expected) == 0 && record.IsEvent(r.Kind) {
 		var err error
-		if r.Kind == step.KindStarted {
+		if r.Kind == record.KindStarted {
 			data, err = p.start(r, data)
 		}
 		if err == nil {
@@ -117,9 +117,9 @@ func (p *player) play(r attest.Record, data json.RawMessage) *Mismatch {
 
 func (p *player) compare(r attest.Record, data json.RawMessage, want graph.Record) (reason string) {
 	switch {
-	case r.Kind == step.KindStarted && want.Kind == r.Kind && p.other != nil:
+	case r.Kind == record.KindStarted && want.Kind == r.Kind && p.other != nil:
 		return ""
-	case r.Kind != want.Kind || r.Labels[step.LabelNode] != want.Labels[step.LabelNode]:
+	case r.Kind != want.Kind || r.Labels[record.LabelNode] != want.Labels[record.LabelNode]:
 		return fmt.Sprintf("the run has %s, and the graph gives %s", describe(r.Kind, r.Labels), describe(want.Kind, want.Labels))
 	case !bytes.Equal(data, want.Data):
 		return "the graph gives other contents"
@@ -130,7 +130,7 @@ func (p *player) compare(r attest.Record, data json.RawMessage, want graph.Recor
 }
 
 func describe(kind string, labels map[string]string) string {
-	if node := labels[step.LabelNode]; node != "" {
+	if node := labels[record.LabelNode]; node != "" {
 		return kind + " at node " + node
 	}
 	return kind
@@ -138,27 +138,27 @@ func describe(kind string, labels map[string]string) string {
 
 // tally counts a record that the Machine wrote, so its contents are well-formed.
 func (p *player) tally(r graph.Record) {
-	node := r.Labels[step.LabelNode]
+	node := r.Labels[record.LabelNode]
 	switch r.Kind {
-	case step.KindNodeStarted:
+	case record.KindNodeStarted:
 		p.report.Steps++
 		p.attested[node]++
-	case step.KindEvaluated:
+	case record.KindEvaluated:
 		p.attest(node)
-	case step.KindToolCheck:
+	case record.KindToolCheck:
 		// Whether such a call needs approval is the worker's word.
-		var c step.ToolCall
+		var c record.ToolCall
 		if placeholder.In(r.Data) && json.Unmarshal(r.Data, &c) == nil && c.When != "" && (placeholder.In(c.Args) || placeholder.In(c.When)) {
 			p.attest(node)
 		}
-	case step.KindNodeFinished, step.KindNodeFailed:
+	case record.KindNodeFinished, record.KindNodeFailed:
 		p.attested[node] = max(0, p.attested[node]-1)
-	case step.KindDecision:
-		var d step.Decided
+	case record.KindDecision:
+		var d record.Decided
 		_ = json.Unmarshal(r.Data, &d)
 		p.report.Decisions = append(p.report.Decisions, d.Vote)
-	case step.KindFinished:
-		p.result = new(step.Finished)
+	case record.KindFinished:
+		p.result = new(record.Finished)
 		_ = json.Unmarshal(r.Data, p.result)
 	}
 }
@@ -175,7 +175,7 @@ func (p *player) attest(node string) {
 func (p *player) seal() *Mismatch {
 	seal := p.evidence.Seal
 	switch {
-	case p.result == nil && seal.Status != step.Failed:
+	case p.result == nil && seal.Status != record.Failed:
 		return &Mismatch{Reason: fmt.Sprintf("the seal says %s, and the graph has not finished", seal.Status)}
 	case p.result != nil && (seal.Status != p.result.Status || seal.Error != p.result.Error):
 		return &Mismatch{Reason: fmt.Sprintf("the seal says %s, and the graph ends as %s", seal.Status, p.result.Status)}

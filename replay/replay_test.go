@@ -11,8 +11,8 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/simulate"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
 	"github.com/paraph-go/paraph/replay"
 )
 
@@ -49,8 +49,8 @@ func playRefund(t *testing.T, def *graph.Definition) *simulate.Run {
 	t.Helper()
 	run, err := simulate.Play(def, simulate.Script{
 		Input:     `{"ticket": "Refund ann@example.com", "pin": "qwxyz"}`,
-		Replies:   map[string][]step.ModelReplied{"assistant": {simulate.Call("refund", `{"amount": 80}`), simulate.Say("Done.")}},
-		Results:   map[string][]step.Returned{"refund": {simulate.Return(`{"paid": true}`)}},
+		Replies:   map[string][]record.ModelReplied{"assistant": {simulate.Call("refund", `{"amount": 80}`), simulate.Say("Done.")}},
+		Results:   map[string][]record.Returned{"refund": {simulate.Return(`{"paid": true}`)}},
 		Decisions: map[string][]approval.Vote{"assistant": {simulate.Approve("alice")}, "review": {simulate.Approve("bob")}},
 	})
 	if err != nil {
@@ -86,7 +86,7 @@ func rewrite(run *simulate.Run, kind, from, to string) int {
 
 func TestAnHonestRunReplays(t *testing.T) {
 	e, report := signedReplay(t, playRefund(t, refundWith(t)), nil)
-	if !report.OK() || report.Status != step.Completed || string(report.Channels["reply"]) != `"Done."` {
+	if !report.OK() || report.Status != record.Completed || string(report.Channels["reply"]) != `"Done."` {
 		t.Fatalf("got %+v", report)
 	}
 	if report.Steps != 2 || report.Attested != 1 {
@@ -99,7 +99,7 @@ func TestAnHonestRunReplays(t *testing.T) {
 
 func TestARuleOnMaskedArgumentsIsOnlyAttested(t *testing.T) {
 	run, err := simulate.Play(refundWith(t), simulate.Script{
-		Replies: map[string][]step.ModelReplied{"assistant": {simulate.Call("refund", `{"amount": 80, "to": "ann@example.com"}`)}},
+		Replies: map[string][]record.ModelReplied{"assistant": {simulate.Call("refund", `{"amount": 80, "to": "ann@example.com"}`)}},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -112,48 +112,48 @@ func TestARuleOnMaskedArgumentsIsOnlyAttested(t *testing.T) {
 func TestASignedChainThatTheGraphCouldNotProduce(t *testing.T) {
 	for name, forge := range map[string]func(run *simulate.Run) (at int){
 		"a gated call with no decision": func(run *simulate.Run) int {
-			i := firstOf(run, step.KindDecision)
+			i := firstOf(run, record.KindDecision)
 			run.Records = slices.Delete(run.Records, i, i+1)
 			return i
 		},
 		"a gated call that was never asked for": func(run *simulate.Run) int {
-			i := firstOf(run, step.KindToolCheck)
-			run.Records = slices.Delete(run.Records, i, firstOf(run, step.KindToolCall))
+			i := firstOf(run, record.KindToolCheck)
+			run.Records = slices.Delete(run.Records, i, firstOf(run, record.KindToolCall))
 			return i
 		},
 		"a call after a rejection": func(run *simulate.Run) int {
-			return rewrite(run, step.KindDecision, `"approve"`, `"reject"`) + 1
+			return rewrite(run, record.KindDecision, `"approve"`, `"reject"`) + 1
 		},
 		"a call with other arguments than were approved": func(run *simulate.Run) int {
-			return rewrite(run, step.KindToolCall, `"amount":80`, `"amount":8000`)
+			return rewrite(run, record.KindToolCall, `"amount":80`, `"amount":8000`)
 		},
 		"an approval by whoever started the run": func(run *simulate.Run) int {
-			return rewrite(run, step.KindDecision, `"alice"`, `"sam"`)
+			return rewrite(run, record.KindDecision, `"alice"`, `"sam"`)
 		},
 		"an approval after the deadline": func(run *simulate.Run) int {
-			i := firstOf(run, step.KindDecision)
+			i := firstOf(run, record.KindDecision)
 			run.Records[i].Time = run.Records[i].Time.Add(2 * time.Hour)
 			return i
 		},
 		"a wrong route": func(run *simulate.Run) int {
-			return rewrite(run, step.KindNodeFinished, `"next":"review"`, `"next":"end"`)
+			return rewrite(run, record.KindNodeFinished, `"next":"review"`, `"next":"end"`)
 		},
-		"a wrong prompt": func(run *simulate.Run) int { return rewrite(run, step.KindModelCall, "Be brief.", "Be kind.") },
-		"a wrong result": func(run *simulate.Run) int { return rewrite(run, step.KindFinished, "Done.", "Refused.") },
+		"a wrong prompt": func(run *simulate.Run) int { return rewrite(run, record.KindModelCall, "Be brief.", "Be kind.") },
+		"a wrong result": func(run *simulate.Run) int { return rewrite(run, record.KindFinished, "Done.", "Refused.") },
 		"a wrong label": func(run *simulate.Run) int {
-			run.Records[0].Labels = map[string]string{step.LabelGraph: "other", step.LabelMachine: "1"}
+			run.Records[0].Labels = map[string]string{record.LabelGraph: "other", record.LabelMachine: "1"}
 			return 0
 		},
 		"a wrong seal": func(run *simulate.Run) int {
-			run.Result.Status = step.Rejected
+			run.Result.Status = record.Rejected
 			return len(run.Records)
 		},
 		"a seal of success on an unfinished run": func(run *simulate.Run) int {
-			run.Records = run.Records[:firstOf(run, step.KindDecision)]
+			run.Records = run.Records[:firstOf(run, record.KindDecision)]
 			return len(run.Records)
 		},
 		"a record of an unknown kind": func(run *simulate.Run) int {
-			i := firstOf(run, step.KindDecision)
+			i := firstOf(run, record.KindDecision)
 			extra := run.Records[i]
 			extra.Kind = "note"
 			run.Records = slices.Insert(run.Records, i, extra)
@@ -176,11 +176,11 @@ func TestAgainstAChangedGraph(t *testing.T) {
 		"nothing":         {"", "", "", ""},
 		"a description":   {"name: refund", "name: refund\ndescription: New.", "", ""},
 		"an equal route":  {"size(reply) > 0", "size(reply) > 1", "", ""},
-		"the prompt":      {"Be brief.", "Be kind.", step.KindModelCall, "Be kind."},
-		"a looser rule":   {"amount > 50", "amount > 100", step.KindToolCheck, `"amount":80`},
-		"a route":         {"size(reply) > 0", "size(reply) > 9", step.KindNodeFinished, `"next":"end"`},
-		"a gate's words":  {"Send {{", "Mail {{", step.KindRequestOpened, "Mail Done."},
-		"an input's name": {"ticket", "message", step.KindStarted, ""},
+		"the prompt":      {"Be brief.", "Be kind.", record.KindModelCall, "Be kind."},
+		"a looser rule":   {"amount > 50", "amount > 100", record.KindToolCheck, `"amount":80`},
+		"a route":         {"size(reply) > 0", "size(reply) > 9", record.KindNodeFinished, `"next":"end"`},
+		"a gate's words":  {"Send {{", "Mail {{", record.KindRequestOpened, "Mail Done."},
+		"an input's name": {"ticket", "message", record.KindStarted, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, report := signedReplay(t, run, refundWith(t, c.from, c.to))

@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // start checks the first event, and puts the other graph into it if there is one.
 func (p *player) start(r attest.Record, data json.RawMessage) (json.RawMessage, error) {
-	var started step.Started
+	var started record.Started
 	if err := json.Unmarshal(data, &started); err != nil {
 		return data, err
 	}

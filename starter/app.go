@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/settings"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/service/home"
 )
 
 // app is what every command shares. Results go to stdout, all else to stderr.
@@ -27,8 +27,8 @@ type app struct {
 	typed chan typedLine
 }
 
-func (*app) settings() (settings.Settings, error) {
-	s, err := settings.FromEnv()
+func (*app) settings() (home.Settings, error) {
+	s, err := home.SettingsFromEnv()
 	return s, exit.Usage(err)
 }
 
@@ -51,12 +51,12 @@ func (a *app) printJSON(v any) error {
 // jsonLine escapes, in compact JSON, the characters that could mislead in a terminal.
 func jsonLine(data []byte) string {
 	text := string(data)
-	if term.Line(text) == text {
+	if escape.Line(text) == text {
 		return text
 	}
 	var b strings.Builder
 	for _, r := range text {
-		if s := string(r); term.Line(s) == s {
+		if s := string(r); escape.Line(s) == s {
 			b.WriteString(s)
 			continue
 		}

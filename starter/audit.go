@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/audit"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/textfile"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
+	"github.com/paraph-go/paraph/internal/service/audit"
 )
 
 func init() { register(groupEvidence, auditCommand) }
@@ -110,10 +110,10 @@ func (a *app) printSurvey(s *audit.Survey, ownKeys bool) {
 		if p.Run != "" {
 			p.Reason = "run " + p.Run + ": " + p.Reason
 		}
-		a.printf("  %s\n", term.Line(p.Reason))
+		a.printf("  %s\n", escape.Line(p.Reason))
 	}
 	if len(s.Erased) > 0 {
-		a.printf("Erased, with a signed tombstone: %s\n", term.Line(strings.Join(s.Erased[:min(len(s.Erased), auditLines)], ", ")))
+		a.printf("Erased, with a signed tombstone: %s\n", escape.Line(strings.Join(s.Erased[:min(len(s.Erased), auditLines)], ", ")))
 	}
 	if max(len(s.Problems), len(s.Erased)) > auditLines {
 		a.sayf("Note: a list is cut at %d. --json has it whole.\n", auditLines)

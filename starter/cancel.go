@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/client"
 )
 
 func init() { register(groupRun, cancelCommand) }
@@ -40,10 +40,10 @@ func (a *app) cancel(run string) error {
 		return err
 	case a.json:
 		err = a.printJSON(v)
-	case v.Status == step.Cancelled:
+	case v.Status == record.Cancelled:
 		pageOf(a.stdout).standing(v)
 	}
-	if err == nil && v.Status != step.Cancelled {
+	if err == nil && v.Status != record.Cancelled {
 		err = fmt.Errorf("run %s had already ended as %s", run, v.Status)
 	}
 	return err

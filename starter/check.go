@@ -7,10 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/binding"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
 func init() { register(groupAuthor, checkCommand) }
@@ -62,12 +61,12 @@ func (a *app) check(file string, mermaid bool) error {
 		a.printf("%s", result.Mermaid)
 		return nil
 	}
-	a.printf("%s: graph %s is valid.\n", term.Line(file), def.Name)
+	a.printf("%s: graph %s is valid.\n", escape.Line(file), def.Name)
 	if len(result.Lacks) > 0 {
 		a.sayf("\nTo run here, it still needs:\n")
 	}
 	for _, lack := range result.Lacks {
-		a.sayf("  %s\n", term.Line(lack))
+		a.sayf("  %s\n", escape.Line(lack))
 	}
 	return nil
 }
@@ -79,7 +78,7 @@ func (a *app) lacks(file string, def *graph.Definition) []string {
 	roster, rosterErr := c.Roster()
 	_, serveErr := c.Load(catalog.Origin{File: file})
 	lacks := []string{}
-	if err := errors.Join(settingsErr, rosterErr, serveErr, binding.Check(def)); err != nil {
+	if err := errors.Join(settingsErr, rosterErr, serveErr, catalog.CheckBindings(def)); err != nil {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			lacks = append(lacks, strings.TrimPrefix(line, file+": "))
 		}

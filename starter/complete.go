@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -17,7 +17,7 @@ func (a *app) completeRuns(_ *cobra.Command, args []string, prefix string) ([]st
 		runs, _ := l.Runs(a.ctx, ledger.RunFilter{Search: prefix})
 		for _, r := range runs {
 			if strings.HasPrefix(r.ID, prefix) {
-				found = append(found, cobra.CompletionWithDesc(r.ID, term.Line(r.Graph+", "+r.Status)))
+				found = append(found, cobra.CompletionWithDesc(r.ID, escape.Line(r.Graph+", "+r.Status)))
 			}
 		}
 		return found

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/signal"
-	"github.com/paraph-go/paraph/internal/yamljson"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/ground/yamljson"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 func init() {
@@ -111,7 +111,7 @@ func (a *app) decision(request string, f decideFlags) (d approval.Decision, err 
 	if d.Result, err = a.jsonFlag("--result", f.result); err != nil {
 		return d, err
 	}
-	_, err = signal.Make(d, signal.Options{})
+	_, err = sign.Make(d, sign.Options{})
 	return d, err
 }
 

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/signal"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -45,7 +45,7 @@ func (a *app) erase(run, by string, yes bool) error {
 	if u, err := user.Current(); by == "" && err == nil {
 		by = u.Username
 	}
-	if err := signal.CheckName(by); err != nil {
+	if err := sign.CheckName(by); err != nil {
 		return exit.Usagef("--as: %w", err)
 	}
 	h, err := a.readHome()
@@ -58,7 +58,7 @@ func (a *app) erase(run, by string, yes bool) error {
 		return err
 	}
 	if !summary.Sealed {
-		return fmt.Errorf("run %s is %s, and only a run that has ended can be erased; to end it: %s cancel %s", run, summary.Status, a.self(), term.Shell(run))
+		return fmt.Errorf("run %s is %s, and only a run that has ended can be erased; to end it: %s cancel %s", run, summary.Status, a.self(), escape.Shell(run))
 	}
 	if !yes && !summary.Erased {
 		if err := a.confirmErasure(summary); err != nil {
@@ -82,9 +82,9 @@ func (a *app) erase(run, by string, yes bool) error {
 		}{run, true, summary.Erased, deleted})
 	}
 	if summary.Erased {
-		a.printf("Run %s was already erased.", term.Line(run))
+		a.printf("Run %s was already erased.", escape.Line(run))
 	} else {
-		a.printf("Erased run %s. Its chain stays, with a signed tombstone.", term.Line(run))
+		a.printf("Erased run %s. Its chain stays, with a signed tombstone.", escape.Line(run))
 	}
 	a.printf(" Temporal executions deleted: %d.\n", deleted)
 	return nil
@@ -94,7 +94,7 @@ func (a *app) confirmErasure(s inspect.Summary) error {
 	if !a.interactive() {
 		return exit.Usagef("erasing run %s cannot be undone; add --yes to go ahead", s.ID)
 	}
-	sure, err := a.confirm(term.Line(fmt.Sprintf("Erase run %s (%s, %s, started by %s)? This cannot be undone.", s.ID, s.Graph, s.Status, s.StartedBy)))
+	sure, err := a.confirm(escape.Line(fmt.Sprintf("Erase run %s (%s, %s, started by %s)? This cannot be undone.", s.ID, s.Graph, s.Status, s.StartedBy)))
 	if err == nil && !sure {
 		err = errors.New("nothing was erased")
 	}

@@ -7,11 +7,11 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 func init() { register(groupLook, eventsCommand) }
@@ -42,7 +42,7 @@ func (a *app) events(run string, follow bool) error {
 			return a.printJSON(e)
 		}
 		text := clip(n.gist(e), 160)
-		p.printf("%4d  %s  %-14s  %-*s  %s\n", e.Seq, p.paint(faint, e.Time.Local().Format(time.TimeOnly+".000")), term.Line(e.Kind), n.width, term.Line(e.Node), text)
+		p.printf("%4d  %s  %-14s  %-*s  %s\n", e.Seq, p.paint(faint, e.Time.Local().Format(time.TimeOnly+".000")), escape.Line(e.Kind), n.width, escape.Line(e.Node), text)
 		return nil
 	}
 	if follow {
@@ -58,40 +58,40 @@ func (n *narrator) gist(e inspect.Event) string {
 	switch {
 	case len(e.Data) == 0:
 		return "(erased)"
-	case e.Kind == step.KindNodeStarted:
-		return content[step.NodeStarted](e).Type
+	case e.Kind == record.KindNodeStarted:
+		return content[record.NodeStarted](e).Type
 	case told:
 		return l.text
 	}
 	switch e.Kind {
-	case step.KindStarted:
+	case record.KindStarted:
 		return "graph " + n.graph + ", started by " + n.started.StartedBy
-	case step.KindModelCall:
-		c := content[step.ModelCall](e)
+	case record.KindModelCall:
+		c := content[record.ModelCall](e)
 		if len(c.Messages) > 0 {
 			return c.Messages[len(c.Messages)-1].Text
 		}
-	case step.KindToolCheck, step.KindToolCall:
-		c := content[step.ToolCall](e)
+	case record.KindToolCheck, record.KindToolCall:
+		c := content[record.ToolCall](e)
 		return c.Tool + " " + jsonv.Text(c.Args)
-	case step.KindToolChecked:
-		if content[step.ToolChecked](e).Rule != nil {
+	case record.KindToolChecked:
+		if content[record.ToolChecked](e).Rule != nil {
 			return "needs approval"
 		}
 		return "allowed by today's policy"
-	case step.KindFuncCall:
-		return content[step.FuncCall](e).Func
-	case step.KindRequestOpened:
+	case record.KindFuncCall:
+		return content[record.FuncCall](e).Func
+	case record.KindRequestOpened:
 		return content[approval.Request](e).Subject
-	case step.KindRequestClosed:
-		return content[step.Closed](e).Outcome
-	case step.KindNodeFinished:
-		if next := content[step.NodeFinished](e).Next; next != "" {
+	case record.KindRequestClosed:
+		return content[record.Closed](e).Outcome
+	case record.KindNodeFinished:
+		if next := content[record.NodeFinished](e).Next; next != "" {
 			return "next: " + next
 		}
 		return ""
-	case step.KindFinished, step.KindNodeFailed, step.KindStopped, attest.KindSeal:
-		s := content[step.Stopped](e)
+	case record.KindFinished, record.KindNodeFailed, record.KindStopped, attest.KindSeal:
+		s := content[record.Stopped](e)
 		if s.Error != "" {
 			return s.Status + ": " + s.Error
 		}

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/textfile"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 func init() { register(groupEvidence, exportCommand) }
@@ -56,15 +56,15 @@ func (a *app) export(run, file string, reveal bool) error {
 	erased := capsule.Records[len(capsule.Records)-1].Kind == attest.KindErased
 	switch {
 	case capsule.Head != nil:
-		a.sayf("Run %s has not ended, so this capsule is not sealed.\n", term.Line(run))
+		a.sayf("Run %s has not ended, so this capsule is not sealed.\n", escape.Line(run))
 	case erased:
-		a.sayf("Run %s was erased, so this capsule holds its chain and no contents.\n", term.Line(run))
+		a.sayf("Run %s was erased, so this capsule holds its chain and no contents.\n", escape.Line(run))
 	case reveal:
 		a.sayf("This capsule discloses the run's personal data and noLog values.\n")
 	}
 	if file == "-" {
 		if _, ok := terminalOf(a.stdout); ok {
-			a.printf("%s\n", term.JSON(data.Bytes()))
+			a.printf("%s\n", escape.JSON(data.Bytes()))
 			return nil
 		}
 		_, err := data.WriteTo(a.stdout)
@@ -92,7 +92,7 @@ func (a *app) export(run, file string, reveal bool) error {
 		}{run, file, len(capsule.Records), capsule.Head == nil, erased})
 	}
 	a.sayf("Wrote %d records to %s. To check them:\n  %s key --all > attestor.pub\n  %s %s --key attestor.pub\n",
-		len(capsule.Records), term.Line(file), a.self(), a.verifyProgram(), term.Shell(file))
+		len(capsule.Records), escape.Line(file), a.self(), a.verifyProgram(), escape.Shell(file))
 	return nil
 }
 
@@ -118,5 +118,5 @@ func supersedes(c *attest.Capsule, file io.Reader) error {
 // verifyProgram is the verify command, as someone who typed this program would type it.
 func (a *app) verifyProgram() string {
 	dir, _ := filepath.Split(a.program)
-	return term.Shell(dir + "verify")
+	return escape.Shell(dir + "verify")
 }

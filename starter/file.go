@@ -13,12 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -135,7 +135,7 @@ func (a *app) saveFile(f inspect.File, path string) error {
 	if a.json {
 		return a.printJSON(fileEntry{f.ID, f.Name, f.Type, len(f.Data), path})
 	}
-	a.sayf("Saved %s as %s.\n", term.Line(f.String()), term.Line(path))
+	a.sayf("Saved %s as %s.\n", escape.Line(f.String()), escape.Line(path))
 	if text, _, _ := f.Text(); placeholder.In(text) {
 		a.sayf("Secrets and noLog values in it stay masked, as placeholders.\n")
 	}
@@ -169,7 +169,7 @@ func (p page) files(list fileList) {
 }
 
 // listFiles follows the channels of a run with its files.
-func (l lens) listFiles(ctx context.Context, p page, v inspect.View, channels step.Values) error {
+func (l lens) listFiles(ctx context.Context, p page, v inspect.View, channels record.Values) error {
 	if v.Erased {
 		return nil
 	}

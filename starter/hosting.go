@@ -4,12 +4,12 @@ import (
 	"fmt"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/launch"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // unhosted reports whether the home is embedded and no process carries its runs on.
@@ -29,7 +29,7 @@ func (a *app) caution(s *launch.Session, def *graph.Definition) {
 	}
 	roster, _ := launch.Roster(s.Home.Settings) // opening the session has read it
 	for _, line := range catalog.Shortfalls(def, roster) {
-		a.sayf("warning: %s\n", term.Line(line))
+		a.sayf("warning: %s\n", escape.Line(line))
 	}
 }
 
@@ -51,10 +51,10 @@ func (a *app) canCarry(reader inspect.Reader, run string) error {
 }
 
 // firstRecord returns how a run started, if that can be read.
-func (a *app) firstRecord(reader inspect.Reader, run string) (step.Started, bool) {
+func (a *app) firstRecord(reader inspect.Reader, run string) (record.Started, bool) {
 	events, err := reader.Events(a.ctx, inspect.Position{Run: run})
 	if err != nil || len(events) == 0 {
-		return step.Started{}, false
+		return record.Started{}, false
 	}
-	return content[step.Started](events[0]), true
+	return content[record.Started](events[0]), true
 }

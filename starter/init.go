@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/docs"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
 var (
@@ -95,9 +95,9 @@ func (a *app) initGraph(target string) error {
 		}{written[0], written})
 	}
 	for _, path := range written {
-		a.printf("Wrote %s\n", term.Line(path))
+		a.printf("Wrote %s\n", escape.Line(path))
 	}
-	a.sayf("\nRun it:\n  %s run %s\n", a.self(), term.Line(term.Shell(written[0])))
+	a.sayf("\nRun it:\n  %s run %s\n", a.self(), escape.Line(escape.Shell(written[0])))
 	return nil
 }
 

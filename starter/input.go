@@ -12,18 +12,18 @@ import (
 	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/file"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/textfile"
-	"github.com/paraph-go/paraph/internal/wire"
-	"github.com/paraph-go/paraph/internal/yamljson"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/file"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
+	"github.com/paraph-go/paraph/internal/ground/yamljson"
 )
 
 // input is what --input and --set gave, read but not yet typed by a graph's
 // channels. No error about it repeats a value, which may be a secret.
 type input struct {
-	values step.Values
+	values record.Values
 	texts  []setting
 }
 
@@ -31,7 +31,7 @@ type input struct {
 type setting struct{ channel, text, file string }
 
 func (a *app) readInput(file string, sets []string) (input, error) {
-	in, size := input{values: step.Values{}}, 0
+	in, size := input{values: record.Values{}}, 0
 	if file != "" {
 		text, err := a.readText(file)
 		if err != nil {
@@ -71,7 +71,7 @@ func (a *app) readInput(file string, sets []string) (input, error) {
 
 var errLargeInput = fmt.Errorf("the input is larger than the limit of %d MiB, in which a file counts a third more than its size; let a tool fetch large data", wire.MaxInput>>20)
 
-func parseInput(name string, text []byte) (step.Values, error) {
+func parseInput(name string, text []byte) (record.Values, error) {
 	raw, err := yamljson.ToJSON(name, text)
 	if err != nil {
 		return nil, err
@@ -79,12 +79,12 @@ func parseInput(name string, text []byte) (step.Values, error) {
 	if jsonv.Type(raw) != "object" {
 		return nil, fmt.Errorf("%s: the input must map channels to values, as in {\"ticket\": \"…\"}; to give one channel a whole file, use --set CHANNEL=@FILE", name)
 	}
-	var values step.Values
+	var values record.Values
 	return values, json.Unmarshal(raw, &values)
 }
 
 // typed returns the run's input, checked against its graph.
-func (in input) typed(name string, channels map[string]graph.Channel) (step.Values, error) {
+func (in input) typed(name string, channels map[string]graph.Channel) (record.Values, error) {
 	for _, s := range in.texts {
 		value, err := s.value(channels[s.channel].Type)
 		if err != nil {

@@ -9,8 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // page is a stream that people read. It is styled only on a terminal.
@@ -44,7 +44,7 @@ func (p page) paint(style, text string) string {
 
 // quote writes outside text behind a bar, so that none of its lines can pass for Paraph's own.
 func (p page) quote(text string) {
-	for line := range strings.SplitSeq(term.Block(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")), "\n") {
+	for line := range strings.SplitSeq(escape.Block(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")), "\n") {
 		p.printf("  %s %s\n", p.paint(faint, "│"), line)
 	}
 }
@@ -54,7 +54,7 @@ func (p page) table(indent string, rows [][]string) {
 	w := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
-			row[i] = term.Line(cell)
+			row[i] = escape.Line(cell)
 		}
 		_, _ = fmt.Fprintln(w, indent+strings.TrimRight(strings.Join(row, "\t"), "\t"))
 	}
@@ -63,9 +63,9 @@ func (p page) table(indent string, rows [][]string) {
 
 func statusStyle(status string) string {
 	switch status {
-	case step.Completed:
+	case record.Completed:
 		return bold + ";" + green
-	case step.Running, step.Waiting:
+	case record.Running, record.Waiting:
 		return bold + ";" + yellow
 	}
 	return bold + ";" + red
@@ -73,7 +73,7 @@ func statusStyle(status string) string {
 
 // clip returns outside text as one safe line of at most n characters.
 func clip(s string, n int) string {
-	s = term.Line(strings.Join(strings.Fields(s[:min(len(s), 8*n)]), " "))
+	s = escape.Line(strings.Join(strings.Fields(s[:min(len(s), 8*n)]), " "))
 	if runes := []rune(s); len(runes) > n {
 		return string(runes[:n-1]) + "…"
 	}

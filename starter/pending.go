@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/launch"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 func init() { register(groupDecide, pendingCommand) }
@@ -96,7 +96,7 @@ func (a *app) noteExpired(expired []approval.Request) {
 		say = a.sayf
 	}
 	for _, q := range expired[:min(len(expired), shownExpired)] {
-		say("Request %s expired at %s. To carry its run on: %s wait %s\n", term.Line(q.ID), stamp(*q.ExpiresAt), a.self(), term.Line(q.Run))
+		say("Request %s expired at %s. To carry its run on: %s wait %s\n", escape.Line(q.ID), stamp(*q.ExpiresAt), a.self(), escape.Line(q.Run))
 	}
 	if more := len(expired) - shownExpired; more > 0 {
 		say("And %d more have expired.\n", more)
@@ -108,7 +108,7 @@ func (a *app) nothing(note string) error {
 	if a.json {
 		return a.printJSON([]struct{}{})
 	}
-	a.sayf("%s\n", term.Line(note))
+	a.sayf("%s\n", escape.Line(note))
 	return nil
 }
 

@@ -8,16 +8,16 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/howto"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // narrator words a run's events, which it must be given in order. Its text is
 // masked as the records are, and is not escaped.
 type narrator struct {
-	started step.Started
+	started record.Started
 	graph   string
 	// width is that of the longest node's path, up to widest.
 	width int
@@ -51,53 +51,53 @@ func (n *narrator) tell(e inspect.Event) (l line, ok bool) {
 	}
 	l.node = e.Node
 	switch e.Kind {
-	case step.KindStarted:
-		n.begin(content[step.Started](e))
-	case step.KindModelCall:
+	case record.KindStarted:
+		n.begin(content[record.Started](e))
+	case record.KindModelCall:
 		n.doing = line{e.Node, "waiting for the model", faint}
-	case step.KindModelWaiting:
-		l.text, l.style = content[step.ModelWaiting](e).String(), yellow
-	case step.KindModelReplied:
-		l.text, l.style = replied(content[step.ModelReplied](e))
-	case step.KindToolCheck, step.KindToolCall:
-		c := content[step.ToolCall](e)
+	case record.KindModelWaiting:
+		l.text, l.style = content[record.ModelWaiting](e).String(), yellow
+	case record.KindModelReplied:
+		l.text, l.style = replied(content[record.ModelReplied](e))
+	case record.KindToolCheck, record.KindToolCall:
+		c := content[record.ToolCall](e)
 		n.calls[c.Call], n.doing = c.Tool, line{e.Node, "waiting for " + c.Tool, faint}
-	case step.KindFuncCall:
-		c := content[step.FuncCall](e)
+	case record.KindFuncCall:
+		c := content[record.FuncCall](e)
 		n.calls[c.Call], n.doing = c.Func, line{e.Node, "waiting for " + c.Func, faint}
-	case step.KindToolChecked:
-		c := content[step.ToolChecked](e)
+	case record.KindToolChecked:
+		c := content[record.ToolChecked](e)
 		if tool := n.landed(c.Call); c.Refused != "" || c.Failure != nil {
-			l.text, l.style = returned(tool, step.Returned{Answer: c.Answer, Withheld: &c.Verdict})
+			l.text, l.style = returned(tool, record.Returned{Answer: c.Answer, Withheld: &c.Verdict})
 		}
-	case step.KindToolReturned, step.KindFuncReturned:
-		r := content[step.Returned](e)
+	case record.KindToolReturned, record.KindFuncReturned:
+		r := content[record.Returned](e)
 		l.text, l.style = returned(n.landed(r.Call), r)
-	case step.KindDecision:
+	case record.KindDecision:
 		l.text, l.style = decided(content[approval.Vote](e))
-	case step.KindRefusal:
-		l.text, l.style = "refused a signal "+howto.Refusal(content[approval.Refusal](e)), red
-	case step.KindRequestClosed:
-		if c := content[step.Closed](e); c.Outcome == step.Expired || c.Outcome == step.Withdrawn {
+	case record.KindRefusal:
+		l.text, l.style = "refused a signal "+narrate.Refusal(content[approval.Refusal](e)), red
+	case record.KindRequestClosed:
+		if c := content[record.Closed](e); c.Outcome == record.Expired || c.Outcome == record.Withdrawn {
 			l.text, l.style = "request "+c.Outcome, yellow
 		}
-	case step.KindNodeStarted:
-		if s := content[step.NodeStarted](e); s.Type == "set" {
+	case record.KindNodeStarted:
+		if s := content[record.NodeStarted](e); s.Type == "set" {
 			l.text = "set its values"
 		}
-	case step.KindNodeFinished:
-		for _, w := range content[step.NodeFinished](e).Writes {
+	case record.KindNodeFinished:
+		for _, w := range content[record.NodeFinished](e).Writes {
 			n.written[w.Channel] = n.written[w.Channel] || !strings.Contains(e.Node, "/")
 		}
-	case step.KindNodeFailed:
-		if f := content[step.NodeFailed](e); f.Next != "" {
+	case record.KindNodeFailed:
+		if f := content[record.NodeFailed](e); f.Next != "" {
 			l.text, l.style = "failed, so "+f.Next+" takes over: "+f.Error, yellow
 		}
 	}
 	return l, l.text != ""
 }
 
-func (n *narrator) begin(s step.Started) {
+func (n *narrator) begin(s record.Started) {
 	var def graph.Definition
 	_ = json.Unmarshal(s.Graph, &def) // as in content
 	n.started, n.graph = s, def.Name
@@ -115,9 +115,9 @@ func (n *narrator) landed(call int) string {
 	return name
 }
 
-func replied(r step.ModelReplied) (text, style string) {
+func replied(r record.ModelReplied) (text, style string) {
 	model := cmp.Or(r.Model, "the model")
-	if r.Provider == step.ProviderScripted {
+	if r.Provider == record.ProviderScripted {
 		model = "scripted model"
 	}
 	switch {
@@ -147,7 +147,7 @@ func replied(r step.ModelReplied) (text, style string) {
 	return text, ""
 }
 
-func returned(tool string, r step.Returned) (text, style string) {
+func returned(tool string, r record.Returned) (text, style string) {
 	switch {
 	case r.Unknown != "":
 		return tool + " was interrupted", yellow

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/sshkey"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/service/client"
 )
 
 // prompter lets the person at the terminal decide a request, while the watcher
@@ -78,7 +78,7 @@ func (p *prompter) dialogue(r approval.Request) (err error) {
 	}
 	err = p.session.Client.Decide(p.ctx, d, signer)
 	if err != nil && p.ctx.Err() == nil {
-		p.out.printf("%s %s\n", p.out.paint(red, "Not taken:"), term.Line(err.Error()))
+		p.out.printf("%s %s\n", p.out.paint(red, "Not taken:"), escape.Line(err.Error()))
 		return errAgain
 	}
 	return err
@@ -110,9 +110,9 @@ func (p *prompter) askName(r approval.Request) (string, error) {
 		case name == "":
 			return "", errAgain
 		case approval.SameName(name, r.StartedBy):
-			p.out.printf("%s started this run, so someone else must decide.\n", term.Line(r.StartedBy))
-		case term.CheckName(name) != nil:
-			p.out.printf("That name %v.\n", term.CheckName(name))
+			p.out.printf("%s started this run, so someone else must decide.\n", escape.Line(r.StartedBy))
+		case escape.CheckName(name) != nil:
+			p.out.printf("That name %v.\n", escape.CheckName(name))
 		default:
 			return name, nil
 		}
@@ -131,9 +131,9 @@ func (p *prompter) askKey(r approval.Request) (ssh.Signer, error) {
 			path = filepath.Join(dir, rest)
 		}
 	}
-	key, err := sshkey.Load(path, p.passphrase)
+	key, err := sign.LoadKey(path, p.passphrase)
 	if err != nil && p.ctx.Err() == nil {
-		p.out.printf("%s\n", term.Line(err.Error()))
+		p.out.printf("%s\n", escape.Line(err.Error()))
 		return nil, errAgain
 	}
 	return key, err

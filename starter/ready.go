@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/host"
-	"github.com/paraph-go/paraph/internal/howto"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/service/home"
 )
 
 // self is how another shell runs this program on the same runs. Settings that
@@ -27,9 +28,9 @@ func (a *app) self() string {
 				continue
 			}
 		}
-		words = append(words, name+"="+term.Shell(value))
+		words = append(words, name+"="+escape.Shell(value))
 	}
-	return term.Line(strings.Join(append(words, term.Shell(a.program)), " "))
+	return escape.Line(strings.Join(append(words, escape.Shell(a.program)), " "))
 }
 
 func absolute(path string) string {
@@ -45,7 +46,7 @@ type ways struct {
 	// signed is set under a roster.
 	signed bool
 	// server is zero where none will be there to reach.
-	server host.Info
+	server home.Host
 }
 
 // shortest keeps starter and the inbox, for a list of requests.
@@ -57,7 +58,7 @@ func (w ways) shortest() ways {
 // links returns the label and address of each page that shows the request.
 func (w ways) links(r approval.Request) (rows [][]string) {
 	if w.server.Inbox != "" {
-		rows = append(rows, []string{"Inbox", howto.InboxLink(w.server.Inbox, r.ID)})
+		rows = append(rows, []string{"Inbox", narrate.InboxLink(w.server.Inbox, r.ID)})
 	}
 	if w.server.UI != "" {
 		path := "/namespaces/" + url.PathEscape(w.server.Namespace) + "/workflows/" + url.PathEscape(r.Run)
@@ -71,13 +72,13 @@ func (w ways) signals(r approval.Request) []string {
 	if w.server.Address == "" {
 		return nil
 	}
-	data := term.Shell(howto.Signal(r))
+	data := escape.Shell(narrate.Signal(r))
 	if w.signed {
-		data = `"$(` + howto.Starter(w.self, r, true)[0] + ` --print)"`
+		data = `"$(` + narrate.Starter(w.self, r, true)[0] + ` --print)"`
 	}
-	server := "--address " + term.Shell(w.server.Address)
+	server := "--address " + escape.Shell(w.server.Address)
 	if w.server.Namespace != "default" {
-		server += " --namespace " + term.Shell(w.server.Namespace)
+		server += " --namespace " + escape.Shell(w.server.Namespace)
 	}
 	return []string{
 		"temporal workflow signal " + server + " -w " + r.Run + " --name " + wire.ApprovalSignal + " -i " + data,
@@ -91,7 +92,7 @@ func (p page) answers(r approval.Request, w ways) {
 		p.printf("\n")
 		p.table("  ", links)
 	}
-	p.commands("To answer, with your name in place of "+howto.Name+":", howto.Starter(w.self, r, w.signed))
+	p.commands("To answer, with your name in place of "+sign.SampleName+":", narrate.Starter(w.self, r, w.signed))
 	p.commands("Or send the signal yourself, again with your name:", w.signals(r))
 }
 
@@ -100,6 +101,6 @@ func (p page) commands(title string, commands []string) {
 		p.printf("\n  %s\n", p.paint(faint, title))
 	}
 	for _, command := range commands {
-		p.printf("    %s\n", term.Line(command))
+		p.printf("    %s\n", escape.Line(command))
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/settings"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/textfile"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
+	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/redact"
 	"github.com/paraph-go/paraph/redact/service"
 )
@@ -76,7 +76,7 @@ func (a *app) redact(file, graphFile string) error {
 		return a.printJSON(r)
 	}
 	if _, shown := terminalOf(a.stdout); shown {
-		r.Text = term.Block(strings.TrimSuffix(strings.ReplaceAll(r.Text, "\r\n", "\n"), "\n")) + "\n"
+		r.Text = escape.Block(strings.TrimSuffix(strings.ReplaceAll(r.Text, "\r\n", "\n"), "\n")) + "\n"
 	}
 	a.printf("%s", r.Text)
 	a.sayf("%s\n", tally(r.Spans))
@@ -99,18 +99,18 @@ func scannerOf(graphFile string) (*redact.Scanner, error) {
 }
 
 // mask applies the detectors and services in the order that a run does.
-func (a *app) mask(s settings.Settings, scanner *redact.Scanner, text string) (r redaction, err error) {
+func (a *app) mask(s home.Settings, scanner *redact.Scanner, text string) (r redaction, err error) {
 	var analyzer redact.Analyzer
 	if s.PresidioURL != "" {
 		if analyzer, err = service.Presidio(s.PresidioURL); err != nil {
 			return r, exit.Usage(err)
 		}
 	}
-	r.Text, r.Spans, err = boundary.Preview(a.ctx, scanner, analyzer, text)
+	r.Text, r.Spans, err = mask.Preview(a.ctx, scanner, analyzer, text)
 	if a.failsOpen(s, err) {
-		r.Text, r.Spans, err = boundary.Preview(a.ctx, scanner, nil, text)
+		r.Text, r.Spans, err = mask.Preview(a.ctx, scanner, nil, text)
 	}
-	if errors.Is(err, boundary.ErrValue) {
+	if errors.Is(err, mask.ErrValue) {
 		return r, exit.Usage(err)
 	}
 	if r.Spans == nil {
@@ -134,11 +134,11 @@ func (a *app) mask(s settings.Settings, scanner *redact.Scanner, text string) (r
 	return r, err
 }
 
-func (a *app) failsOpen(s settings.Settings, err error) bool {
+func (a *app) failsOpen(s home.Settings, err error) bool {
 	if !s.FailOpen || !errors.Is(err, redact.ErrServiceFailed) {
 		return false
 	}
-	a.sayf("Going on without a service, as PARAPH_PII_REDACTOR_FAIL_CLOSED=0 allows: %s\n", term.Line(err.Error()))
+	a.sayf("Going on without a service, as PARAPH_PII_REDACTOR_FAIL_CLOSED=0 allows: %s\n", escape.Line(err.Error()))
 	return true
 }
 

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/audit"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/service/audit"
 	"github.com/paraph-go/paraph/replay"
 )
 
@@ -90,16 +90,16 @@ func (a *app) replay(source string, keys []string, def *graph.Definition, file s
 func (a *app) printReplay(r replayed, rec recording, source, file string) {
 	on := "its own graph"
 	if file != "" {
-		on = term.Line(file)
+		on = escape.Line(file)
 	}
 	switch {
 	case r.OK:
 		a.printf("Run %s replays on %s, and is %s. Steps: %d re-derived, %d only attested. No model or tool was called.\n",
-			term.Line(r.Run), on, term.Line(r.Status), r.Steps.Rederived, r.Steps.Attested)
+			escape.Line(r.Run), on, escape.Line(r.Status), r.Steps.Rederived, r.Steps.Attested)
 	case rec.fault != nil || rec.Erased:
-		a.printf("%s cannot be replayed:\n", term.Line(source))
+		a.printf("%s cannot be replayed:\n", escape.Line(source))
 	default:
-		a.printf("Run %s parts from %s at\n", term.Line(r.Run), on)
+		a.printf("Run %s parts from %s at\n", escape.Line(r.Run), on)
 	}
 	for _, m := range r.Mismatches {
 		a.printf("  %s\n", audit.Explain(m))

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/howto"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/redact"
 )
 
@@ -35,7 +35,7 @@ func (a *app) newLens(l inspect.Ledger, reveal bool) (lens, error) {
 
 func (l lens) hasKey() bool { return l.ledger.Home != nil && l.ledger.Home.Keys != nil }
 
-func (l lens) audience() boundary.Reveal {
+func (l lens) audience() mask.Reveal {
 	if l.reveal {
 		return inspect.Revealing
 	}
@@ -120,7 +120,7 @@ func (l lens) whyMasked(kind string) string {
 
 // request writes what is asked, in full, and who can answer.
 func (p page) request(c card) {
-	node, tool := term.Line(c.Node), term.Line(c.Tool)
+	node, tool := escape.Line(c.Node), escape.Line(c.Tool)
 	switch c.Kind {
 	case approval.KindGate:
 		p.printf("%s %s asks\n", p.paint(bold+";"+yellow, "Approval needed:"), node)
@@ -128,25 +128,25 @@ func (p page) request(c card) {
 	case approval.KindOutcome:
 		p.printf("%s %s called %s\n", p.paint(bold+";"+yellow, "Outcome unknown:"), node, p.paint(bold, tool))
 		p.quote(c.Subject)
-		p.quote(term.JSON(c.Args))
+		p.quote(escape.JSON(c.Args))
 		p.printf("  If it happened, add --result JSON with what it returned: later steps may read that.\n")
 	default:
 		p.printf("%s %s wants to call %s with\n", p.paint(bold+";"+yellow, "Approval needed:"), node, p.paint(bold, tool))
-		p.quote(term.JSON(c.Args))
+		p.quote(escape.JSON(c.Args))
 	}
 	for _, flag := range c.masked {
-		p.printf("  %s %s.\n", p.paint(yellow, "Masked:"), term.Line(flag))
+		p.printf("  %s %s.\n", p.paint(yellow, "Masked:"), escape.Line(flag))
 	}
 	p.files(c.files)
 	if c.Replaces != "" {
 		p.printf("  An approver edited these arguments, so approvals of the earlier ones do not count.\n")
 	}
-	p.printf("  %s\n", term.Line(howto.Needs(c.Request)))
+	p.printf("  %s\n", escape.Line(narrate.Needs(c.Request)))
 	if e := c.Editable; e != nil && len(e.Args) > 0 {
-		p.printf("  An approver may edit: %s.\n", term.Line(strings.Join(e.Args, ", ")))
+		p.printf("  An approver may edit: %s.\n", escape.Line(strings.Join(e.Args, ", ")))
 	}
 	for _, r := range c.Refused {
-		p.printf("  %s %s\n", p.paint(red, "Refused a signal"), term.Line(howto.Refusal(r)))
+		p.printf("  %s %s\n", p.paint(red, "Refused a signal"), escape.Line(narrate.Refusal(r)))
 	}
-	p.printf("  %s\n", p.paint(faint, "Request "+term.Line(c.ID)))
+	p.printf("  %s\n", p.paint(faint, "Request "+escape.Line(c.ID)))
 }

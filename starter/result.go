@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // follow reports a run until it ends, or with noWait until it needs a person,
@@ -39,9 +39,9 @@ func (w *watcher) follow(fresh, noWait bool) error {
 	switch {
 	case err != nil:
 		return err
-	case v.Status == step.Completed:
+	case v.Status == record.Completed:
 		return nil
-	case step.Over(v.Status):
+	case record.Over(v.Status):
 		return exit.Silent(exit.Failed)
 	}
 	return exit.Silent(exit.Waiting)
@@ -74,7 +74,7 @@ func (w *watcher) conclude() (inspect.View, error) {
 		p = w.out
 	}
 	w.sayf("\n")
-	if !step.Over(v.Status) {
+	if !record.Over(v.Status) {
 		if err := w.requests(w.ctx, p, w.pending, w.ways(false)); err != nil {
 			return v, err
 		}
@@ -100,7 +100,7 @@ func (w *watcher) conclude() (inspect.View, error) {
 // farewell says how to carry on after Ctrl-C.
 func (w *watcher) farewell() {
 	w.sayf("\nStopped watching, and nothing is lost. To carry on:\n  %s wait %s\n", w.self(), w.next.Run)
-	if w.session != nil && w.session.Hosting() && w.summary.Status == step.Running && len(w.calls) > 0 {
+	if w.session != nil && w.session.Hosting() && w.summary.Status == record.Running && len(w.calls) > 0 {
 		w.sayf("Letting tool calls in flight finish. A second Ctrl-C leaves their outcome for a person to settle.\n")
 	}
 }
@@ -123,9 +123,9 @@ func (w *watcher) interrupted() error {
 func (p page) standing(v inspect.View) {
 	status := p.paint(statusStyle(v.Status), v.Status)
 	switch v.Status {
-	case step.Running, step.Waiting:
+	case record.Running, record.Waiting:
 		status = "is " + status
-	case step.Rejected, step.Cancelled:
+	case record.Rejected, record.Cancelled:
 		status = "was " + status
 	}
 	p.printf("Run %s %s.\n", v.ID, status)
@@ -141,22 +141,22 @@ func (p page) standing(v inspect.View) {
 }
 
 // channels writes short values beside their names, and others below.
-func (p page) channels(values step.Values) {
+func (p page) channels(values record.Values) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		value := values[name]
 		text, isText := jsonv.AsString(value)
 		if text = strings.TrimRight(text, "\r\n"); !isText || text == "" {
 			if text = string(value); len(text) > 72 {
-				text = term.JSON(value)
+				text = escape.JSON(value)
 			} else if !isText {
 				text = jsonv.Text(value)
 			}
 		}
 		if !strings.Contains(text, "\n") {
-			p.printf("  %s %s\n", p.paint(bold, term.Line(name)+":"), term.Line(text))
+			p.printf("  %s %s\n", p.paint(bold, escape.Line(name)+":"), escape.Line(text))
 			continue
 		}
-		p.printf("  %s\n", p.paint(bold, term.Line(name)+":"))
+		p.printf("  %s\n", p.paint(bold, escape.Line(name)+":"))
 		p.quote(text)
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
 // The groups of the help page, in order.
@@ -78,7 +78,7 @@ func (a *app) execute(args []string) int {
 	case exit.IsSilent(err):
 	case !began:
 		a.complain(err)
-		a.sayf("See: %s --help\n", strings.Replace(cmd.CommandPath(), root.Name(), term.Shell(a.program), 1))
+		a.sayf("See: %s --help\n", strings.Replace(cmd.CommandPath(), root.Name(), escape.Shell(a.program), 1))
 		return exit.BadUsage
 	case a.ctx.Err() != nil && errors.Is(err, context.Canceled):
 		a.sayf("\nInterrupted.\n")
@@ -105,9 +105,9 @@ func onBegin(cmd *cobra.Command, f func()) {
 
 // complain leaves a list of errors bare, so that editors can follow its positions.
 func (a *app) complain(err error) {
-	message := term.Block(strings.TrimSpace(err.Error()))
+	message := escape.Block(strings.TrimSpace(err.Error()))
 	if !strings.Contains(message, "\n") && !errors.As(err, new(graph.Errors)) {
-		message = term.Line(filepath.Base(a.program)) + ": " + message
+		message = escape.Line(filepath.Base(a.program)) + ": " + message
 	}
 	a.sayf("%s\n", message)
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/sshkey"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/vault"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -85,7 +85,7 @@ func (a *app) rotateAttestor(h *home.Home) error {
 	}
 	a.printf("%s\n", attest.FormatKey(key))
 	a.sayf("That is the attestor's new public key. Back up %s, and restart the workers with it: until then they sign with the old key.\n"+
-		"Auditors need the old and the new: %s key --all\n", term.Line(h.AttestorPath()), a.self())
+		"Auditors need the old and the new: %s key --all\n", escape.Line(h.AttestorPath()), a.self())
 	return nil
 }
 
@@ -101,7 +101,7 @@ func (a *app) enrol() error {
 // replaceAttestor swaps the file in one step. Nothing ever needs the old private key again.
 func replaceAttestor(path string) error {
 	next := path + "." + rand.Text()
-	if err := sshkey.Generate(next); err != nil {
+	if err := sign.GenerateKey(next); err != nil {
 		return err
 	}
 	if err := os.Rename(next, path); err != nil {
@@ -125,7 +125,7 @@ func (a *app) rotateData(h *home.Home, add, use bool) error {
 		return exit.Usage(err)
 	}
 	if add {
-		if err := vault.AddKey(h.DataKeyPath()); err != nil {
+		if err := mask.AddKey(h.DataKeyPath()); err != nil {
 			return err
 		}
 	}
@@ -135,7 +135,7 @@ func (a *app) rotateData(h *home.Home, add, use bool) error {
 		}
 	}
 	id, err := h.Store.Setting(a.ctx, ledger.SettingDataKey)
-	file := term.Line(h.DataKeyPath())
+	file := escape.Line(h.DataKeyPath())
 	switch {
 	case err != nil:
 		return err
@@ -145,7 +145,7 @@ func (a *app) rotateData(h *home.Home, add, use bool) error {
 			File  string `json:"file"`
 		}{id, h.DataKeyPath()})
 	case use:
-		a.printf("Every run's key is now wrapped by data key %s.\n", term.Line(id))
+		a.printf("Every run's key is now wrapped by data key %s.\n", escape.Line(id))
 		a.sayf("Back up %s again: an older copy opens no run.\n", file)
 	default:
 		a.printf("Added a data key to %s.\n", file)

@@ -12,14 +12,13 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/binding"
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/launch"
-	"github.com/paraph-go/paraph/internal/sshkey"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/service/client"
 )
 
 func init() {
@@ -54,7 +53,7 @@ func runCommand(a *app) *cobra.Command {
 When the run needs a person, this shows what is asked and how to answer, then waits.
 Ctrl-C loses nothing: wait, approve or reject carries the run on.`,
 		Example: `  starter run refund.yaml --set ticket='Order A1 arrived broken'
-  starter run docqa.yaml --input question.json --model openai:` + binding.SampleOpenAI + `
+  starter run docqa.yaml --input question.json --model openai:` + catalog.SampleOpenAI + `
   starter run refund --id ticket-4711 --set ticket=@ticket.txt --no-wait --json`,
 		Args:              filled("input", "id", "as", "key", "model"),
 		ValidArgsFunction: completeGraphFiles,
@@ -136,7 +135,7 @@ func (f runFlags) check() error {
 }
 
 func checkName(name string) error {
-	if err := term.CheckName(name); err != nil {
+	if err := escape.CheckName(name); err != nil {
 		return fmt.Errorf("the name after --as %w", err)
 	}
 	return nil
@@ -147,7 +146,7 @@ func (a *app) loadKey(path string) (ssh.Signer, error) {
 	if path == "" {
 		return nil, nil
 	}
-	return sshkey.Load(path, a.passphrase)
+	return sign.LoadKey(path, a.passphrase)
 }
 
 // findGraph returns the graph if it can be read without a server, and its file if one was named.

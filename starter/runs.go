@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
-var statuses = []string{step.Running, step.Waiting, step.Completed, step.Rejected, step.Expired, step.Failed, step.Cancelled}
+var statuses = []string{record.Running, record.Waiting, record.Completed, record.Rejected, record.Expired, record.Failed, record.Cancelled}
 
 func init() { register(groupLook, runsCommand) }
 

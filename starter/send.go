@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/launch"
-	"github.com/paraph-go/paraph/internal/signal"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/vault"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // guestPatience outlasts the time for which a departing host waits for its
@@ -116,10 +116,10 @@ func (a *app) agree(d approval.Decision) error {
 	p := pageOf(a.stderr)
 	if len(d.Args) > 0 {
 		p.printf("\nYou approve these arguments instead:\n")
-		p.quote(term.JSON(d.Args))
+		p.quote(escape.JSON(d.Args))
 	}
 	p.printf("\n")
-	yes, err := a.confirm(p.paint(bold, questions[d.Answer]+" as "+term.Line(d.By)+"?"))
+	yes, err := a.confirm(p.paint(bold, questions[d.Answer]+" as "+escape.Line(d.By)+"?"))
 	if err != nil || yes {
 		return err
 	}
@@ -133,7 +133,7 @@ func (a *app) refused(r approval.Refusal, d approval.Decision) error {
 			return err
 		}
 	}
-	return fmt.Errorf("the decision was refused: %s", term.Line(r.Message))
+	return fmt.Errorf("the decision was refused: %s", escape.Line(r.Message))
 }
 
 // taken reports a decision, and carries the run on if nobody else is sure to.
@@ -141,7 +141,7 @@ func (a *app) refused(r approval.Refusal, d approval.Decision) error {
 func (w *watcher) taken(d approval.Decision) error {
 	if !w.json {
 		p := pageOf(w.stdout)
-		p.printf("%s %s by %s.\n", p.paint(bold, "Decision taken:"), verdicts[d.Answer], term.Line(d.By))
+		p.printf("%s %s by %s.\n", p.paint(bold, "Decision taken:"), verdicts[d.Answer], escape.Line(d.By))
 	}
 	w.mine = d.Request
 	err := w.refresh()
@@ -159,7 +159,7 @@ func (w *watcher) taken(d approval.Decision) error {
 	case w.ctx.Err() != nil:
 		w.farewell()
 	case err != nil:
-		w.sayf("The run could not be followed: %s\n", term.Line(err.Error()))
+		w.sayf("The run could not be followed: %s\n", escape.Line(err.Error()))
 	}
 	if w.json {
 		return w.printJSON(result)
@@ -182,7 +182,7 @@ func (a *app) printSignal(d approval.Decision, f decideFlags) error {
 			return err
 		}
 	}
-	options := signal.Options{Key: key}
+	options := sign.Options{Key: key}
 	if d.Reason != "" || len(d.Args)+len(d.Result) > 0 {
 		run, _ := approval.RunOf(d.Request)
 		public, err := a.workersKey(run)
@@ -192,10 +192,10 @@ func (a *app) printSignal(d approval.Decision, f decideFlags) error {
 		if public == nil {
 			a.sayf("With no ledger and no Temporal address, the details cannot be encrypted: Temporal will store them as they are.\n")
 		} else {
-			options.Seal = func(details []byte) ([]byte, error) { return vault.Seal(public, details) }
+			options.Seal = func(details []byte) ([]byte, error) { return mask.Seal(public, details) }
 		}
 	}
-	payload, err := signal.Make(d, options)
+	payload, err := sign.Make(d, options)
 	if err != nil {
 		return exit.Usage(err)
 	}
@@ -207,7 +207,7 @@ func (a *app) reviewOffline(d approval.Decision, reveal bool) error {
 	run, _ := approval.RunOf(d.Request)
 	r, _, err := a.readRun(run)
 	if err != nil {
-		a.sayf("The request cannot be shown: %s\n", term.Line(err.Error()))
+		a.sayf("The request cannot be shown: %s\n", escape.Line(err.Error()))
 		return a.agree(d)
 	}
 	defer r.Close()

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/howto"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 func init() { register(groupLook, showCommand) }
@@ -49,7 +49,7 @@ func (a *app) show(run string, reveal bool) error {
 	}
 	p := pageOf(a.stdout)
 	p.standing(v)
-	p.printf("Graph %s, started by %s at %s; last change %s.\n", term.Line(v.Graph), term.Line(v.StartedBy), stamp(v.StartedAt), stamp(v.UpdatedAt))
+	p.printf("Graph %s, started by %s at %s; last change %s.\n", escape.Line(v.Graph), escape.Line(v.StartedBy), stamp(v.StartedAt), stamp(v.UpdatedAt))
 	if len(v.Channels) > 0 {
 		p.heading("Channels")
 		p.channels(v.Channels)
@@ -94,11 +94,11 @@ func (p page) usage(v inspect.View) {
 		}
 		return counted(n, "token") + " " + way
 	}
-	row := func(node, model string, u step.Usage) []string {
+	row := func(node, model string, u record.Usage) []string {
 		return []string{node, counted(u.Calls, "call"), tokens(u.Input, "in", u.Cached, "cached"), tokens(u.Output, "out", u.Reasoning, "reasoning"), model}
 	}
 	var rows [][]string
-	var total step.Usage
+	var total record.Usage
 	for _, node := range slices.Sorted(maps.Keys(v.Usage)) {
 		u := v.Usage[node]
 		for _, model := range slices.Sorted(maps.Keys(u.Models)) {
@@ -118,7 +118,7 @@ func (p page) decisions(votes []approval.Vote) {
 	}
 	for _, v := range votes {
 		text, style := decided(v)
-		p.printf("  %s  %s\n", stamp(v.At), p.paint(style, term.Line(text)))
+		p.printf("  %s  %s\n", stamp(v.At), p.paint(style, escape.Line(text)))
 		details := []string{"request " + v.Request}
 		if v.Key != "" && v.Assurance == approval.Signed {
 			details = append(details, "key "+v.Key)
@@ -130,7 +130,7 @@ func (p page) decisions(votes []approval.Vote) {
 			details = append(details, "result "+jsonv.Text(v.Result))
 		}
 		for _, detail := range details {
-			p.printf("    %s\n", p.paint(faint, term.Line(detail)))
+			p.printf("    %s\n", p.paint(faint, escape.Line(detail)))
 		}
 	}
 }
@@ -140,6 +140,6 @@ func (p page) refusals(refused []approval.Refusal) {
 		p.heading("Refused signals")
 	}
 	for _, r := range refused {
-		p.printf("  %s  %s\n", stamp(r.At), term.Line(howto.Refusal(r)))
+		p.printf("  %s  %s\n", stamp(r.At), escape.Line(narrate.Refusal(r)))
 	}
 }

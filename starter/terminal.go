@@ -8,7 +8,7 @@ import (
 
 	xterm "golang.org/x/term"
 
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
 func terminalOf(stream any) (fd int, ok bool) {
@@ -82,7 +82,7 @@ func (a *app) passphrase(prompt string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.sayf("%s", term.Line(prompt))
+	a.sayf("%s", escape.Line(prompt))
 	defer a.sayf("\n")
 	typed := make(chan typedLine, 1)
 	go func() {

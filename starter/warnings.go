@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/paraph-go/paraph/internal/door"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/edge/guard"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
 // warnings is the log of a worker that starter hosts, as a person wants it: each
@@ -20,7 +20,7 @@ type warnings struct {
 	attrs []slog.Attr
 }
 
-var worthSaying = []string{"Activity error.", "Workflow panic", door.Unguarded}
+var worthSaying = []string{"Activity error.", "Workflow panic", guard.Unguarded}
 
 func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 
@@ -42,7 +42,7 @@ func (w warnings) Handle(_ context.Context, r slog.Record) error {
 		}
 	}
 	if _, again := w.said.LoadOrStore(text, true); !again {
-		w.app.sayf("warning: %s\n", term.Line(text))
+		w.app.sayf("warning: %s\n", escape.Line(text))
 	}
 	return nil
 }

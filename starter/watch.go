@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/launch"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 const (
@@ -90,7 +90,7 @@ func (w *watcher) walk(end int64) (lines []line, err error) {
 		if e.Seq >= end {
 			return errCaughtUp
 		}
-		if l, ok := w.tell(e); ok && (e.Kind != step.KindDecision || e.Request != w.mine) {
+		if l, ok := w.tell(e); ok && (e.Kind != record.KindDecision || e.Request != w.mine) {
 			lines = append(lines, l)
 		}
 		w.stale = w.stale || e.Request != ""
@@ -123,7 +123,7 @@ func (w *watcher) refresh() error {
 // explainSilence says why another process is holding the run. One that hosts it has its own worker's warnings.
 func (w *watcher) explainSilence() {
 	quiet := min(max(time.Since(w.moved)/2, firstQuiet), longestQuiet)
-	if w.session == nil || w.session.Hosting() || w.summary.Status != step.Running || min(time.Since(w.moved), time.Since(w.asked)) < quiet {
+	if w.session == nil || w.session.Hosting() || w.summary.Status != record.Running || min(time.Since(w.moved), time.Since(w.asked)) < quiet {
 		return
 	}
 	w.asked = time.Now()
@@ -145,7 +145,7 @@ func (w *watcher) join(fresh bool) error {
 		return err
 	}
 	s := w.summary
-	w.out.printf("Run %s of graph %s, started by %s\n", w.out.paint(bold, s.ID), term.Line(s.Graph), term.Line(s.StartedBy))
+	w.out.printf("Run %s of graph %s, started by %s\n", w.out.paint(bold, s.ID), escape.Line(s.Graph), escape.Line(s.StartedBy))
 	if skipped := len(lines) - recalledLines; !fresh && skipped > 0 {
 		lines = slices.Replace(lines, 0, skipped, line{"", "(" + counted(skipped, "earlier step") + ")", faint})
 	}
@@ -161,7 +161,7 @@ func (w *watcher) report(lines []line) {
 }
 
 func (w *watcher) format(l line, length int) string {
-	node := fmt.Sprintf("%-*s", w.width, term.Line(l.node))
+	node := fmt.Sprintf("%-*s", w.width, escape.Line(l.node))
 	return "  " + w.out.paint(faint, node) + "  " + w.out.paint(l.style, clip(l.text, length))
 }
 
@@ -198,7 +198,7 @@ func (w *watcher) rest(typed <-chan typedLine) (*typedLine, error) {
 
 // advance lets the run move on, and on a terminal says what it is waiting for.
 func (w *watcher) advance() error {
-	if w.out.styled && !w.midLine && w.summary.Status == step.Running && w.doing.text != "" && w.pause > 20*time.Millisecond {
+	if w.out.styled && !w.midLine && w.summary.Status == record.Running && w.doing.text != "" && w.pause > 20*time.Millisecond {
 		w.out.printf("%s…", w.format(w.doing, 40))
 		w.midLine = true
 	}
@@ -210,7 +210,7 @@ func (w *watcher) advance() error {
 
 // idle reports whether the run has ended, or only people can move it.
 func (w *watcher) idle() bool {
-	return w.summary.Sealed || w.summary.Status == step.Waiting && len(w.pending) > 0 && !slices.ContainsFunc(w.pending, inspect.Overdue)
+	return w.summary.Sealed || w.summary.Status == record.Waiting && len(w.pending) > 0 && !slices.ContainsFunc(w.pending, inspect.Overdue)
 }
 
 func (w *watcher) untilIdle() error {

@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/paraph-go/paraph/internal/textfile"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
 )
 
 const usage = `Check a capsule offline: its signatures, its completeness, and its replay.

@@ -13,10 +13,10 @@ import (
 	"os"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/audit"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/service/audit"
 )
 
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
@@ -32,7 +32,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		err = unfit
 	}
 	if err != nil {
-		_, _ = fmt.Fprintf(stderr, "verify: %s\nSee: verify --help\n", term.Line(err.Error()))
+		_, _ = fmt.Fprintf(stderr, "verify: %s\nSee: verify --help\n", escape.Line(err.Error()))
 		_ = o.writeNoVerdict(err) // the first error is the one to mend
 		return exit.BadUsage
 	}
@@ -43,7 +43,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		err = errors.Join(err, o.writeNoVerdict(err))
 	}
 	if err != nil {
-		_, _ = fmt.Fprintf(stderr, "verify: %s\n", term.Block(err.Error()))
+		_, _ = fmt.Fprintf(stderr, "verify: %s\n", escape.Block(err.Error()))
 	}
 	switch {
 	case f != nil && !f.OK:
@@ -97,7 +97,7 @@ func (o *options) write(f *audit.Finding, stdout io.Writer) error {
 	s := summarise(f, o)
 	text := s.text()
 	if o.json {
-		text = term.JSON(jsonv.Encode(f)) + "\n"
+		text = escape.JSON(jsonv.Encode(f)) + "\n"
 	}
 	if _, err := io.WriteString(stdout, text); err != nil {
 		return err

@@ -17,8 +17,8 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/simulate"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
 )
 
 const hostile = "<script>alert(1)</script>\x1b[2J\u202e"
@@ -50,7 +50,7 @@ nodes:
 		reply := simulate.Say(hostile)
 		reply.FailedOpen = true
 		return must(simulate.Play(def, simulate.Script{
-			Input: `{"to": "ann@example.com"}`, Replies: map[string][]step.ModelReplied{"write": {reply}}, Decisions: map[string][]approval.Vote{"review": votes},
+			Input: `{"to": "ann@example.com"}`, Replies: map[string][]record.ModelReplied{"write": {reply}}, Decisions: map[string][]approval.Vote{"review": votes},
 		}))
 	}
 	export := func(name string, run *simulate.Run, reveal bool) []byte {

@@ -12,10 +12,10 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/audit"
-	"github.com/paraph-go/paraph/internal/report"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/textfile"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
+	"github.com/paraph-go/paraph/internal/service/audit"
+	"github.com/paraph-go/paraph/internal/web/report"
 )
 
 var (
@@ -62,7 +62,7 @@ func (o *options) claimPage() error {
 }
 
 func (o *options) writeNoVerdict(why error) error {
-	return o.writePage(&summary{Headline: "No verdict", Meaning: "Nothing was established: " + term.Line(why.Error())}, &audit.Finding{})
+	return o.writePage(&summary{Headline: "No verdict", Meaning: "Nothing was established: " + escape.Line(why.Error())}, &audit.Finding{})
 }
 
 // writePage shows a run only if a trusted key signed it.
@@ -81,7 +81,7 @@ func (o *options) writePage(s *summary, f *audit.Finding) error {
 		values := audit.Values(f.Evidence.Values)
 		var err error
 		if p.Report, err = report.Build(f.Evidence, report.Options{Text: values.Text, Value: values.Value}); err != nil {
-			p.Unshown = term.Line(err.Error())
+			p.Unshown = escape.Line(err.Error())
 		}
 	}
 	var html bytes.Buffer

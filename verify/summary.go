@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/audit"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/report"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/service/audit"
+	"github.com/paraph-go/paraph/internal/web/report"
 )
 
 // summary is a finding in plain words, for the terminal and the page alike.
@@ -42,7 +42,7 @@ var verdicts = map[string][2]string{
 }
 
 func summarise(f *audit.Finding, o *options) *summary {
-	s := &summary{Run: term.Line(f.Run), Verdict: f.Verdict, Headline: verdicts[f.Verdict][0], Meaning: verdicts[f.Verdict][1]}
+	s := &summary{Run: escape.Line(f.Run), Verdict: f.Verdict, Headline: verdicts[f.Verdict][0], Meaning: verdicts[f.Verdict][1]}
 	for _, m := range f.Mismatches[:min(len(f.Mismatches), shownFaults)] {
 		s.Faults = append(s.Faults, fault{audit.Explain(m), audit.Diff(m)})
 	}
@@ -62,8 +62,8 @@ func summarise(f *audit.Finding, o *options) *summary {
 	s.warnings(f, o)
 	for _, d := range f.Decisions {
 		s.Decisions = append(s.Decisions, decision{
-			Verdict: term.Line(report.Verdict(approval.Decision{Answer: d.Answer, By: d.By, Args: d.NewArgs})),
-			Subject: clip(subject(d)), When: when(d.At), Assurance: term.Line(assurance(d.Act)),
+			Verdict: escape.Line(report.Verdict(approval.Decision{Answer: d.Answer, By: d.By, Args: d.NewArgs})),
+			Subject: clip(subject(d)), When: when(d.At), Assurance: escape.Line(assurance(d.Act)),
 			Reason: clip(d.Reason), Args: clip(jsonv.Text(d.NewArgs)),
 		})
 	}
@@ -72,7 +72,7 @@ func summarise(f *audit.Finding, o *options) *summary {
 
 func (s *summary) facts(f *audit.Finding) {
 	add := func(name, format string, args ...any) {
-		s.Facts = append(s.Facts, fact{name, term.Line(fmt.Sprintf(format, args...))})
+		s.Facts = append(s.Facts, fact{name, escape.Line(fmt.Sprintf(format, args...))})
 	}
 	add("Run", "%s", f.Run)
 	add("Graph", "%s", cmp.Or(f.Graph, "none: the run never started"))
@@ -137,7 +137,7 @@ func clip(text string) string {
 	if len(text) > shownBytes {
 		text = strings.ToValidUTF8(text[:shownBytes], "") + "… (--json has the rest)"
 	}
-	return term.Line(text)
+	return escape.Line(text)
 }
 
 func assurance(a audit.Act) string {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/launch"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
 func main() {
@@ -28,7 +28,7 @@ func main() {
 		err = exit.Usage(err)
 	}
 	if !exit.IsSilent(err) {
-		fmt.Fprintln(os.Stderr, "worker:", term.Block(err.Error()))
+		fmt.Fprintln(os.Stderr, "worker:", escape.Block(err.Error()))
 	}
 	os.Exit(exit.Code(err))
 }

@@ -11,13 +11,13 @@ import (
 	sdkclient "go.temporal.io/sdk/client"
 	xterm "golang.org/x/term"
 
-	"github.com/paraph-go/paraph/internal/catalog"
-	"github.com/paraph-go/paraph/internal/engine"
-	"github.com/paraph-go/paraph/internal/exit"
-	"github.com/paraph-go/paraph/internal/launch"
-	"github.com/paraph-go/paraph/internal/settings"
-	"github.com/paraph-go/paraph/internal/telemetry"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/service/engine"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/telemetry"
 	"github.com/paraph-go/paraph/worker/internal/graphdir"
 )
 
@@ -26,7 +26,7 @@ func serve(ctx context.Context, f flags, args []string) error {
 	if err != nil {
 		return err
 	}
-	s, err := settings.FromEnv()
+	s, err := home.SettingsFromEnv()
 	if err != nil {
 		return exit.Usage(err)
 	}
@@ -120,7 +120,7 @@ func announce(f flags, session *launch.Session, metrics string) error {
 			text += fmt.Sprintf("  %-8s  %s\n", link[0], link[1])
 		}
 	}
-	_, err := fmt.Print(term.Block(text))
+	_, err := fmt.Print(escape.Block(text))
 	return err
 }
 

@@ -7,9 +7,9 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // partWait is how long a run waits for the next part of its input.
@@ -26,9 +26,9 @@ func (d *driver) admit(start wire.Start) error {
 	}
 	d.Scope, d.owner = admitted.Scope, admitted.Execution
 	if admitted.Failure == nil {
-		return d.apply(step.KindStarted, jsonv.Encode(admitted.Started))
+		return d.apply(record.KindStarted, jsonv.Encode(admitted.Started))
 	}
-	if err := d.seal(wire.Sealing{Status: step.Failed, Error: admitted.Failure.Message, Code: admitted.Failure.Code}); err != nil {
+	if err := d.seal(wire.Sealing{Status: record.Failed, Error: admitted.Failure.Message, Code: admitted.Failure.Code}); err != nil {
 		return err
 	}
 	return failed(admitted.Failure.Message)

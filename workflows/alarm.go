@@ -5,9 +5,9 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // alarm is the one timer of an execution, set for the earliest deadline.
@@ -36,7 +36,7 @@ func (a *alarm) set(d *driver) {
 	*a = alarm{at: at}
 	if !at.IsZero() {
 		ctx, cancel := workflow.WithCancel(d.ctx)
-		options := workflow.TimerOptions{Summary: term.Line(node) + ": request expires"}
+		options := workflow.TimerOptions{Summary: escape.Line(node) + ": request expires"}
 		a.timer, a.cancel = workflow.NewTimerWithOptions(ctx, max(at.Sub(d.tick()), time.Millisecond), options), cancel
 	}
 }
@@ -45,7 +45,7 @@ func (a *alarm) set(d *driver) {
 func (d *driver) expire() (bool, error) {
 	for _, r := range d.Machine.Pending() {
 		if r.ExpiresAt != nil && !d.tick().Before(*r.ExpiresAt) {
-			return true, d.apply(step.KindTimerFired, jsonv.Encode(step.TimerFired{Request: r.ID}))
+			return true, d.apply(record.KindTimerFired, jsonv.Encode(record.TimerFired{Request: r.ID}))
 		}
 	}
 	return false, nil

@@ -11,10 +11,10 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 const (
@@ -63,16 +63,16 @@ func (q *queued) shrink() {
 
 // routes gives each kind of command its activity and the kind of event that answers it.
 var routes = map[string]struct{ activity, local, event, verb string }{
-	step.KindModelCall: {activity: wire.ModelActivity, event: step.KindModelReplied, verb: "model"},
-	step.KindToolCall:  {activity: wire.ToolActivity, event: step.KindToolReturned, verb: "tool"},
-	step.KindFuncCall:  {activity: wire.FuncActivity, local: wire.PureActivity, event: step.KindFuncReturned, verb: "func"},
-	step.KindToolCheck: {local: wire.CheckActivity, event: step.KindToolChecked, verb: "check"},
-	step.KindEvaluate:  {local: wire.EvaluateActivity, event: step.KindEvaluated, verb: "evaluate"},
+	record.KindModelCall: {activity: wire.ModelActivity, event: record.KindModelReplied, verb: "model"},
+	record.KindToolCall:  {activity: wire.ToolActivity, event: record.KindToolReturned, verb: "tool"},
+	record.KindFuncCall:  {activity: wire.FuncActivity, local: wire.PureActivity, event: record.KindFuncReturned, verb: "func"},
+	record.KindToolCheck: {local: wire.CheckActivity, event: record.KindToolChecked, verb: "check"},
+	record.KindEvaluate:  {local: wire.EvaluateActivity, event: record.KindEvaluated, verb: "evaluate"},
 }
 
 // summary labels an activity in the web UI, which shows it as plain text.
 func summary(r graph.Record, h commandHeader) string {
-	return term.Line(fmt.Sprintf("%s: %s %s", h.Node, routes[r.Kind].verb, h.Model+h.Tool+h.Func))
+	return escape.Line(fmt.Sprintf("%s: %s %s", h.Node, routes[r.Kind].verb, h.Model+h.Tool+h.Func))
 }
 
 func withOptions(ctx workflow.Context, summary string) workflow.Context {
@@ -168,7 +168,7 @@ func (d *driver) launch() error {
 	d.Queue = d.Queue[1:]
 	h := read[commandHeader](r.Record)
 	job := wire.Job{Scope: d.Scope, Command: r.Data, Batch: d.batch(len(j.unsent))}
-	if r.Kind == step.KindModelCall {
+	if r.Kind == record.KindModelCall {
 		job.Outage, job.Heard = r.Outage, d.Heard
 	}
 	if r.Stub || len(r.Data) > maxResent && r.Seq > 0 && r.Seq < j.head.Next {

@@ -6,9 +6,9 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 const (
@@ -42,9 +42,9 @@ func (d *driver) continueAsNew() error {
 	state := jsonv.Encode(d.carried)
 	if len(state) > maxState {
 		why := fmt.Sprintf("the run's state takes %d KiB, and the limit is %d KiB", len(state)>>10, maxState>>10)
-		return d.stop(step.Stopped{Status: step.Failed, Error: why})
+		return d.stop(record.Stopped{Status: record.Failed, Error: why})
 	}
-	if err := d.apply(step.KindCheckpoint, jsonv.Encode(step.Checkpoint{State: wire.Digest(state)})); err != nil {
+	if err := d.apply(record.KindCheckpoint, jsonv.Encode(record.Checkpoint{State: wire.Digest(state)})); err != nil {
 		return err
 	}
 	for len(d.journal.unsent) > 0 {

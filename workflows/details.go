@@ -8,8 +8,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/howto"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
 // shownRequests keeps the details of a run with many open requests readable.
@@ -26,7 +26,7 @@ func (d *driver) describe() {
 	pending := d.Machine.Pending()
 	switch {
 	case d.Result != nil:
-		fmt.Fprintf(&b, "**The run is %s.** %s\n\n", d.Result.Status, term.Markdown(d.Result.Error))
+		fmt.Fprintf(&b, "**The run is %s.** %s\n\n", d.Result.Status, escape.Markdown(d.Result.Error))
 	case len(pending) == 0:
 		b.WriteString("**Running.** Nothing waits for a person.\n\n")
 	}
@@ -40,7 +40,7 @@ func (d *driver) describe() {
 		b.WriteString("### Refused signals\n\n")
 	}
 	for _, r := range d.Refused {
-		fmt.Fprintf(&b, "- %s, %s\n", r.At.Format(time.RFC3339), term.Markdown(howto.Refusal(r)))
+		fmt.Fprintf(&b, "- %s, %s\n", r.At.Format(time.RFC3339), escape.Markdown(narrate.Refusal(r)))
 	}
 	workflow.SetCurrentDetails(d.ctx, b.String())
 }
@@ -50,15 +50,15 @@ func describeRequest(b *strings.Builder, r approval.Request, signed bool) {
 	if r.Kind == approval.KindTool {
 		subject = "Call " + r.Tool + " with:"
 	}
-	fmt.Fprintf(b, "### Waiting for a person at %s\n\n%s\n\n", term.Markdown(r.Node), term.Markdown(subject))
+	fmt.Fprintf(b, "### Waiting for a person at %s\n\n%s\n\n", escape.Markdown(r.Node), escape.Markdown(subject))
 	if r.Tool != "" { // in running text, the UI would curl the arguments' quotation marks
-		fmt.Fprintf(b, "%s\n\n", term.CodeBlock(term.JSON(r.Args)))
+		fmt.Fprintf(b, "%s\n\n", escape.CodeBlock(escape.JSON(r.Args)))
 	}
-	fmt.Fprintf(b, "%s\n\n", term.Markdown(howto.Needs(r)))
-	fmt.Fprintf(b, "Answer from a shell:\n\n%s\n\n", term.CodeBlock(strings.Join(howto.Starter("starter", r, signed), "\n")))
+	fmt.Fprintf(b, "%s\n\n", escape.Markdown(narrate.Needs(r)))
+	fmt.Fprintf(b, "Answer from a shell:\n\n%s\n\n", escape.CodeBlock(strings.Join(narrate.Starter("starter", r, signed), "\n")))
 	if signed {
 		b.WriteString("Decisions must be signed. With `--print`, that command writes the data for the signal `approval`.\n\n")
 		return
 	}
-	fmt.Fprintf(b, "Or send the signal `approval` from this page (More Actions), with:\n\n%s\n\n", term.CodeBlock(howto.Signal(r)))
+	fmt.Fprintf(b, "Or send the signal `approval` from this page (More Actions), with:\n\n%s\n\n", escape.CodeBlock(narrate.Signal(r)))
 }

@@ -7,8 +7,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // A batch stays well inside one payload, with the requests that it repeats.
@@ -64,20 +64,20 @@ func (j *journal) fitting() int {
 
 // batch is the first n unsent records, with the present state of the requests that they touch.
 func (d *driver) batch(n int) wire.Batch {
-	b := wire.Batch{After: d.journal.head, Records: d.journal.unsent[:n], Status: step.Running}
+	b := wire.Batch{After: d.journal.head, Records: d.journal.unsent[:n], Status: record.Running}
 	// Only the seal gives a run its last status.
 	if n == len(d.journal.unsent) && d.Result == nil {
 		b.Status = d.Machine.Status()
 	}
 	var touched []string
 	for _, e := range b.Records {
-		id := e.Labels[step.LabelRequest]
+		id := e.Labels[record.LabelRequest]
 		if id == "" || slices.Contains(touched, id) {
 			continue
 		}
 		touched = append(touched, id)
 		if r, err := d.Machine.Request(id); err == nil {
-			b.Open = append(b.Open, read[step.Opened](r).Request)
+			b.Open = append(b.Open, read[record.Opened](r).Request)
 		} else {
 			b.Closed = append(b.Closed, id)
 		}

@@ -7,9 +7,9 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // notice is a notification on its way. The run never waits for one.
@@ -36,11 +36,11 @@ func (d *driver) announce() {
 		if err != nil || !d.announces {
 			continue
 		}
-		request := read[step.Opened](r).Request
+		request := read[record.Opened](r).Request
 		ctx, cancel := workflow.WithCancel(workflow.WithActivityOptions(d.ctx, workflow.ActivityOptions{
 			StartToCloseTimeout: 30 * time.Second,
 			RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 5 * time.Minute},
-			Summary:             term.Line(request.Node) + ": notify approvers",
+			Summary:             escape.Line(request.Node) + ": notify approvers",
 		}))
 		d.notices = append(d.notices, &notice{id, workflow.ExecuteActivity(ctx, wire.NotifyActivity, request), cancel})
 	}

@@ -6,18 +6,18 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // postpone records that a model call has to wait, and queues its next attempt.
 // It reports false if the call has been given up meanwhile.
 func (d *driver) postpone(q queued, done wire.Done) bool {
-	if d.apply(step.KindModelWaiting, done.Event) != nil {
+	if d.apply(record.KindModelWaiting, done.Event) != nil {
 		return false
 	}
-	q.Outage, q.NotBefore = *done.Outage, d.Now.Add(read[step.ModelWaiting](graph.Record{Data: done.Event}).Wait)
+	q.Outage, q.NotBefore = *done.Outage, d.Now.Add(read[record.ModelWaiting](graph.Record{Data: done.Event}).Wait)
 	d.Queue = append(d.Queue, q)
 	return true
 }
@@ -33,7 +33,7 @@ func (d *driver) rest() bool {
 		return false
 	}
 	ctx, cancel := workflow.WithCancel(d.ctx)
-	timer := workflow.NewTimerWithOptions(ctx, q.NotBefore.Sub(d.Now), workflow.TimerOptions{Summary: term.Line(h.Node + ": waiting for model " + q.Outage.Model)})
+	timer := workflow.NewTimerWithOptions(ctx, q.NotBefore.Sub(d.Now), workflow.TimerOptions{Summary: escape.Line(h.Node + ": waiting for model " + q.Outage.Model)})
 	d.Queue, d.flying = d.Queue[1:], append(d.flying, &flight{resting: true, command: q, call: h.Call, future: timer, cancel: cancel})
 	return true
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // driver runs one Temporal execution of a run.
@@ -57,11 +57,11 @@ type carried struct {
 	Refused     []approval.Refusal `json:"refused,omitempty"`
 	Refusals    int                `json:"refusals,omitempty"`
 	Stopped     bool               `json:"stopped,omitempty"`
-	Result      *step.Finished     `json:"result,omitempty"`
+	Result      *record.Finished   `json:"result,omitempty"`
 }
 
 // run takes its input raw, so that one it cannot read gets an answer that says why.
-func run(outer workflow.Context, input converter.RawValue) (*step.Finished, error) {
+func run(outer workflow.Context, input converter.RawValue) (*record.Finished, error) {
 	ctx, _ := workflow.NewDisconnectedContext(outer)
 	d := &driver{ctx: ctx, outer: outer, owner: workflow.GetInfo(ctx).WorkflowExecution.RunID}
 	d.Machine = new(graph.Machine)
@@ -102,7 +102,7 @@ func (d *driver) turn() error {
 	case len(d.Local) > 0:
 		return d.answerLocally()
 	case d.Machine.Busy():
-		return d.apply(step.KindContinued, json.RawMessage("{}"))
+		return d.apply(record.KindContinued, json.RawMessage("{}"))
 	}
 	if expired, err := d.expire(); expired || err != nil {
 		return err
@@ -140,24 +140,24 @@ func (d *driver) absorb(records []graph.Record) {
 	for _, r := range records {
 		q := queued{Record: r, Seq: d.journal.next()}
 		d.journal.add(r, d.Now)
-		d.stale = d.stale || r.Labels[step.LabelRequest] != ""
+		d.stale = d.stale || r.Labels[record.LabelRequest] != ""
 		switch r.Kind {
-		case step.KindEvaluate, step.KindToolCheck:
+		case record.KindEvaluate, record.KindToolCheck:
 			d.Local = append(d.Local, r)
-		case step.KindFuncCall:
+		case record.KindFuncCall:
 			if read[commandHeader](r).Pure {
 				d.Local = append(d.Local, r)
 				continue
 			}
 			d.Queue = append(d.Queue, q)
-		case step.KindModelCall, step.KindToolCall:
+		case record.KindModelCall, record.KindToolCall:
 			d.Queue = append(d.Queue, q)
-		case step.KindModelAbandon:
-			d.abandon(read[step.ModelAbandon](r).Call)
-		case step.KindRequestOpened:
-			d.Unannounced = append(d.Unannounced, r.Labels[step.LabelRequest])
-		case step.KindFinished:
-			result := read[step.Finished](r)
+		case record.KindModelAbandon:
+			d.abandon(read[record.ModelAbandon](r).Call)
+		case record.KindRequestOpened:
+			d.Unannounced = append(d.Unannounced, r.Labels[record.LabelRequest])
+		case record.KindFinished:
+			result := read[record.Finished](r)
 			d.Result = &result
 		}
 	}
@@ -172,15 +172,15 @@ func read[T any](r graph.Record) T {
 	return content
 }
 
-var cancelled = step.Stopped{Status: step.Cancelled, Error: "the run was cancelled"}
+var cancelled = record.Stopped{Status: record.Cancelled, Error: "the run was cancelled"}
 
 // stop ends the run from outside. Calls that have not been made will not be.
-func (d *driver) stop(why step.Stopped) error {
+func (d *driver) stop(why record.Stopped) error {
 	d.Stopped = true
 	for _, f := range d.flying {
 		f.cancel()
 	}
-	return d.apply(step.KindStopped, jsonv.Encode(why))
+	return d.apply(record.KindStopped, jsonv.Encode(why))
 }
 
 // wait blocks until an activity ends, a signal comes, a deadline passes or the run is cancelled.
@@ -214,7 +214,7 @@ func (d *driver) checkReset() error {
 }
 
 // finish answers the signals that came too late, and seals the chain.
-func (d *driver) finish() (*step.Finished, error) {
+func (d *driver) finish() (*record.Finished, error) {
 	if err := d.drainSignals(); err != nil {
 		return nil, err
 	}
@@ -227,9 +227,9 @@ func (d *driver) finish() (*step.Finished, error) {
 	}
 	d.describe()
 	switch d.Result.Status {
-	case step.Failed:
+	case record.Failed:
 		return nil, failed(d.Result.Error)
-	case step.Cancelled:
+	case record.Cancelled:
 		return nil, temporal.NewCanceledError(d.Result.Error)
 	}
 	return d.Result, nil

@@ -8,10 +8,10 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/signal"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 )
 
 const (
@@ -66,16 +66,16 @@ func (d *driver) drainSignals() error {
 
 // address finds the open request that a signal is for. It returns as much of
 // the signal as could be read even when it fails.
-func (d *driver) address(payload []byte) (*signal.Signal, step.Opened, error) {
-	s, err := signal.Parse(payload)
+func (d *driver) address(payload []byte) (*sign.Signal, record.Opened, error) {
+	s, err := sign.Parse(payload)
 	if err != nil {
-		return s, step.Opened{}, err
+		return s, record.Opened{}, err
 	}
 	r, err := d.Machine.Request(s.Request)
 	if err != nil {
-		return s, step.Opened{}, err
+		return s, record.Opened{}, err
 	}
-	return s, read[step.Opened](r), nil
+	return s, read[record.Opened](r), nil
 }
 
 // receive takes a signal as a decision, or refuses it.
@@ -96,7 +96,7 @@ func (d *driver) receive(payload []byte) error {
 		d.Refused = append(d.Refused[max(0, len(d.Refused)+1-shownRefusals):], refusal)
 		if d.Refusals < maxRefusals {
 			d.Refusals++
-			if err := d.apply(step.KindRefusal, jsonv.Encode(refusal)); err != nil {
+			if err := d.apply(record.KindRefusal, jsonv.Encode(refusal)); err != nil {
 				return fmt.Errorf("record a refusal: %w", err)
 			}
 		}
@@ -110,12 +110,12 @@ func (d *driver) receive(payload []byte) error {
 // take gives the Machine a decision that a worker has checked, and returns why it is refused, if it is.
 func (d *driver) take(judged wire.Judged) error {
 	if judged.Policy != nil {
-		if err := d.apply(step.KindPolicyRead, jsonv.Encode(judged.Policy)); err != nil {
+		if err := d.apply(record.KindPolicyRead, jsonv.Encode(judged.Policy)); err != nil {
 			return err
 		}
 	}
 	if judged.Refusal != nil {
 		return judged.Refusal.Err()
 	}
-	return d.apply(step.KindDecision, jsonv.Encode(judged.Decided))
+	return d.apply(record.KindDecision, jsonv.Encode(judged.Decided))
 }

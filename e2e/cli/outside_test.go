@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestALaptopWithOnlyAnAddress(t *testing.T) {

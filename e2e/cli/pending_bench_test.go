@@ -9,12 +9,11 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/boundary"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/settings"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -46,10 +45,10 @@ func fillLedger(b *testing.B, dir string, runs int) {
 		}
 	}
 	ctx := b.Context()
-	h, err := home.Create(ctx, home.Options{Settings: settings.Settings{Home: dir}})
+	h, err := home.Create(ctx, home.Options{Settings: home.Settings{Home: dir}})
 	must(err)
 	for i := range runs {
-		row := ledger.Run{ID: fmt.Sprint("run-", i), Graph: "pay", StartedBy: "ann", Owner: "bench", Status: step.Running, Started: time.Now()}
+		row := ledger.Run{ID: fmt.Sprint("run-", i), Graph: "pay", StartedBy: "ann", Owner: "bench", Status: record.Running, Started: time.Now()}
 		row.Key, err = h.Keys.NewRunKey(row.ID)
 		must(err)
 		row, err = h.Store.Create(ctx, row)
@@ -57,13 +56,13 @@ func fillLedger(b *testing.B, dir string, runs int) {
 		v, err := h.Keys.Vault(h.Store, row)
 		must(err)
 		r := approval.Request{Run: row.ID, Node: "pay", Kind: approval.KindTool, Tool: "pay", Quorum: 1, OpenedAt: row.Started}
-		r.Args, err = boundary.New(v, boundary.Config{}).Mask(ctx, []byte(`{"amount":80,"to":"ada@example.com"}`))
+		r.Args, err = mask.New(v, mask.Config{}).Mask(ctx, []byte(`{"amount":80,"to":"ada@example.com"}`))
 		must(err)
 		r.ID = r.Identify("bench")
 		head, content := attest.Head{Run: row.ID}, attest.Content{Salt: rand.Text(), Data: string(jsonv.Encode(r))}
 		must(h.Store.Append(ctx, ledger.Batch{
-			Run: row.ID, Owner: row.Owner, Status: step.Waiting,
-			Entries: []ledger.Entry{{Record: head.Append(row.Started, step.KindRequestOpened, nil, content), Content: content}},
+			Run: row.ID, Owner: row.Owner, Status: record.Waiting,
+			Entries: []ledger.Entry{{Record: head.Append(row.Started, record.KindRequestOpened, nil, content), Content: content}},
 			Open:    []ledger.Request{{ID: r.ID, Opened: r.OpenedAt, Data: jsonv.Encode(r)}},
 		}))
 	}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/howto"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestMain(m *testing.M) { e2etest.Main(m) }
@@ -79,7 +79,7 @@ func printed(t *testing.T, output, marker string) string {
 	t.Helper()
 	for line := range strings.Lines(output) {
 		if strings.HasPrefix(line, "  ") && strings.Contains(line, marker) {
-			return strings.ReplaceAll(strings.TrimSpace(line), howto.Name, "bob") // as its reader is told to
+			return strings.ReplaceAll(strings.TrimSpace(line), sign.SampleName, "bob") // as its reader is told to
 		}
 	}
 	t.Fatalf("no command with %q in:\n%s", marker, output)

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/testpg"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/testpg"
 )
 
 func TestWorkerTakesOverFromAStarter(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestUnreachableLedgerStopsEffectsAndLosesNothing(t *testing.T) {

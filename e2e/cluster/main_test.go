@@ -5,7 +5,7 @@ package cluster
 import (
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestMain(m *testing.M) { e2etest.Main(m) }

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/howto"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestAWorkerNeedsARosterOrToBeToldOfNone(t *testing.T) {
@@ -92,7 +92,7 @@ func TestTheComposeFilesInboxCanBeReached(t *testing.T) {
 		t.Fatalf("the link was %q, and is %q", first.Inbox, w.Inbox)
 	}
 
-	link := howto.InboxLink(first.Inbox, toGate(t, c.laptop, "composed"))
+	link := narrate.InboxLink(first.Inbox, toGate(t, c.laptop, "composed"))
 	page, _, _ := strings.Cut(link, "?")
 	jar, _ := cookiejar.New(nil)
 	browser, approval := &http.Client{Jar: jar}, url.Values{"decision": {"approve"}, "by": {"alice"}}

@@ -13,13 +13,12 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/client"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/home"
-	"github.com/paraph-go/paraph/internal/inspect"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/settings"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 // The seed fixes each run's answer and the order of faults, but not the scheduler.
@@ -103,7 +102,7 @@ func newSoak(t *testing.T) *soak {
 	for _, h := range s.homes {
 		s.workers = append(s.workers, h.Worker(t, "graphs", "--log-level", "warn"))
 	}
-	ledger, err := home.Read(t.Context(), home.Options{Settings: settings.Settings{Home: s.first.Path, Ledger: s.ledger}})
+	ledger, err := home.Read(t.Context(), home.Options{Settings: home.Settings{Home: s.first.Path, Ledger: s.ledger}})
 	e2etest.Must(t, err)
 	t.Cleanup(func() { _ = ledger.Close() })
 	s.client, err = client.New(t.Context(), client.Options{Temporal: s.server.client, Namespace: namespace, TaskQueue: t.Name(), Home: ledger})
@@ -160,7 +159,7 @@ func (o *order) atRest() bool {
 func (s *soak) advance(ctx context.Context, o *order) (err error) {
 	switch {
 	case o.end.ID == "":
-		input := step.Values{"order": jsonv.Encode(o.id), "note": jsonv.Encode("Ask " + o.id + "@example.org")}
+		input := record.Values{"order": jsonv.Encode(o.id), "note": jsonv.Encode("Ask " + o.id + "@example.org")}
 		_, _, err = s.client.Start(ctx, client.Start{Graph: "payment", ID: o.id, As: "sam", Input: input})
 	case len(o.end.Pending) == 1:
 		o.granted.Store(o.answer == approval.Approve)
@@ -190,8 +189,8 @@ func (s *soak) audit(t *testing.T) {
 		case o.unearned.Load() > 0 || effects > 0 && !granted:
 			t.Errorf("%s was paid without a grant; decisions: %+v", o.id, o.end.Decisions)
 		case o.answer == "" && end == "waiting for tool",
-			o.answer == approval.Reject && end == step.Rejected,
-			o.answer == approval.Approve && end == step.Completed && effects == 1,
+			o.answer == approval.Reject && end == record.Rejected,
+			o.answer == approval.Approve && end == record.Completed && effects == 1,
 			o.answer == approval.Approve && end == "waiting for outcome" && effects <= 1:
 		default:
 			t.Errorf("%s was answered %q, paid %d times, and is %s (error %q)", o.id, o.answer, effects, end, o.end.Error)
@@ -202,7 +201,7 @@ func (s *soak) audit(t *testing.T) {
 			verify(o.id, 3) // intact, but not sealed
 		}
 	}
-	if tally[step.Completed] == 0 {
+	if tally[record.Completed] == 0 {
 		t.Error("no run completed")
 	}
 	t.Logf("seed %d, %d runs, %d rounds of faults, %d payments: %v", *soakSeed, *soakRuns, *soakFaults, s.shop.Count("/pay"), tally)

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/vault"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestThreeWorkersAndALaptop(t *testing.T) {
@@ -74,7 +74,7 @@ func TestWorkerWithoutTheLedgersDataKeyRefusesToStart(t *testing.T) {
 	keyless := c.machine(t)
 	keyless.Run(t, "worker", "graphs").Want(t, 2, "PARAPH_DATA_KEY")
 	other := filepath.Join(t.TempDir(), "other.key")
-	e2etest.Must(t, vault.GenerateKeys(other))
+	e2etest.Must(t, mask.GenerateKeys(other))
 	keyless.With("PARAPH_DATA_KEY="+other).Run(t, "worker", "graphs").Want(t, 2, "data key")
 	c.peer(t).Worker(t, "graphs").Stop(t).Want(t, 0)
 }

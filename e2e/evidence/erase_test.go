@@ -9,7 +9,7 @@ import (
 
 	"go.temporal.io/api/serviceerror"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 // Its history outgrows one execution, since every call carries a page there and back.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestMain(m *testing.M) { e2etest.Main(m) }
@@ -141,7 +141,7 @@ func TestDemoAtATerminal(t *testing.T) {
 		}, nil},
 		"approved from another shell": {func(s terminal) {
 			shown := regexp.MustCompile(`bin/starter approve .*`).FindString(s.await(regexp.QuoteMeta(question)))
-			s.Run(s.t, "sh", "-c", shown).Want(s.t, 0)
+			s.Run(s.t, "sh", "-c", strings.Replace(shown, "you@", "alice@", 1)).Want(s.t, 0)
 		}, []string{teapot}},
 	} {
 		t.Run(name, func(t *testing.T) {

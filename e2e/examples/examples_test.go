@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 const customer = "maya@example.com"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func page(t *testing.T, name string) string {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/howto"
+	"github.com/paraph-go/paraph/internal/core/narrate"
 )
 
 func TestAFileOpensAndCannotRun(t *testing.T) {
@@ -16,7 +16,7 @@ func TestAFileOpensAndCannotRun(t *testing.T) {
 	q := s.ask(t, "filing", "filed", "page=@"+s.Write(t, "<b>page.html", page), "scan=@"+s.Write(t, "scan.pdf", "%PDF-1.7\n\xff\x00"))
 
 	b := newTab(t)
-	b.open(howto.InboxLink(worker.Inbox, q.ID))
+	b.open(narrate.InboxLink(worker.Inbox, q.ID))
 	b.shows("<b>page.html (text/html", "scan.pdf (application/pdf, 11 bytes)")
 	b.look("files")
 	links := `document.querySelectorAll("#files a")`

@@ -13,14 +13,14 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/howto"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestByTheTerminalsLink(t *testing.T) {
 	s := newShop(t)
 	worker := s.Worker(t, "payout.yaml")
-	link := func(q approval.Request) string { return howto.InboxLink(worker.Inbox, q.ID) }
+	link := func(q approval.Request) string { return narrate.InboxLink(worker.Inbox, q.ID) }
 	const to = "to=maya@example.com"
 
 	t.Run("edit", func(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/oauth2-proxy/mockoidc"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestTwoPeopleSignInAndApprove(t *testing.T) {

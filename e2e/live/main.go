@@ -11,7 +11,7 @@ import (
 	"os"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 // A provider is set by the variables PREFIX_API_KEY, PREFIX_BASE_URL and PREFIX_MODEL.
@@ -24,13 +24,13 @@ type provider struct {
 }
 
 var providers = []provider{
-	{"OpenAI", "OPENAI", "", binding.SampleOpenAI, binding.OpenAI},
-	{"Anthropic", "ANTHROPIC", "", binding.SampleAnthropic, binding.Anthropic},
+	{"OpenAI", "OPENAI", "", catalog.SampleOpenAI, catalog.OpenAI},
+	{"Anthropic", "ANTHROPIC", "", catalog.SampleAnthropic, catalog.Anthropic},
 	{"Gemini", "GEMINI", "https://generativelanguage.googleapis.com/v1beta/openai/", "gemini-flash-latest", ""},
 	{"Mistral", "MISTRAL", "https://api.mistral.ai/v1", "mistral-medium-latest", ""},
 	{"DeepSeek", "DEEPSEEK", "https://api.deepseek.com", "deepseek-flash", ""},
 	{"Groq", "GROQ", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b", ""},
-	{"OpenRouter", "OPENROUTER", "https://openrouter.ai/api/v1", "openai/" + binding.SampleOpenAI, ""},
+	{"OpenRouter", "OPENROUTER", "https://openrouter.ai/api/v1", "openai/" + catalog.SampleOpenAI, ""},
 	{name: "LiteLLM", prefix: "LITELLM"},
 	{name: "vLLM", prefix: "VLLM"},
 	{name: "Ollama", prefix: "OLLAMA"},
@@ -39,7 +39,7 @@ var providers = []provider{
 // settings returns the model to try, or the variable that it lacks.
 func (p provider) settings() (m graph.Model, lacks string) {
 	key, url, name := p.prefix+"_API_KEY", p.prefix+"_BASE_URL", p.prefix+"_MODEL"
-	m = graph.Model{Provider: cmp.Or(p.own, binding.OpenAI), Model: cmp.Or(os.Getenv(name), p.model), BaseURL: p.url}
+	m = graph.Model{Provider: cmp.Or(p.own, catalog.OpenAI), Model: cmp.Or(os.Getenv(name), p.model), BaseURL: p.url}
 	if os.Getenv(url) != "" {
 		m.BaseURL = "${" + url + "}"
 	}

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // checkout holds the paths of the two commands and of the examples.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 // The stand-in fails the test if a later request is one that the real API would refuse.

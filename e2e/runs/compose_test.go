@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 func echo(w http.ResponseWriter, q *http.Request) { _, _ = io.Copy(w, q.Body) }
@@ -110,7 +110,7 @@ nodes:
 		}
 	}
 	r.tools.Want(t, "/pay", 0)
-	if returned := r.Events(t, r.id, step.KindToolReturned); len(returned) != 2 || !strings.Contains(string(returned[1].Data), `"ok":true`) {
+	if returned := r.Events(t, r.id, record.KindToolReturned); len(returned) != 2 || !strings.Contains(string(returned[1].Data), `"ok":true`) {
 		t.Errorf("the call in flight is not recorded: %+v", returned)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 // careful is a graph of one tool call, with further keys for its tool and its node.

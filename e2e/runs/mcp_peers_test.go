@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 // use is a call of a real server's tool, and a pattern that the model's result must match. In args, DIR is the server's folder.

@@ -13,15 +13,15 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 func TestTwoGatedCallsInOneReplyAreDecidedSeparately(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, agent(), calls(refund("ORD-1", 10), refund("ORD-2", 20)), done)
-	s.start(step.Waiting)
+	s.start(record.Waiting)
 	pending := s.await("two requests", func(v e2etest.View) bool { return len(v.Pending) == 2 }).Pending
 	if pending[0].ID == pending[1].ID {
 		t.Fatalf("both calls have the request %s", pending[0].ID)
@@ -32,7 +32,7 @@ func TestTwoGatedCallsInOneReplyAreDecidedSeparately(t *testing.T) {
 	s.tools.Await(t, "/refund", 1)
 	equal(t, "the open request", s.Show(t, s.run).Request(t).ID, pending[0].ID)
 	s.decide("reject", pending[0], "bob").Want(t, 0)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-2", 20))
 }
 
@@ -45,7 +45,7 @@ func TestFreeCallBesideAGatedOneRunsOnce(t *testing.T) {
 	s.refunded()
 
 	s.approve(r)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.tools.Want(t, "/lookup", 1)
 	s.refunded(refundArgs("ORD-1", 10))
 	holds(t, "the model's second request", string(s.model.Requests()[1].Body), "delivered")
@@ -66,7 +66,7 @@ func TestSameCallAgainNeedsANewApproval(t *testing.T) {
 	s.refunded(call.Args)
 
 	s.approve(second)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(call.Args, call.Args)
 	// Once the run is over, the answer comes from the ledger.
 	s.decide("approve", second, "bob").Want(t, 1, approval.ErrAlreadyResolved.Error())
@@ -87,7 +87,7 @@ nodes:
 	second := s.next(first)
 	s.decide("approve", first, "bob").Want(t, 1, approval.ErrAlreadyResolved.Error())
 	s.decide("reject", second, "bob").Want(t, 0)
-	s.ends(step.Rejected)
+	s.ends(record.Rejected)
 	s.tools.Want(t, "/lookup", 1)
 }
 
@@ -96,7 +96,7 @@ func TestRejectedCallNeverRunsAndIsNotAskedAgain(t *testing.T) {
 	s := open(t).scene(t, agent(), calls(refund("ORD-1", 10)), calls(refund("ORD-1", 10)), done)
 	r := s.ask()
 	s.decide("reject", r, "bob", "--reason", "paid last week").Want(t, 0)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.decide("approve", r, "alice@example.com").Want(t, 1, approval.ErrAlreadyResolved.Error())
 
 	s.refunded()
@@ -110,7 +110,7 @@ func TestModelRetryAfterAnApprovedCallRepeatsNothing(t *testing.T) {
 	outage := modeltest.Reply{Status: http.StatusServiceUnavailable, Text: "overloaded"}
 	s := open(t).scene(t, agent(), calls(refund("ORD-1", 10)), outage, done)
 	s.approve(s.ask())
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 10))
 	equal(t, "model requests", len(s.model.Requests()), 3)
 	equal(t, "requests", len(s.asked()), 1)
@@ -142,7 +142,7 @@ nodes:
 `+models,
 		calls(modeltest.Call{Name: "store__list", Args: "{}"}), done,
 		calls(modeltest.Call{Name: "store__wipe", Args: "{}"}), done)
-	s.start(step.Completed)
+	s.start(record.Completed)
 
 	add("wipe", func() { wiped.Add(1) })
 	s.run += "-later"
@@ -150,7 +150,7 @@ nodes:
 	equal(t, "the tool", r.Tool, "store.wipe")
 	equal(t, "effects before approval", wiped.Load(), 0)
 	s.approve(r)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	equal(t, "effects", wiped.Load(), 1)
 }
 
@@ -188,7 +188,7 @@ func TestWhatTheApproverSeesCannotBeDisguised(t *testing.T) {
 	}
 
 	s.approve(r)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	sent := decode[struct{ Order string }](t, s.tools.Want(t, "/refund", 1)[0].Body)
 	equal(t, "the order that was sent", sent.Order, order)
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 // canaries are fresh values, each named for the way that it enters.
@@ -148,7 +148,7 @@ func TestCanaries(t *testing.T) {
 	sinks, name := map[string]string{}, s.run
 	terminal := func(r e2etest.Result, code int) { sinks["the terminal"] += r.Want(t, code).Output() }
 	s.restart()
-	for _, ending := range []struct{ name, status string }{{"success", step.Completed}, {"provider", step.Failed}, {"expression", step.Failed}} {
+	for _, ending := range []struct{ name, status string }{{"success", record.Completed}, {"provider", record.Failed}, {"expression", record.Failed}} {
 		s.run = name + "-" + ending.name
 		r := s.ask("--input", inputFile, "--set", "ending="+ending.name)
 		sinks["the web UI's details"] += s.details()

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 // alone gives a scene a worker of its own to kill. One that hosts the server takes
@@ -52,7 +52,7 @@ func TestKillBeforeTheCall(t *testing.T) {
 		s.restart()
 		s.stillWaits(r, 0)
 		s.approve(r)
-		s.ends(step.Completed)
+		s.ends(record.Completed)
 		s.refunded(refundArgs("ORD-1", 80))
 	})
 }
@@ -71,7 +71,7 @@ func TestKillDuringTheCall(t *testing.T) {
 		outcome := s.doubted(r)
 		s.decide("approve", r, "bob").Want(t, 1, approval.ErrAlreadyResolved.Error())
 		s.decide("resolve", outcome, "bob", "--happened").Want(t, 0)
-		s.ends(step.Completed)
+		s.ends(record.Completed)
 		s.refunded(refundArgs("ORD-1", 80))
 		holds(t, "the answer to the model", s.told(1), "bob", "took effect")
 	})
@@ -87,7 +87,7 @@ func TestKillDuringAnIdempotentCall(t *testing.T) {
 	s.tools.Handle("/refund", nil)
 	s.restart()
 
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	sent := s.tools.Want(t, "/refund", 2)
 	if key := sent[0].Header.Get("Idempotency-Key"); key == "" || key != sent[1].Header.Get("Idempotency-Key") {
 		t.Errorf("the two attempts have different keys: %v", sent)
@@ -113,7 +113,7 @@ func TestKillAfterTheCall(t *testing.T) {
 		s.worker.Kill()
 		s.restart()
 
-		s.ends(step.Completed)
+		s.ends(record.Completed)
 		s.refunded(refundArgs("ORD-1", 80))
 		holds(t, "the answer to the model", s.told(2), "R-7")
 		equal(t, "requests", len(s.asked()), 1)
@@ -131,7 +131,7 @@ func TestKillAmongManyCalls(t *testing.T) {
 			wanted = append(wanted, refund("ORD-1", i))
 		}
 		s := alone(t, hosts, agent(), modeltest.New(t, calls(wanted...), done))
-		s.start(step.Waiting)
+		s.start(record.Waiting)
 		pending := s.await("every request", func(v e2etest.View) bool { return len(v.Pending) == orders }).Pending
 		victim := s.worker
 		s.tools.Handle("/refund", func(http.ResponseWriter, *http.Request) {
@@ -178,7 +178,7 @@ func TestKillAmongManyCalls(t *testing.T) {
 			}
 			return v.Sealed
 		})
-		s.ends(step.Completed)
+		s.ends(record.Completed)
 		for _, c := range wanted {
 			equal(t, "payments of "+c.Args, paid(c.Args), 1)
 		}
@@ -197,6 +197,6 @@ func TestLateApprovalIsRefusedThoughNoWorkerSawTheDeadline(t *testing.T) {
 		e2etest.Must(t, late.SignalWorkflow(e2etest.Context(t), s.run, "", wire.ApprovalSignal, typed(plainApproval(r.ID, "alice"))))
 	}
 	s.restart()
-	equal(t, "decisions", len(s.ends(step.Expired).Decisions), 0)
+	equal(t, "decisions", len(s.ends(record.Expired).Decisions), 0)
 	s.refunded()
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 // unhosted is a scene with no worker, whose refunds go to ${SHOP} as each command has it.
@@ -33,7 +33,7 @@ func TestApprovalIsBoundToWhereTheCallLeads(t *testing.T) {
 
 	s.Setenv("SHOP", production.URL+"/refund?token="+second)
 	s.approve(again)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	equal(t, "the token", production.Want(t, "", 1)[0].Query.Get("token"), second)
 	s.refunded()
 }
@@ -49,7 +49,7 @@ func TestInterruptedCallIsNotResumedElsewhere(t *testing.T) {
 	_ = host.Wait() // it was killed
 
 	s.Setenv("SHOP", production.URL+"/refund")
-	v := s.expect(s.starter("wait", s.run, "--no-wait", "--json"), step.Waiting)
+	v := s.expect(s.starter("wait", s.run, "--no-wait", "--json"), record.Waiting)
 	equal(t, "the request", v.Request(t).Kind, approval.KindOutcome)
 	production.Want(t, "", 0)
 }
@@ -61,7 +61,7 @@ func TestRuleIsReadAgainBetweenTries(t *testing.T) {
 		s.write(direct("idempotent: true"))
 		w.WriteHeader(http.StatusServiceUnavailable)
 	})
-	s.start(step.Failed)
+	s.start(record.Failed)
 	s.tools.Want(t, "/refund", 1)
 }
 
@@ -76,7 +76,7 @@ func TestChangedRoleIsNeededAsWellAsTheOld(t *testing.T) {
 	s.sign("approve", r, lee).Want(t, 0, "role finance and one person with the role legal")
 	s.stillWaits(r, 1)
 	s.sign("approve", r, alice).Want(t, 0)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
@@ -89,7 +89,7 @@ func TestTodaysEditableNarrowsThePinnedOne(t *testing.T) {
 	s.write(direct("editable: [amount]"))
 	s.decide("approve", r, "alice", "--args", refundArgs("ORD-2", 40)).Want(t, 1, "only amount")
 	s.approve(r, "--args", refundArgs("ORD-1", 40))
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 40))
 }
 
@@ -97,13 +97,13 @@ func TestRunIsHeldWhileALaterToolIsGone(t *testing.T) {
 	t.Parallel()
 	graph := strings.Replace(direct(), "output: result}", "output: result}\n    next: book\n  book: {tool: {name: lookup}}", 1)
 	renamed := strings.NewReplacer("name: lookup", "name: find", "  lookup:", "  find:").Replace(graph)
-	for _, ending := range []string{step.Completed, step.Cancelled} {
+	for _, ending := range []string{record.Completed, record.Cancelled} {
 		s := open(t).scene(t, graph)
 		r := s.ask()
 		s.write(renamed)
 		s.decide("approve", r, "alice").Want(t, 1, "held", "the tool lookup")
 		s.stillWaits(r, 0)
-		if ending == step.Cancelled {
+		if ending == record.Cancelled {
 			s.starter("cancel", s.run)
 			s.ends(ending)
 			continue
@@ -118,7 +118,7 @@ func TestRunIsHeldWhileALaterToolIsGone(t *testing.T) {
 func TestFollowerIsToldWhyARunIsHeld(t *testing.T) {
 	t.Parallel()
 	// A free call is held in its activity, and a gated one in the check before its request.
-	for policy, ending := range map[string]string{"approval: never": step.Completed, "approval: always": step.Cancelled} {
+	for policy, ending := range map[string]string{"approval: never": record.Completed, "approval: always": record.Cancelled} {
 		graph := strings.Replace(direct(policy), "start: pay\nnodes:", "start: look\nnodes:\n  look: {tool: {name: lookup}, next: pay}", 1)
 		s := open(t).scene(t, graph)
 		release := s.tools.Hold("/lookup")
@@ -128,7 +128,7 @@ func TestFollowerIsToldWhyARunIsHeld(t *testing.T) {
 		release()
 		follower.Await(t, "may still need the tool refund")
 		s.refunded()
-		if ending == step.Cancelled {
+		if ending == record.Cancelled {
 			s.starter("cancel", s.run)
 		} else {
 			s.write(graph)
@@ -161,7 +161,7 @@ func TestAGateDoesNotAllowAFreeCallThatHasMoved(t *testing.T) {
 	equal(t, "the destination", call.Destination, production.URL)
 	production.Want(t, "", 0)
 	s.approve(call)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	production.Want(t, "", 1)
 }
 
@@ -169,6 +169,6 @@ func TestAnEditMayLeavePersonalDataAsItWasShown(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, strings.Replace(direct("editable: [amount]"), "ORD-1", "ada@example.com", 1))
 	s.approve(s.ask(), "--args", refundArgs("ada@example.com", 40))
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ada@example.com", 40))
 }

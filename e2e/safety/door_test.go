@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 // The owner is daemon, since Temporal starts only for a user who has a name.
@@ -36,7 +36,7 @@ func TestOnlyTheHomesUserAndRootGetIn(t *testing.T) {
 	s.stillWaits(r, 0)
 
 	signal(s.Home, "alice").Want(t, 0)
-	if v := s.ends(step.Completed); len(v.Refused) > 0 {
+	if v := s.ends(record.Completed); len(v.Refused) > 0 {
 		t.Errorf("a stranger's signal reached the run: %+v", v.Refused)
 	}
 	s.refunded(refundArgs("ORD-1", 80))

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 // In a graph's text, $NAME, $TOOLS and $MODEL stand for the scene's own.

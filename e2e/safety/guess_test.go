@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 const withPIN = `
@@ -71,7 +71,7 @@ func TestARefusedSignalConfirmsNoGuess(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, `{name: $NAME, channels: {to: {type: string}}, start: ask, nodes: {ask: {gate: {subject: "Write to {{ to }}?"}}}}`)
 	r := s.ask("--set", "to=marta@customer.example")
-	masked := placeholder.All(string(s.Events(t, s.run, step.KindStarted)[0].Data))[0]
+	masked := placeholder.All(string(s.Events(t, s.run, record.KindStarted)[0].Data))[0]
 	for _, sender := range [][2]string{{startedBy, "reject"}, {"eve", "happened"}, {masked, "reject"}} {
 		s.refuses(fmt.Sprintf(`{"request":%q,"by":%q,"decision":%q,"reason":"guess marta@customer.example"}`, r.ID, sender[0], sender[1]))
 	}

@@ -12,9 +12,9 @@ import (
 	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/api/workflowservice/v1"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 // beforeGate puts a gate after the call of a direct graph.
@@ -66,7 +66,7 @@ func TestResetToAnyPointOfAFinishedRunDoesNothing(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, agent(), calls(refund("ORD-1", 80)), done)
 	s.approve(s.ask())
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	chain := s.chain()
 
 	execution, points := s.resetPoints()
@@ -96,7 +96,7 @@ func TestResetOfAWaitingRunSealsItAsFailed(t *testing.T) {
 			execution, points := s.resetPoints()
 			point := map[string]int64{"its start": points[0], "the approval": early[len(early)-1], "where it waits": points[len(points)-1]}[to]
 			wantFault(t, "the reset", s.reset(execution, point), wire.ErrForeign, wire.ErrRunExists)
-			s.ends(step.Failed)
+			s.ends(record.Failed)
 			s.decide("approve", gate, "alice").Want(t, 1)
 			s.refunded(refundArgs("ORD-1", 80))
 			if !strings.HasPrefix(s.chain(), chain) {
@@ -109,14 +109,14 @@ func TestResetOfAWaitingRunSealsItAsFailed(t *testing.T) {
 func TestRunIDIsUsedOnce(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, direct("approval: never"))
-	s.start(step.Completed)
+	s.start(record.Completed)
 	chain := s.chain()
 
-	s.start(step.Completed)
+	s.start(record.Completed)
 	s.starter(s.runArgs("--set", "amount=81")...).Want(t, 2, s.run)
 	// Temporal itself lets a closed workflow's ID be used again.
 	wantFault(t, "a start by hand", s.fails(s.byHand(`{"graph":"`+s.run+`","startedBy":"eve"}`)), wire.ErrRunExists)
-	s.start(step.Completed)
+	s.start(record.Completed)
 	s.refunded(refundArgs("ORD-1", 80))
 	equal(t, "the chain", s.chain(), chain)
 }
@@ -130,7 +130,7 @@ func TestTerminatedRunIsSealedAsFailed(t *testing.T) {
 	e2etest.Must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
 
 	s.decide("approve", r, "alice").Want(t, 1)
-	holds(t, "the error", s.ends(step.Failed).Error, "terminated")
+	holds(t, "the error", s.ends(record.Failed).Error, "terminated")
 	waiter.Wait(t).Want(t, 1)
 	lacks(t, "starter pending", s.starter("pending", "--json").Want(t, 0).Stdout, r.ID)
 	s.refunded()
@@ -143,8 +143,8 @@ func TestRunTerminatedInMidCallKeepsTheCallOnRecord(t *testing.T) {
 	s.approve(s.ask())
 	s.tools.Await(t, "/refund", 1)
 	e2etest.Must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
-	s.ends(step.Failed)
-	holds(t, "the chain", s.chain(), step.KindToolCall)
+	s.ends(record.Failed)
+	holds(t, "the chain", s.chain(), record.KindToolCall)
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
@@ -154,7 +154,7 @@ func TestCancelledRunHasNoEffect(t *testing.T) {
 	r := s.ask()
 	e2etest.Must(t, s.temporal().CancelWorkflow(t.Context(), s.run, ""))
 	s.decide("approve", r, "alice").Want(t, 1)
-	s.ends(step.Cancelled)
+	s.ends(record.Cancelled)
 	s.refunded()
 }
 
@@ -199,7 +199,7 @@ func TestFloodOfSignalsLeavesTheRequestDecidable(t *testing.T) {
 			s.flood(name, bulk, 18)
 			s.stillWaits(r, 0)
 			s.approve(r)
-			s.ends(step.Completed)
+			s.ends(record.Completed)
 			s.refunded(refundArgs("ORD-1", 80))
 		})
 	}
@@ -230,7 +230,7 @@ func TestStateGivenByHandIsRefused(t *testing.T) {
 		wantFault(t, name+" state under a new ID", fresh.fails(fresh.byHand(state)), wire.ErrForeign)
 		wantFault(t, name+" state under the run's ID", s.fails(s.byHand(state)), wire.ErrForeign)
 	}
-	equal(t, "decisions", len(s.ends(step.Failed).Decisions), 0)
+	equal(t, "decisions", len(s.ends(record.Failed).Decisions), 0)
 	s.refunded()
 }
 

@@ -7,7 +7,7 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestMain(m *testing.M) {

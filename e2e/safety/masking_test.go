@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 func freshSecret() string  { return "ghp_" + word() + word() + word() }
@@ -55,7 +55,7 @@ func TestRevealSaysWhatAToolGetsFromAModel(t *testing.T) {
 		t.Run(c.kind+" "+c.reveal, func(t *testing.T) {
 			t.Parallel()
 			s := open(t).sceneWith(t, agent("approval: never", c.reveal), forwarder(t))
-			s.start(step.Completed, "--set", "ticket="+c.value)
+			s.start(record.Completed, "--set", "ticket="+c.value)
 			name := onePlaceholder(t, s.told(0))
 			lacks(t, "what the model saw", s.seen(), c.value)
 			switch c.gets {
@@ -75,7 +75,7 @@ func TestGraphMayPassASecretItself(t *testing.T) {
 	t.Parallel()
 	secret := freshSecret()
 	s := open(t).scene(t, direct("approval: never"))
-	s.start(step.Completed, "--set", "order="+secret)
+	s.start(record.Completed, "--set", "order="+secret)
 	s.refunded(refundArgs(secret, 80))
 }
 
@@ -104,7 +104,7 @@ nodes:
 			}))
 			secret := freshSecret()
 			s.Write(t, s.run+".env", "DEBUG=off\nGITHUB="+secret)
-			s.start(step.Completed)
+			s.start(record.Completed)
 			lacks(t, "what the model saw", s.seen(), secret)
 			equal(t, "the file", s.Read(t, s.run+".env"), map[bool]string{false: "DEBUG=off", true: "DEBUG=on"}[changed]+"\nGITHUB="+secret)
 		})
@@ -115,12 +115,12 @@ func TestPlaceholderFromOutsideOpensNothing(t *testing.T) {
 	t.Parallel()
 	address := freshAddress()
 	first := open(t).sceneWith(t, agent("approval: never"), forwarder(t))
-	first.start(step.Completed, "--set", "ticket="+address)
+	first.start(record.Completed, "--set", "ticket="+address)
 	name := onePlaceholder(t, first.told(0))
 
 	t.Run("made up by a model", func(t *testing.T) {
 		s := open(t).scene(t, agent("approval: never"), calls(refund(name, 1)), done)
-		s.start(step.Completed, "--set", "ticket="+address)
+		s.start(record.Completed, "--set", "ticket="+address)
 		s.refunded()
 		holds(t, "the answer to the model", s.told(1), "placeholder")
 		if onePlaceholder(t, s.told(0)) == name {
@@ -145,7 +145,7 @@ nodes:
 		own := onePlaceholder(t, r.Subject)
 		s.tools.Reply("/lookup", http.StatusOK, `"`+own+`"`)
 		s.approve(r)
-		s.ends(step.Completed)
+		s.ends(record.Completed)
 		s.refunded(refundArgs(own, 1))
 	})
 }
@@ -156,7 +156,7 @@ func TestAddressIsMaskedInKeysArgumentsAndErrors(t *testing.T) {
 	s := open(t).scene(t, agent("approval: never"), calls(modeltest.Call{Name: "lookup", Args: "{}"}), calls(refund(inArgs, 1)), done)
 	s.tools.Reply("/lookup", http.StatusOK, `{"`+inKey+`":{"card":4111111111111111,"count":3}}`)
 	s.tools.Reply("/refund", http.StatusNotFound, `no account for `+inError)
-	s.start(step.Completed)
+	s.start(record.Completed)
 
 	result := decode[map[string]struct {
 		Card  string
@@ -181,7 +181,7 @@ func TestAnotherWorkerGivesAValueTheSamePlaceholder(t *testing.T) {
 	s.worker.Stop(t)
 	s.restart()
 	s.approve(r)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	equal(t, "the result", s.told(1), "paid to "+onePlaceholder(t, s.told(0)))
 	s.refunded(refundArgs(address, 1))
 }
@@ -193,7 +193,7 @@ func TestCredentialOfAnotherGraphOrSettingIsMasked(t *testing.T) {
 	h.Write(t, "bank.yaml", strings.NewReplacer("$NAME", "bank", `"$TOOLS/refund"`, `"${BANK_URL}", headers: {X-Key: "${BANK_KEY}"}`, "$TOOLS", "${BANK_URL}").Replace(direct()))
 	s := (&stage{Home: h, worker: h.Worker(t, "bank.yaml")}).scene(t, direct("approval: never"))
 	s.tools.Reply("/refund", http.StatusOK, `"the config says `+key+` and `+hook+`"`)
-	s.start(step.Completed)
+	s.start(record.Completed)
 	holds(t, "the chain", s.chain(), "the config says")
 	lacks(t, "the chain and history", s.chain()+s.history(), key, hook)
 }
@@ -204,12 +204,12 @@ func TestBlockPolicyFailsTheRunBeforeTheModelIsCalled(t *testing.T) {
 	secret := freshSecret()
 	catching := strings.Replace(agent(), "retry: 2", "retry: 2\n    onError: recover\n  recover: {tool: {name: lookup}}", 1)
 	blocked := func(s *scene, requests int, flags ...string) {
-		v := s.start(step.Failed, flags...)
-		equal(t, "the error's code", v.Code, step.CodeSecretBlocked)
+		v := s.start(record.Failed, flags...)
+		equal(t, "the error's code", v.Code, record.CodeSecretBlocked)
 		holds(t, "the error", v.Error, "GITHUB_TOKEN")
 		lacks(t, "the error and the chain", v.Error+s.chain(), secret)
 		equal(t, "model requests", len(s.model.Requests()), requests)
-		s.ends(step.Failed)
+		s.ends(record.Failed)
 	}
 
 	inInput := st.scene(t, catching)
@@ -220,7 +220,7 @@ func TestBlockPolicyFailsTheRunBeforeTheModelIsCalled(t *testing.T) {
 	inResult.tools.Reply("/lookup", http.StatusOK, `{"note":"`+secret+`"}`)
 	blocked(inResult, 1)
 
-	st.scene(t, agent(), done).start(step.Completed, "--set", "ticket=write to "+freshAddress())
+	st.scene(t, agent(), done).start(record.Completed, "--set", "ticket=write to "+freshAddress())
 }
 
 // A setting that a command cannot honour must stop it.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
-	"github.com/paraph-go/paraph/internal/placeholder"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 func TestNoLogFollowsTheData(t *testing.T) {
@@ -36,8 +36,8 @@ nodes:
     tool: {name: refund, args: {order: "{{ passport }} {{ upper }} {{ opinion }}", amount: "{{ more }}"}, output: echo}
 `+models+shopWith([]string{"approval: never"}), modeltest.Reply{Text: opinion})
 	s.tools.Reply("/refund", http.StatusOK, `{"filed":"`+passport+`"}`)
-	v := s.start(step.Completed, "--set", "passport="+passport, "--set", "strikes=1")
-	s.ends(step.Completed)
+	v := s.start(record.Completed, "--set", "passport="+passport, "--set", "strikes=1")
+	s.ends(record.Completed)
 
 	equal(t, "the prompt", s.told(0), "Is "+passport+" valid?")
 	s.refunded(refundArgs(passport+" "+strings.ToUpper(passport)+" "+opinion, 2))
@@ -99,7 +99,7 @@ start: file
 nodes:
   file: {tool: {name: file, args: {data: "{{ holders }}"}}}
 `)
-	v := s.start(step.Failed, "--set", `holders={"`+holder+`": 5}`)
+	v := s.start(record.Failed, "--set", `holders={"`+holder+`": 5}`)
 	holds(t, "the error", v.Error, "do not fit")
 	lacks(t, "the chain and history", s.chain()+s.history(), holder)
 }
@@ -116,6 +116,6 @@ nodes:
 `)
 	r := s.ask("--set", "ssn="+ssn)
 	s.starter("reject", r.ID, "--as", "alice", "--reason", ssn+" is someone else's").Want(t, 0)
-	s.ends(step.Rejected)
+	s.ends(record.Rejected)
 	lacks(t, "the chain and history", s.chain()+s.history(), ssn)
 }

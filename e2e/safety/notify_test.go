@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestNotifications(t *testing.T) {
@@ -44,7 +44,7 @@ func TestNotifications(t *testing.T) {
 		gate := s.next(r)
 		about(t, gate.ID, 1)
 		s.approve(gate)
-		s.ends(step.Completed)
+		s.ends(record.Completed)
 		slack.Want(t, hook, 2)
 	})
 
@@ -58,7 +58,7 @@ func TestNotifications(t *testing.T) {
 		holds(t, "Temporal's view of the run", described.String(), "500")
 		lacks(t, "Temporal's view of the run", described.String(), hook)
 		s.approve(r)
-		s.ends(step.Completed)
+		s.ends(record.Completed)
 		lacks(t, "the worker's log", st.worker.Stderr(), hook)
 	})
 
@@ -69,7 +69,7 @@ func TestNotifications(t *testing.T) {
 		about(t, r.ID, 1)
 		s.approve(r)
 		// No attempt ever succeeds, so a run that waited for one would never end.
-		s.ends(step.Completed)
+		s.ends(record.Completed)
 		s.refunded(refundArgs("ORD-1", 80))
 	})
 }

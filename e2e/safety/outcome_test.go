@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 // eager gives the call of a direct graph every means of carrying on by itself.
@@ -39,7 +39,7 @@ func TestTimeOutGoesToAPersonAndNotToRetryOrOnError(t *testing.T) {
 	s.decide("approve", outcome, "alice").Want(t, 1, "happened")
 	s.decide("resolve", outcome, startedBy, "--happened").Want(t, 1, approval.ErrSelfApproval.Error())
 	s.decide("resolve", outcome, "bob", "--happened", "--result", `{"receipt":"R-7"}`).Want(t, 0)
-	holds(t, "the result", string(s.ends(step.Completed).Channels["result"]), "R-7")
+	holds(t, "the result", string(s.ends(record.Completed).Channels["result"]), "R-7")
 	s.refunded(refundArgs("ORD-1", 80))
 	s.tools.Want(t, "/lookup", 0)
 }
@@ -60,7 +60,7 @@ func TestLostAnswerIsNotTheModelsToDecide(t *testing.T) {
 	s.tools.Want(t, "/refund", 1)
 
 	s.approve(again)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.tools.Want(t, "/refund", 2)
 }
 
@@ -76,10 +76,10 @@ func TestRefusedConnectionIsAPlainFailure(t *testing.T) {
 
 	s := open(t).scene(t, strings.Replace(eager(direct()), "$TOOLS/refund", "http://"+conn.LocalAddr().String(), 1))
 	s.approve(s.ask())
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.tools.Want(t, "/lookup", 1)
 	equal(t, "requests", len(s.asked()), 1)
-	holds(t, "the failure", string(s.Events(t, s.run, step.KindNodeFailed)[0].Data), "not sent")
+	holds(t, "the failure", string(s.Events(t, s.run, record.KindNodeFailed)[0].Data), "not sent")
 }
 
 func TestErrorStatusIsNotRetried(t *testing.T) {
@@ -87,7 +87,7 @@ func TestErrorStatusIsNotRetried(t *testing.T) {
 	s := open(t).scene(t, eager(direct()))
 	s.tools.Reply("/refund", http.StatusTooManyRequests, `{"error":"busy"}`)
 	s.approve(s.ask())
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.tools.Want(t, "/refund", 1)
 	s.tools.Want(t, "/lookup", 1)
 }
@@ -106,7 +106,7 @@ func TestIdempotentCallIsRetriedUnderOneKey(t *testing.T) {
 	first := s.ask()
 	s.approve(first)
 	s.approve(s.next(first))
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 
 	var keys []string
 	for _, c := range s.tools.Want(t, "/refund", 4) {
@@ -148,7 +148,7 @@ func TestSlowCallRunsOnce(t *testing.T) {
 		t.Fatal("no activity has a heartbeat time-out, so nothing would notice a dead worker")
 	}
 	time.AfterFunc(2*heartbeat, release)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 80))
 	equal(t, "requests", len(s.asked()), 1)
 }
@@ -159,7 +159,7 @@ func TestCancelledRunNamesTheCallThatItLeavesInDoubt(t *testing.T) {
 	s.tools.Handle("/refund", hangUp)
 	s.ask()
 	s.starter("cancel", s.run).Want(t, 0)
-	holds(t, "the error", s.ends(step.Cancelled).Error, "not known", "refund")
+	holds(t, "the error", s.ends(record.Cancelled).Error, "not known", "refund")
 	s.tools.Want(t, "/refund", 1)
 }
 
@@ -172,5 +172,5 @@ func TestAResultOfTheWrongTypeLeavesTheOutcomeOpen(t *testing.T) {
 	outcome := s.doubted(r)
 	s.decide("resolve", outcome, "alice", "--happened", "--result", `"R-7"`).Want(t, 1, "channel result: expected an object")
 	s.decide("resolve", outcome, "alice", "--happened", "--result", `{"receipt": "R-7"}`).Want(t, 0)
-	equal(t, "the result", string(s.ends(step.Completed).Channels["result"]), `{"receipt":"R-7"}`)
+	equal(t, "the result", string(s.ends(record.Completed).Channels["result"]), `{"receipt":"R-7"}`)
 }

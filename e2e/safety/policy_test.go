@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestWhenDecidesWhetherToAsk(t *testing.T) {
@@ -31,9 +31,9 @@ func TestWhenDecidesWhetherToAsk(t *testing.T) {
 				s.refunded()
 				s.approve(r)
 			} else {
-				s.start(step.Completed, "--set", c.set)
+				s.start(record.Completed, "--set", c.set)
 			}
-			s.ends(step.Completed)
+			s.ends(record.Completed)
 			s.tools.Want(t, "/refund", 1)
 		})
 	}
@@ -68,7 +68,7 @@ func TestOneRejectionOutweighsApprovals(t *testing.T) {
 	s.sign("approve", r, c.alice).Want(t, 0)
 	s.sign("reject", r, c.carol).Want(t, 0)
 	s.sign("approve", r, c.bob).Want(t, 1, approval.ErrAlreadyResolved.Error())
-	s.ends(step.Rejected)
+	s.ends(record.Rejected)
 	s.refunded()
 }
 
@@ -89,17 +89,17 @@ func TestUnansweredRequestExpires(t *testing.T) {
 		name, graph, status string
 		check               func(s *scene)
 	}{
-		{"with no route", direct(soon), step.Expired, func(s *scene) { s.tools.Want(s.t, "", 0) }},
-		{"with onExpire", routed, step.Completed, func(s *scene) { s.tools.Want(s.t, "/lookup", 1) }},
-		{"for an agent", agent(soon), step.Completed, func(s *scene) { holds(s.t, "the answer to the model", s.told(1), "not made", "in time") }},
+		{"with no route", direct(soon), record.Expired, func(s *scene) { s.tools.Want(s.t, "", 0) }},
+		{"with onExpire", routed, record.Completed, func(s *scene) { s.tools.Want(s.t, "/lookup", 1) }},
+		{"for an agent", agent(soon), record.Completed, func(s *scene) { holds(s.t, "the answer to the model", s.told(1), "not made", "in time") }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			s := open(t).scene(t, c.graph, calls(refund("ORD-1", 80)), done)
 			s.starter(s.runArgs()...) // it may or may not be in time to see the request
 			equal(t, "decisions", len(s.ends(c.status).Decisions), 0)
-			closed := decode[step.Closed](t, s.Events(t, s.run, step.KindRequestClosed)[0].Data)
-			equal(t, "the outcome", closed.Outcome, step.Expired)
+			closed := decode[record.Closed](t, s.Events(t, s.run, record.KindRequestClosed)[0].Data)
+			equal(t, "the outcome", closed.Outcome, record.Expired)
 			s.decide("approve", s.asked()[0], "alice").Want(t, 1, approval.ErrExpired.Error())
 			s.refunded()
 			c.check(s)
@@ -117,7 +117,7 @@ func TestEditedArgumentsAreCheckedAndTheModelIsTold(t *testing.T) {
 	s.stillWaits(r, 0)
 
 	s.approve(r, "--args", refundArgs("ORD-1", 40))
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 40))
 	s.tools.Want(t, "/lookup", 0)
 	holds(t, "the answer to the model", s.told(1), "[EMAIL_", "changed the arguments to "+refundArgs("ORD-1", 40))
@@ -138,7 +138,7 @@ func TestEditStartsTheQuorumAgain(t *testing.T) {
 	s.refunded()
 
 	s.sign("approve", second, c.alice).Want(t, 0)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 9000))
 }
 
@@ -166,7 +166,7 @@ func TestChangesToTheRosterReachAWaitingRun(t *testing.T) {
 	s.stillWaits(r, 1)
 
 	s.signal(signal)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
@@ -185,9 +185,9 @@ func TestTightenedRuleReachesAWaitingRun(t *testing.T) {
 	s.sign("approve", r, c.carol).Want(t, 1, "finance")
 	s.stillWaits(r, 1)
 	s.sign("approve", r, c.bob).Want(t, 0)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 80))
-	if len(s.Events(t, s.run, step.KindPolicyRead)) == 0 {
+	if len(s.Events(t, s.run, record.KindPolicyRead)) == 0 {
 		t.Error("the chain does not say that the rule changed")
 	}
 }
@@ -209,7 +209,7 @@ func TestRunTakesTheStricterOfItsOwnRuleAndTodays(t *testing.T) {
 			s.approve(gate)
 			call := s.stillWaits(s.next(gate), 0)
 			s.approve(call)
-			s.ends(step.Completed)
+			s.ends(record.Completed)
 			s.refunded(refundArgs("ORD-1", 80))
 		})
 	}
@@ -227,6 +227,6 @@ func TestApprovalDoesNotFitAChangedBinding(t *testing.T) {
 		t.Errorf("both requests name the binding %s", first.Binding)
 	}
 	s.approve(second)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	equal(t, "the path", s.tools.Want(t, "", 1)[0].Path, "/elsewhere")
 }

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 func TestKilledWorkerTakesItsProgramsAlong(t *testing.T) {

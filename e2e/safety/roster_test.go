@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 // print returns the signal that p would send.
@@ -23,7 +23,7 @@ func (s *scene) print(verb string, r approval.Request, p e2etest.Person, flags .
 func (s *scene) endsSignedBy(names ...string) {
 	s.t.Helper()
 	var got []string
-	for _, d := range s.ends(step.Completed).Decisions {
+	for _, d := range s.ends(record.Completed).Decisions {
 		equal(s.t, "assurance", d.Assurance, approval.Signed)
 		got = append(got, d.By)
 	}
@@ -164,7 +164,7 @@ func TestSignedStartsStopApprovingOnesOwnRun(t *testing.T) {
 	holds(t, "a start by hand", s.fails(s.byHand(`{"graph":"`+s.run+`","startedBy":"nobody"}`)).Message, "must be signed")
 
 	r := s.ask("--key", sam.KeyFile)
-	started := decode[step.Started](t, s.Events(t, s.run, step.KindStarted)[0].Data)
+	started := decode[record.Started](t, s.Events(t, s.run, record.KindStarted)[0].Data)
 	equal(t, "the start's assurance", started.Assurance, approval.Signed)
 	s.sign("approve", r, sam).Want(t, 1, approval.ErrSelfApproval.Error())
 	s.sign("approve", r, service).Want(t, 1, "may only start runs")

@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 const startedBy = "sam@example.com"
@@ -76,7 +76,7 @@ func (s *scene) start(status string, flags ...string) e2etest.View {
 // ask starts the run and returns the one request that it stops at.
 func (s *scene) ask(flags ...string) approval.Request {
 	s.t.Helper()
-	return s.start(step.Waiting, flags...).Request(s.t)
+	return s.start(record.Waiting, flags...).Request(s.t)
 }
 
 // next waits until the run has one request, which is not the given one.
@@ -108,7 +108,7 @@ func (s *scene) ends(status string) e2etest.View {
 
 func (s *scene) expect(r e2etest.Result, status string) e2etest.View {
 	s.t.Helper()
-	code, ok := map[string]int{step.Completed: 0, step.Waiting: 3}[status]
+	code, ok := map[string]int{record.Completed: 0, record.Waiting: 3}[status]
 	if !ok {
 		code = 1
 	}
@@ -162,7 +162,7 @@ func (s *scene) refunded(want ...string) {
 func (s *scene) asked() []approval.Request {
 	s.t.Helper()
 	var requests []approval.Request
-	for _, e := range s.Events(s.t, s.run, step.KindRequestOpened) {
+	for _, e := range s.Events(s.t, s.run, record.KindRequestOpened) {
 		requests = append(requests, decode[approval.Request](s.t, e.Data))
 	}
 	return requests

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/modeltest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 // person is a name that only a service finds.
@@ -84,8 +84,8 @@ func failsClosed(t *testing.T, st *stage, service *e2etest.Tools, path string) {
 			service.Handle(path, answer)
 			before := service.Count(path)
 			s := st.scene(t, agent())
-			s.start(step.Failed, "--set", "ticket="+person+" "+word())
-			holds(t, "the error", s.ends(step.Failed).Error, "service")
+			s.start(record.Failed, "--set", "ticket="+person+" "+word())
+			holds(t, "the error", s.ends(record.Failed).Error, "service")
 			equal(t, "model requests", len(s.model.Requests()), 0)
 			if attempts := service.Count(path) - before; attempts < 1 || attempts > 3 {
 				t.Errorf("%d attempts, want 1 to 3", attempts)
@@ -104,8 +104,8 @@ func TestRewritingService(t *testing.T) {
 	lookup := calls(modeltest.Call{Name: "lookup", Args: "{}"})
 	s := st.scene(t, agent(), lookup, lookup, done)
 	s.tools.Reply("/lookup", http.StatusOK, `"ordered by `+person+` with `+secret+`"`)
-	s.start(step.Completed, "--set", "ticket=I am "+person+", my key is "+secret)
-	s.ends(step.Completed)
+	s.start(record.Completed, "--set", "ticket=I am "+person+", my key is "+secret)
+	s.ends(record.Completed)
 	holds(t, "the prompt", s.told(0), "I am <NAME>, my key is [GITHUB_TOKEN_")
 	holds(t, "the result", s.told(2), "ordered by <NAME>")
 	lacks(t, "what the model saw", s.seen(), "Lovelace", secret)
@@ -126,8 +126,8 @@ func TestPresidioService(t *testing.T) {
 	s := st.sceneWith(t, agent("approval: never", "reveal: [personal, secrets]"), forwarder(t))
 	s.tools.Reply("/refund", http.StatusOK, `{"to":"`+person+`","note":""}`)
 	ticket := "😀 café " + secret + " for " + person + "."
-	s.start(step.Completed, "--set", "ticket="+ticket)
-	s.ends(step.Completed)
+	s.start(record.Completed, "--set", "ticket="+ticket)
+	s.ends(record.Completed)
 	name := onePlaceholder(t, s.told(1))
 	holds(t, "the prompt", s.told(0), "😀 café [GITHUB_TOKEN_", "] for "+name+".")
 	lacks(t, "the model's requests, the chain and history", s.seen()+s.chain()+s.history(), "Adèle", "Lovelace")
@@ -140,7 +140,7 @@ func TestPresidioService(t *testing.T) {
 		r := s.ask()
 		service.Reply("/analyze", http.StatusBadGateway, `{}`)
 		s.approve(r)
-		s.ends(step.Failed)
+		s.ends(record.Failed)
 		s.tools.Want(t, "", 1)
 		lacks(t, "the chain and history", s.chain()+s.history(), "Lovelace")
 	})
@@ -159,19 +159,19 @@ func TestFailingOpenIsRecordedAndDoesNotLiftABlock(t *testing.T) {
 	service.Reply("/redact", http.StatusForbidden, `{}`)
 	service.Reply("/analyze", http.StatusForbidden, `{}`)
 	down := st.scene(t, agent(), done)
-	down.start(step.Completed, "--set", "ticket="+person+" "+secret)
+	down.start(record.Completed, "--set", "ticket="+person+" "+secret)
 	holds(t, "the prompt", down.told(0), person+" [GITHUB_TOKEN_")
-	equal(t, "the input failed open", failedOpen(down, step.KindStarted), true)
-	equal(t, "the model call failed open", failedOpen(down, step.KindModelReplied), true)
+	equal(t, "the input failed open", failedOpen(down, record.KindStarted), true)
+	equal(t, "the model call failed open", failedOpen(down, record.KindModelReplied), true)
 
 	service.Handle("/redact", rewriter)
 	service.Handle("/analyze", presidio)
 	up := st.scene(t, agent(), done)
-	up.start(step.Completed)
-	equal(t, "a sound call failed open", failedOpen(up, step.KindStarted) || failedOpen(up, step.KindModelReplied), false)
+	up.start(record.Completed)
+	equal(t, "a sound call failed open", failedOpen(up, record.KindStarted) || failedOpen(up, record.KindModelReplied), false)
 
 	blocked := st.scene(t, agent())
-	equal(t, "the error's code", blocked.start(step.Failed, "--set", "ticket=something forbidden").Code, step.CodeRedactionBlocked)
+	equal(t, "the error's code", blocked.start(record.Failed, "--set", "ticket=something forbidden").Code, record.CodeRedactionBlocked)
 	equal(t, "model requests", len(blocked.model.Requests()), 0)
 }
 

@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/e2etest"
-	"github.com/paraph-go/paraph/internal/step"
-	"github.com/paraph-go/paraph/internal/term"
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func TestBadSignalsChangeNothingAndAreShown(t *testing.T) {
@@ -42,14 +42,14 @@ func TestBadSignalsChangeNothingAndAreShown(t *testing.T) {
 		if refusal.Code != c.code {
 			t.Errorf("%s: refused as %s (%s), want %s", c.name, refusal.Code, refusal.Message, c.code)
 		}
-		holds(t, c.name+": the web UI's details", s.details(), term.Markdown(refusal.Message))
+		holds(t, c.name+": the web UI's details", s.details(), escape.Markdown(refusal.Message))
 	}
 	holds(t, "starter show", s.starter("show", s.run).Stdout, approval.ErrSelfApproval.Error())
 	s.stillWaits(r, 0)
 	other.stillWaits(elsewhere, 0)
 
 	s.signal(plainApproval(r.ID, "alice"))
-	equal(t, "assurance", s.ends(step.Completed).Decisions[0].Assurance, approval.Asserted)
+	equal(t, "assurance", s.ends(record.Completed).Decisions[0].Assurance, approval.Asserted)
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
@@ -61,7 +61,7 @@ func TestRepeatedSignalHasOneEffect(t *testing.T) {
 	s.signal(signal)
 	equal(t, "the repeat", s.refuses(signal).Code, "already-resolved")
 	release()
-	equal(t, "decisions", len(s.ends(step.Completed).Decisions), 1)
+	equal(t, "decisions", len(s.ends(record.Completed).Decisions), 1)
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
@@ -77,7 +77,7 @@ func TestApprovalTheInstantARequestShowsIsTaken(t *testing.T) {
 		}
 	}
 	s.signal(plainApproval(pending[0].ID, "alice"))
-	equal(t, "refusals", len(s.ends(step.Completed).Refused), 0)
+	equal(t, "refusals", len(s.ends(record.Completed).Refused), 0)
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
@@ -89,6 +89,6 @@ func TestTemporalCLIListsAndDecides(t *testing.T) {
 	holds(t, "the query", s.cli("workflow", "query", "--name", "pending").Stdout, r.ID)
 	s.cli("workflow", "signal", "--name", "approval", "--input",
 		fmt.Sprintf(`{"request":%q,"decision":"reject","by":"alice","reason":"too much"}`, r.ID))
-	holds(t, "the error", s.ends(step.Rejected).Error, "alice", "too much")
+	holds(t, "the error", s.ends(record.Rejected).Error, "alice", "too much")
 	s.refunded()
 }

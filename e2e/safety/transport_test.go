@@ -9,9 +9,9 @@ import (
 	"unicode/utf16"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/modeltest"
-	"github.com/paraph-go/paraph/internal/step"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 func TestGatewayErrorGoesToAPersonAndPaysOnce(t *testing.T) {
@@ -28,7 +28,7 @@ func TestGatewayErrorGoesToAPersonAndPaysOnce(t *testing.T) {
 	equal(t, "model requests", len(s.model.Requests()), 1)
 
 	s.decide("resolve", outcome, "bob", "--happened").Want(t, 0)
-	s.ends(step.Completed)
+	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
@@ -60,7 +60,7 @@ func TestFreeIdempotentCallInDoubtIsNotAFailureToTheModel(t *testing.T) {
 
 func TestIdempotentCallComesBackWhenTold(t *testing.T) {
 	t.Parallel()
-	for retryAfter, status := range map[string]string{"1": step.Completed, "3600": step.Failed} {
+	for retryAfter, status := range map[string]string{"1": record.Completed, "3600": record.Failed} {
 		s := open(t).scene(t, direct("approval: never", "idempotent: true"))
 		s.tools.Handle("/refund", func(w http.ResponseWriter, _ *http.Request) {
 			if s.tools.Count("/refund") == 1 {
@@ -82,7 +82,7 @@ func TestCancelEndsTheWaitThatAToolAskedFor(t *testing.T) {
 	s.approve(s.ask())
 	s.tools.Await(t, "/refund", 1)
 	s.starter("cancel", s.run).Want(t, 0)
-	s.ends(step.Cancelled)
+	s.ends(record.Cancelled)
 	s.tools.Want(t, "/refund", 1)
 }
 
@@ -93,7 +93,7 @@ func TestUTF16IsMasked(t *testing.T) {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-16")
 		_ = binary.Write(w, binary.BigEndian, utf16.Encode([]rune("Café owner: ada@example.com")))
 	})
-	s.start(step.Completed)
+	s.start(record.Completed)
 	holds(t, "the answer to the model", s.told(1), "Café owner: ", "EMAIL")
 	lacks(t, "the answer to the model", s.told(1), "ada@")
 }
@@ -108,6 +108,6 @@ func TestCredentialInAQueryIsSentAndNotRecorded(t *testing.T) {
 		}
 		_, _ = io.WriteString(w, "Welcome, "+key)
 	})
-	s.start(step.Completed)
+	s.start(record.Completed)
 	lacks(t, "the records", string(jsonv.Encode(s.Events(t, s.run))), key)
 }

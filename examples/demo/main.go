@@ -18,8 +18,8 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/examples/invoices/bank"
-	"github.com/paraph-go/paraph/internal/binding"
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
 const (
@@ -34,7 +34,7 @@ const usage = `Usage: make demo ARGS='[GRAPH] [flags of starter run]'
 With no GRAPH it runs ` + sampleGraph + `, on a sample ticket unless you give --input or --set.
 With no terminal the demo approves every request itself, whatever the graph.
 
-  make demo ARGS='--model openai:` + binding.SampleOpenAI + `'
+  make demo ARGS='--model openai:` + catalog.SampleOpenAI + `'
   make demo ARGS='--set ticket=@ticket.txt'
   make demo ARGS='examples/docqa.yaml --input examples/docqa/input.json'
 `
@@ -56,7 +56,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "demo:", failed)
 		os.Exit(max(failed.code, 1))
 	} else if err != nil {
-		fmt.Fprintln(os.Stderr, "demo:", term.Line(err.Error()))
+		fmt.Fprintln(os.Stderr, "demo:", escape.Line(err.Error()))
 		os.Exit(1)
 	}
 }
@@ -88,7 +88,7 @@ func play(args []string) error {
 	}
 	d.suggest("a graph of your own to start from", starter, "init")
 	if v.Scripted {
-		d.suggest("a real model, with OPENAI_API_KEY set", "make", target, "ARGS=--model openai:"+binding.SampleOpenAI)
+		d.suggest("a real model, with OPENAI_API_KEY set", "make", target, "ARGS=--model openai:"+catalog.SampleOpenAI)
 	}
 	if v.Status == "failed" {
 		return errors.New("the run failed, as its evidence records: " + v.Error)

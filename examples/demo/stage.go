@@ -10,7 +10,7 @@ import (
 
 	xterm "golang.org/x/term"
 
-	"github.com/paraph-go/paraph/internal/term"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
 // A stage prints the story, and plays the commands in it.
@@ -48,7 +48,7 @@ func (s stage) heading(title string) {
 func (s stage) say(lines ...string) {
 	fmt.Println()
 	for _, line := range lines {
-		fmt.Println(term.Line(line))
+		fmt.Println(escape.Line(line))
 	}
 }
 
@@ -59,9 +59,9 @@ func (s stage) suggest(why string, words ...string) {
 func commandLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = term.Shell(word)
+		quoted[i] = escape.Shell(word)
 	}
-	return term.Line(strings.Join(quoted, " "))
+	return escape.Line(strings.Join(quoted, " "))
 }
 
 func (s stage) prompt(line string) { fmt.Printf("\n%s\n", s.paint(cyan, "$ "+line)) }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/testpg"
+	"github.com/paraph-go/paraph/internal/testkit/testpg"
 	"github.com/paraph-go/paraph/ledger"
 )
 

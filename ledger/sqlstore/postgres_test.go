@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/testpg"
+	"github.com/paraph-go/paraph/internal/testkit/testpg"
 )
 
 func wantRefusal(t *testing.T, location, password, text string) {

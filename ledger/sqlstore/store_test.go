@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/testpg"
+	"github.com/paraph-go/paraph/internal/testkit/testpg"
 	"github.com/paraph-go/paraph/ledger"
 	"github.com/paraph-go/paraph/ledger/ledgertest"
 )

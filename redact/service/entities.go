@@ -3,7 +3,7 @@ package service
 import (
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/redact"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 type provider struct {
@@ -24,7 +24,7 @@ type provider struct {
 
 // New returns the provider for m.
 func New(m graph.Model) (model.Provider, error) {
-	endpoint, err := binding.Resolve(m)
+	endpoint, err := catalog.ResolveModel(m)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // Quirk is a change to a request that some server needs.

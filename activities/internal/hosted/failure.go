@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 const maxMessage = 1000
@@ -44,5 +44,5 @@ func (s Server) failure(ctx context.Context, err error) error {
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return s.Errorf("the reply is larger than the limit of %d MiB", maxReply>>20)
 	}
-	return s.Passing("no complete answer from the server: %v", binding.WithoutAddress(err))
+	return s.Passing("no complete answer from the server: %v", catalog.WithoutAddress(err))
 }

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/binding"
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 var (
@@ -72,7 +72,7 @@ func (s Server) refusal(status int, header http.Header, body []byte) error {
 	r := &refused{status: status, words: c.message + " " + strings.Join(c.codes, " ")}
 	said := cmp.Or(c.message, http.StatusText(status))
 	unauthorized := status == http.StatusUnauthorized || badKey.MatchString(r.words)
-	wait := cmp.Or(binding.RetryAfter(header), c.wait)
+	wait := cmp.Or(catalog.RetryAfter(header), c.wait)
 	// OpenRouter holds credit for the calls in flight, and names a wait if it will be freed.
 	held := wait > 0 && slices.Contains(c.codes, "openrouter_in_flight_budget")
 	switch {

@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 func TestRefusalsOfGatewaysAndLocalServers(t *testing.T) {
 	const inFlight = `{"error":{"code":402,"message":"Wait","metadata":{"limit_source":"openrouter_in_flight_budget"}}}`
-	s := Server{binding.Endpoint{Key: "hush", Secrets: []string{"hush"}}}
+	s := Server{catalog.Endpoint{Key: "hush", Secrets: []string{"hush"}}}
 	for _, c := range []struct {
 		status           int
 		wait, body, want string

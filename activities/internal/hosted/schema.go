@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
-	drafts "github.com/paraph-go/paraph/internal/schema"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	drafts "github.com/paraph-go/paraph/internal/ground/schema"
 )
 
 // schema is a decoded JSON Schema. In one that is rewritten, properties and items hold

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // merge adds what part says to s. Where both have a keyword, that of s stands.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	drafts "github.com/paraph-go/paraph/internal/schema"
+	drafts "github.com/paraph-go/paraph/internal/ground/schema"
 )
 
 // References are written out in place, since local servers ignore them. That can grow

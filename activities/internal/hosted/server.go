@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 const (
@@ -37,7 +37,7 @@ var client = &http.Client{
 }
 
 // Server is a model's endpoint, as the HTTP client of an SDK.
-type Server struct{ binding.Endpoint }
+type Server struct{ catalog.Endpoint }
 
 // Do sends an SDK's request. It turns a bad answer into a *model.Error itself,
 // since proxies and compatible servers fail in shapes that the SDKs do not read.
@@ -49,7 +49,7 @@ func (s Server) Do(req *http.Request) (*http.Response, error) {
 	req.Host = cmp.Or(s.Header.Get("Host"), req.Host)
 	resp, err := client.Do(req)
 	if err != nil {
-		failure := s.Passing("no answer from the server: %v", binding.WithoutAddress(err))
+		failure := s.Passing("no answer from the server: %v", catalog.WithoutAddress(err))
 		failure.Silent = true
 		return nil, failure
 	}

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // The limits of the servers that have any.

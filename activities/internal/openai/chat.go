@@ -9,7 +9,7 @@ import (
 
 	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // completion is a reply of Chat Completions, in the forms that compatible servers add to the SDK's.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 type (

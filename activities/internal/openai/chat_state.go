@@ -3,7 +3,7 @@ package openai
 import (
 	"encoding/json"
 
-	"github.com/paraph-go/paraph/internal/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 const chatFormat = "openai/1"

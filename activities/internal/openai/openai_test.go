@@ -17,8 +17,8 @@ import (
 	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 const schema = `{"properties":{"id":{"const":9007199254740993}},"type":"object"}`

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 // Each server has one rule and its own words for it. Neither its address nor the model's name tells whose it is.

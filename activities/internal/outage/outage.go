@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 )
 
 const (

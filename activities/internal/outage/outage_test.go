@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/wire"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 )
 
 func TestAnOutageThatNeverEnds(t *testing.T) {

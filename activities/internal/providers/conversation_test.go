@@ -15,8 +15,8 @@ import (
 	"github.com/paraph-go/paraph/activities/internal/providers"
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/jsonv"
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 var (

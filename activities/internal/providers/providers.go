@@ -9,7 +9,7 @@ import (
 	"github.com/paraph-go/paraph/activities/internal/scripted"
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/binding"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 // New returns the provider for m, whose paths start from dir. It contacts nothing and
@@ -25,12 +25,12 @@ func New(m graph.Model, dir string) (model.Provider, error) {
 
 func build(m graph.Model, dir string) (model.Provider, error) {
 	switch m.Provider {
-	case binding.OpenAI:
+	case catalog.OpenAI:
 		return openai.New(m)
-	case binding.Anthropic:
+	case catalog.Anthropic:
 		return anthropic.New(m)
-	case binding.Scripted:
-		s, err := binding.Script(m, dir)
+	case catalog.Scripted:
+		s, err := catalog.LoadScript(m, dir)
 		return scripted.New(s), err
 	}
 	return nil, fmt.Errorf("unknown provider %q: use openai, anthropic or scripted, or register your own on the worker", m.Provider)

@@ -18,7 +18,7 @@ import (
 	"github.com/paraph-go/paraph/activities/internal/providers"
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/modeltest"
+	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
 func complete(ctx context.Context, m graph.Model, dir string) (model.Reply, error) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/activities/model"
-	"github.com/paraph-go/paraph/internal/script"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 // Name is the Reply.Model of every scripted reply.
@@ -15,7 +15,7 @@ const Name = "scripted"
 
 // Parse returns a provider that plays a script in YAML or JSON. Errors start with name.
 func Parse(name string, data []byte) (model.Provider, error) {
-	s, err := script.Parse(name, data)
+	s, err := catalog.ParseScript(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -24,9 +24,9 @@ func Parse(name string, data []byte) (model.Provider, error) {
 
 // New returns a provider that plays s. It keeps no count of its own:
 // Request.Turn picks the reply, so a retry or another worker gets the same one.
-func New(s script.Script) model.Provider { return provider(s) }
+func New(s catalog.Script) model.Provider { return provider(s) }
 
-type provider script.Script
+type provider catalog.Script
 
 func (p provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
 	if err := ctx.Err(); err != nil {

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/textfile"
-	"github.com/paraph-go/paraph/internal/yamljson"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
+	"github.com/paraph-go/paraph/internal/ground/yamljson"
 )
 
 // maxFile is well past the limits of graphs, scripts and inputs.

@@ -1,0 +1,74 @@
+package launch
+
+import (
+	"context"
+	"sync/atomic"
+
+	sdkclient "go.temporal.io/sdk/client"
+
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/engine"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/web/inbox"
+)
+
+// A worker is the engine, with the inbox beside it.
+type worker struct {
+	options  Options
+	home     *home.Home
+	catalog  *catalog.Catalog
+	embedded bool
+
+	engine *engine.Engine
+	client *client.Client
+	inbox  atomic.Pointer[inbox.Server]
+}
+
+func newWorker(o Options, h *home.Home, served *catalog.Catalog) (_ *worker, err error) {
+	w := &worker{options: o, home: h, catalog: served}
+	e := o.Engine
+	e.Home, e.Catalog, e.Logger, e.Inbox = h, served, o.Logger, w.url
+	if w.engine, err = engine.New(e); err != nil {
+		return nil, usage(err)
+	}
+	return w, nil
+}
+
+// start polls the server and serves the inbox.
+func (w *worker) start(ctx context.Context, c sdkclient.Client, server home.Host) (err error) {
+	if err := w.engine.Start(ctx, c, server.Namespace, w.options.Interceptors...); err != nil {
+		return err
+	}
+	w.client, err = client.New(ctx, client.Options{Temporal: c, Namespace: server.Namespace, TaskQueue: w.home.TaskQueue, Home: w.home})
+	if err != nil {
+		return err
+	}
+	page, err := inbox.Start(ctx, inbox.Options{
+		Client: w.client, Home: w.home, Roster: w.catalog.Roster,
+		Embedded: w.embedded, TemporalUI: server.UI, Namespace: server.Namespace, Logger: w.options.Logger,
+	})
+	w.inbox.Store(page)
+	return usage(err)
+}
+
+func (w *worker) url() string {
+	if page := w.inbox.Load(); page != nil {
+		return page.URL()
+	}
+	return w.home.InboxURL
+}
+
+func (w *worker) entry() string {
+	if page := w.inbox.Load(); page != nil {
+		return page.Entry()
+	}
+	return ""
+}
+
+func (w *worker) stop() {
+	if page := w.inbox.Load(); page != nil {
+		page.Close()
+	}
+	w.engine.Close()
+}

@@ -1,0 +1,79 @@
+package wire
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"regexp"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
+
+// Limits on a run's input, in bytes.
+const (
+	MaxInput = 8 << 20
+	// PartSize is the most sealed input that one payload carries.
+	PartSize = 1 << 20
+)
+
+// Start is the input of a run's workflow. None of it is trusted.
+type Start struct {
+	Graph     string `json:"graph"`
+	StartedBy string `json:"startedBy"`
+	// Input is for runs started by hand. Temporal stores it as typed.
+	Input record.Values `json:"input,omitempty"`
+	// Sealed is an Envelope, sealed to the workers' key. If it is too large, it
+	// comes in Parts signals instead.
+	Sealed []byte `json:"sealed,omitempty"`
+	Parts  int    `json:"parts,omitempty"`
+	// Signed is the starter's signature over the run, graph, name and sealed input.
+	Signed string `json:"signed,omitempty"`
+	// Carried is set by continue-as-new only.
+	Carried *Carried `json:"carried,omitempty"`
+}
+
+// Envelope is a sealed input. It names its run, so that nobody can copy it into
+// a run of their own and have that run's tools reveal it.
+type Envelope struct {
+	Run   string        `json:"run"`
+	Graph string        `json:"graph"`
+	Input record.Values `json:"input,omitempty"`
+	// Digest stands in for Input when a client only asks whether a run had that input.
+	Digest string `json:"digest,omitempty"`
+	// Execution, in such a question, is the one that the client has just started.
+	// Signed is its signature of a start with no graph, and Digest for the input.
+	Execution string `json:"execution,omitempty"`
+	Signed    string `json:"signed,omitempty"`
+}
+
+// InputDigest identifies a graph's input, whose values are in stored form.
+func InputDigest(graph string, input record.Values) string {
+	return Digest(jsonv.Encode(Envelope{Graph: graph, Input: input}))
+}
+
+// Digest is SHA-256 in hex.
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// Carried is what one execution of a run hands to the next.
+type Carried struct {
+	// State is what the run's last record, a checkpoint, commits to.
+	State json.RawMessage `json:"state"`
+	Head  Head            `json:"head"`
+	// Signals arrived after the checkpoint.
+	Signals [][]byte `json:"signals,omitempty"`
+}
+
+var runIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}$`)
+
+// CheckRunID refuses an ID that would not be safe in a request's ID, a URL or a command.
+func CheckRunID(id string) error {
+	if !runIDPattern.MatchString(id) {
+		return fmt.Errorf("%w: a run's ID is 1 to 128 letters, digits and . _ : @ -, and starts with a letter or digit", ErrBadStart)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
+
+// Origin is a graph file, with the PROVIDER:MODEL that replaces its models, if any.
+type Origin struct {
+	File  string `json:"file"`
+	Model string `json:"model,omitempty"`
+}
+
+// stamp tells whether a file has changed.
+type stamp struct {
+	path    string
+	size    int64
+	changed time.Time
+}
+
+// settle is how long a file's time stamp may stay the same over two writes.
+const settle = 20 * time.Millisecond
+
+func stampOf(path string) stamp {
+	info, err := os.Stat(path)
+	if err != nil || time.Since(info.ModTime()).Abs() < settle {
+		return stamp{path: path, size: -1}
+	}
+	return stamp{path, info.Size(), info.ModTime()}
+}
+
+func fresh(stamps []stamp) bool {
+	return !slices.ContainsFunc(stamps, func(s stamp) bool {
+		now := stampOf(s.path)
+		return s.size < 0 || now.size != s.size || !now.changed.Equal(s.changed)
+	})
+}
+
+// Load reads a graph file and checks that this catalog could run it, without serving it.
+func (c *Catalog) Load(o Origin) (*Graph, error) {
+	path, err := filepath.Abs(o.File)
+	if err != nil {
+		return nil, err
+	}
+	stamps := []stamp{stampOf(path)}
+	def, err := graph.Load(o.File)
+	if err != nil {
+		return nil, err
+	}
+	g, err := c.prepare(def, o.Model)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", o.File, err)
+	}
+	_ = Walk(def, func(_ string, def *graph.Definition) error {
+		for _, n := range def.Nodes {
+			if n.Graph != nil && n.Graph.File != "" {
+				stamps = append(stamps, stampOf(filepath.Join(n.Graph.Definition.Dir, filepath.Base(n.Graph.File))))
+			}
+		}
+		return nil
+	})
+	g.origin, g.stamps = Origin{File: path, Model: o.Model}, stamps
+	return g, nil
+}
+
+// prepare completes a copy of def from the catalog, and reports all that it lacks.
+func (c *Catalog) prepare(def *graph.Definition, override string) (*Graph, error) {
+	def = clone(def)
+	roster, err := c.RosterFile()
+	if err != nil {
+		return nil, err
+	}
+	err = Walk(def, func(_ string, def *graph.Definition) error {
+		if override != "" {
+			if err := replaceModels(def, override); err != nil {
+				return err
+			}
+		}
+		return errors.Join(c.bindCode(def), c.checkProviders(def), checkRules(def, roster != ""))
+	})
+	if err == nil && !c.Unbound {
+		err = CheckBindings(def)
+	}
+	return &Graph{Definition: def, Names: namesOf(def), credentials: Credentials(def)}, err
+}
+
+// clone copies the parts of a definition that prepare changes.
+func clone(def *graph.Definition) *graph.Definition {
+	d := *def
+	d.Models, d.Tools, d.Nodes = maps.Clone(d.Models), maps.Clone(d.Tools), maps.Clone(d.Nodes)
+	for name, n := range d.Nodes {
+		if n.Graph != nil && n.Graph.Definition != nil {
+			sub := *n.Graph
+			sub.Definition = clone(sub.Definition)
+			n.Graph = &sub
+			d.Nodes[name] = n
+		}
+	}
+	return &d
+}
+
+// replaceModels applies --model. A model of the same provider keeps its address, key and other settings.
+func replaceModels(def *graph.Definition, override string) error {
+	provider, name, _ := strings.Cut(override, ":")
+	if name == "" || !builtIn(provider) {
+		return errors.New("--model takes openai:MODEL, anthropic:MODEL or scripted:FILE")
+	}
+	for key, m := range def.Models {
+		if m.Provider != provider {
+			m = graph.Model{Provider: provider}
+		}
+		m.Fallback = "" // every entry is now the same model
+		if provider == record.ProviderScripted {
+			m.Script = name
+		} else {
+			m.Model = name
+		}
+		def.Models[key] = m
+	}
+	return nil
+}
+
+func builtIn(provider string) bool {
+	return provider == "openai" || provider == "anthropic" || provider == record.ProviderScripted
+}
+
+func (c *Catalog) checkProviders(def *graph.Definition) error {
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(def.Models)) {
+		if p := def.Models[name].Provider; !builtIn(p) && c.Providers[p] == nil {
+			errs = append(errs, fmt.Errorf("model %s: there is no provider %q; use openai, anthropic or scripted, or register your own", name, p))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Catalog) bindCode(def *graph.Definition) error {
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(def.Tools)) {
+		t := def.Tools[name]
+		if t.Func == "" {
+			continue
+		}
+		code, ok := c.Tools[t.Func]
+		if !ok {
+			errs = append(errs, fmt.Errorf("tool %s: no Go tool %q is registered; serve this graph with paraph.Register", name, t.Func))
+		}
+		if t.Description = cmp.Or(t.Description, code.Description); len(t.Input) == 0 {
+			t.Input = code.Input
+		}
+		def.Tools[name] = t
+	}
+	for _, name := range slices.Sorted(maps.Keys(def.Nodes)) {
+		if f := def.Nodes[name].Func; f != "" && c.Funcs[f].Call == nil {
+			errs = append(errs, fmt.Errorf("node %s: no Go function %q is registered; serve this graph with paraph.Register", name, f))
+		}
+	}
+	return errors.Join(errs...)
+}

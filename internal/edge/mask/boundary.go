@@ -1,0 +1,102 @@
+// Package mask is the one way in and out of a run. On the way in it stores
+// every sensitive value in the run's vault and leaves a placeholder; on the way
+// out it restores the classes of value that the receiver may see.
+//
+// Four invariants hold for everything it masks:
+//
+//   - Restoring every class gives the original, in jsonv's stored form.
+//   - Every placeholder in it is the run's own. Other text of that shape is
+//     stored as a TEXT value.
+//   - NOLOG, HIDDEN and LARGE values are containers, and hold masked values. A file
+//     holds masked texts. Any other value is a leaf, never read for placeholders.
+//   - Text that is both a secret and something else is stored as a secret, so
+//     revealing another class never shows one.
+package mask
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/paraph-go/paraph/redact"
+)
+
+const (
+	// Inline is the size in bytes above which a masked value becomes one LARGE placeholder.
+	Inline = 32 << 10
+	// MaxDepth is how deeply arrays and objects may nest in a value that enters a run.
+	MaxDepth = 200
+	// MaxRestored bounds the bytes that one call restores, since a short text
+	// can name a large value any number of times.
+	MaxRestored = 256 << 20
+
+	// A name grows on each collision, so only a faulty store gets this far.
+	maxCollisions = 64
+
+	// credential is the kind of the values in Config.Credentials.
+	credential = "CREDENTIAL"
+	// anyPersonal is the kind of personal data that has no other.
+	anyPersonal = "PERSONAL"
+)
+
+// ErrValue is wrapped by errors that lie in the value itself, which a retry cannot cure.
+var ErrValue = errors.New("unusable value")
+
+// Config says what a Boundary looks for.
+type Config struct {
+	Scanner     *redact.Scanner // nil means the default detectors
+	Credentials []string        // exact secrets that the worker holds
+	Analyzer    redact.Analyzer // optional; called from several goroutines at once
+	FailOpen    bool            // go on with built-in masking when the Analyzer fails
+	NoLog       bool            // the graph has noLog channels: search for their values
+	Memory      *Memory         // the run's; without one, only what this Boundary has met is searched for
+}
+
+// A Boundary serves one activity of one run. It is not safe for concurrent use.
+type Boundary struct {
+	vault      *Vault
+	config     Config
+	known      index    // credentials, and the secrets and personal data restored so far
+	found      []*index // what the whole run has found
+	noLog      noLogValues
+	failedOpen bool
+}
+
+// New returns a Boundary over v. It does no I/O.
+func New(v *Vault, c Config) *Boundary {
+	b := &Boundary{vault: v, config: c}
+	if c.Scanner == nil {
+		b.config.Scanner = defaultScanner()
+	}
+	for _, value := range c.Credentials {
+		b.known.add(value, label{credential, secret})
+	}
+	return b
+}
+
+var defaultScanner = sync.OnceValue(func() *redact.Scanner {
+	s, err := redact.NewScanner(redact.Options{})
+	if err != nil {
+		panic(fmt.Sprintf("boundary: the default detectors do not compile: %v", err))
+	}
+	return s
+})
+
+// FailedOpen reports whether any text went on without the Analyzer's answer.
+func (b *Boundary) FailedOpen() bool { return b.failedOpen }
+
+// commit runs mask, which puts values in the vault, and stores them. If another
+// value already held one of the names, mask runs again and gets a longer one.
+func (b *Boundary) commit(ctx context.Context, mask func() error) error {
+	for range maxCollisions {
+		if err := mask(); err != nil {
+			return err
+		}
+		again, err := b.vault.Flush(ctx)
+		if err != nil || !again {
+			return err
+		}
+	}
+	return errors.New("the ledger refuses every name for a masked value; check that it is not damaged")
+}

@@ -1,0 +1,198 @@
+package mask
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/internal/ground/file"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+)
+
+// File is what a FILE placeholder holds. Its name and type are masked. So is a file of
+// text, which therefore never gives a reader a value that the same text would not.
+type File struct {
+	Name *string `json:"name,omitempty"`
+	Type *string `json:"type,omitempty"`
+	// Text is set for a file of text, and Base64 for any other.
+	Text *string `json:"text,omitempty"`
+	file.Spelling
+	Base64 string `json:"base64,omitempty"`
+}
+
+// FileForm says what a file becomes when it is restored.
+type FileForm int
+
+const (
+	// FilesShut leaves its placeholder, as befits a page or a terminal.
+	FilesShut FileForm = iota
+	// FilesWhole gives {name, type, base64}, and inside a text what FilesAsText gives.
+	FilesWhole
+	// FilesAsText gives a file's text, or the base64 of a file that is not text.
+	FilesAsText
+)
+
+// isFile is false for the FILE values that are only text: a file's base64 that turned
+// up elsewhere, or a match of a graph's pattern of that name.
+func isFile(item Item) bool {
+	return item.Kind == placeholder.File && jsonv.Type(item.Value) == "object"
+}
+
+func readFile(item Item) (f File, err error) {
+	if json.Unmarshal(item.Value, &f) != nil {
+		err = fmt.Errorf("%w: %s is not a file that this build can read", ErrValue, item.Name)
+	}
+	return f, err
+}
+
+// texts lists the members that are masked.
+func (f *File) texts() []*string {
+	return slices.DeleteFunc([]*string{f.Name, f.Type, f.Text}, func(text *string) bool { return text == nil })
+}
+
+// fileNode is a file in a document. Its leaves are those of its texts.
+type fileNode struct {
+	File
+	leaves []*leaf
+	masked string
+}
+
+// file takes an object as a file, if it has that shape. A model may have put placeholders
+// in the name, which stay the run's own as in any other leaf.
+func (d *document) file(object map[string]any) *fileNode {
+	f, ok := file.From(object)
+	if !ok {
+		return nil
+	}
+	n := new(fileNode)
+	if object["name"] != nil {
+		n.Name = &f.Name
+	}
+	if object["type"] != nil {
+		n.Type = &f.Type
+	}
+	if text, spelling, ok := f.Text(); ok {
+		n.Text, n.Spelling = &text, spelling
+	} else {
+		n.Base64 = base64.StdEncoding.EncodeToString(f.Data)
+	}
+	for _, text := range n.texts() {
+		n.leaves = append(n.leaves, d.leaf(leafID{text: *text}))
+	}
+	d.files = append(d.files, n)
+	return n
+}
+
+// storeFiles names a document's files, once their leaves are masked.
+func (b *Boundary) storeFiles(ctx context.Context, files []*fileNode, e entry) error {
+	return b.commit(ctx, func() error {
+		for _, n := range files {
+			for i, text := range n.texts() {
+				*text = n.leaves[i].masked
+			}
+			n.masked = b.vault.Put(placeholder.File, false, jsonv.Encode(n.File))
+			if _, noLog := b.noLog.leaves.values[n.Base64]; noLog && !e.opaque {
+				n.masked = b.vault.Put(placeholder.Hidden, false, jsonv.Encode(n.masked))
+			}
+		}
+		return nil
+	})
+}
+
+// signatures are how a PDF, PNG, JPEG, GIF, WebP and ZIP file start in base64.
+var signatures = []string{"JVBERi0", "iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR", "UEsDB"}
+
+// encodedFiles finds the files that a text holds as base64, which no detector could look inside.
+func encodedFiles(text string) (spans []span) {
+	const shortest = 200
+	for _, signature := range signatures {
+		for at := 0; len(text)-at >= shortest; {
+			i := strings.Index(text[at:], signature)
+			if i < 0 {
+				break
+			}
+			start := at + i
+			at = len(text) - len(strings.TrimLeft(strings.TrimLeft(text[start:], base64Digits), "="))
+			if at-start >= shortest && (start == 0 || !isAlphanumeric(rune(text[start-1]))) {
+				spans = append(spans, newSpan(start, at, label{placeholder.File, personal}))
+			}
+		}
+	}
+	return spans
+}
+
+const base64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_"
+
+// file restores a file's texts, and returns it whole or as text.
+func (o *opener) file(item Item, whole bool, depth int) (any, error) {
+	f, err := readFile(item)
+	secrets, noLogs := o.secrets, o.noLogs
+	for _, text := range f.texts() {
+		if err == nil {
+			*text, err = o.text(*text, depth+1)
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case f.Text != nil && !whole:
+		return *f.Text, nil
+	case f.Text != nil:
+		f.Base64 = base64.StdEncoding.EncodeToString(f.Bytes(*f.Text))
+	}
+	if o.left != nil && len(f.Base64) >= minPersonalInsideWord {
+		o.left(f.Base64, o.secrets > secrets, o.noLogs > noLogs)
+	}
+	if !whole {
+		return f.Base64, nil
+	}
+	object := map[string]any{"base64": f.Base64}
+	if f.Name != nil {
+		object["name"] = *f.Name
+	}
+	if f.Type != nil {
+		object["type"] = *f.Type
+	}
+	return object, nil
+}
+
+// Files lists the placeholders of the files in masked text, each once and in order. It
+// looks inside the containers that r opens.
+func (b *Boundary) Files(ctx context.Context, masked string, r Reveal) (files []string, err error) {
+	seen := map[string]bool{}
+	var search func(string) error
+	search = func(text string) error {
+		names := slices.DeleteFunc(placeholder.All(text), func(name string) bool {
+			kind := placeholder.Kind(name)
+			return kind != placeholder.File && !isContainer(kind)
+		})
+		items, err := b.get(ctx, names)
+		for _, name := range names {
+			item, ok := items[name]
+			if !ok || seen[name] || err != nil {
+				continue
+			}
+			if seen[name] = true; isFile(item) {
+				files = append(files, name)
+			} else if isContainer(item.Kind) && r.opens(item) {
+				err = search(string(item.Value))
+			}
+		}
+		return err
+	}
+	err = search(masked)
+	return files, err
+}
+
+// File reads one of the files that Files listed.
+func (b *Boundary) File(ctx context.Context, name string) (File, error) {
+	items, err := b.get(ctx, []string{name})
+	if err != nil {
+		return File{}, err
+	}
+	return readFile(items[name])
+}

@@ -1,0 +1,46 @@
+package mask
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/redact"
+)
+
+// find returns what to mask in text: the noLog values, and apart from them all
+// the rest. Each list is sorted and disjoint, and touches none of the run's own
+// placeholders. The foreign ones, which only look the part, are always masked.
+func (m *masker) find(text string, fields []string, own, foreign []span) (plain, noLog []span) {
+	if text == "" {
+		return nil, nil
+	}
+	// Known values come first, so that they win a tie and keep their placeholders.
+	for _, known := range m.known {
+		plain = append(plain, known.find(text, own)...)
+	}
+	plain = append(plain, encodedFiles(text)...)
+	if m.noLog != nil {
+		noLog = merge(text, m.noLog.find(text, own))
+	}
+	detected := func(offset int, spans []redact.Span) {
+		for _, s := range spans {
+			plain = appendOutside(plain, text, newSpan(offset+s.Start, offset+s.End, labelOf(s.Kind)), own)
+		}
+	}
+
+	// The scanner skips whatever looks like a placeholder, so it is shown the
+	// foreign ones without their brackets, and then each half alone.
+	view := splice(text, foreign, func(s span) string { return "(" + text[s.start+1:s.end-1] + ")" })
+	if len(fields) == 0 {
+		detected(0, m.scanner.Scan(view))
+	}
+	for _, field := range fields {
+		detected(0, m.scanner.ScanField(field, view))
+	}
+	for _, s := range foreign {
+		divide := strings.LastIndexByte(text[:s.end], '_')
+		detected(s.start+1, m.scanner.Scan(text[s.start+1:divide]))
+		detected(divide+1, m.scanner.Scan(text[divide+1:s.end-1]))
+	}
+	return merge(text, slices.Concat(plain, foreign)), noLog
+}

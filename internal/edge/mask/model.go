@@ -1,0 +1,107 @@
+package mask
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+)
+
+// ForModel returns masked text as a model may read it. It opens LARGE values,
+// and NOLOG ones if noLog is set, and scans the result once more. It then opens
+// each TEXT value, unless the model would take it for one of the run's placeholders.
+// secrets lists the kinds of secret that the text names, sorted.
+func (b *Boundary) ForModel(ctx context.Context, masked string, noLog bool) (text string, secrets []string, err error) {
+	opened, err := b.RestoreText(ctx, validText(masked), Reveal{NoLog: noLog})
+	if err != nil {
+		return "", nil, err
+	}
+	names := placeholder.All(opened)
+	items, err := b.get(ctx, names)
+	if err != nil {
+		return "", nil, err
+	}
+	// A channel may still hold a value from before it was found.
+	if err := b.recall(ctx, []*leaf{{text: opened}}); err != nil {
+		return "", nil, err
+	}
+	m := b.masker()
+	m.known = append(m.known, b.found...)
+	m.live, m.invented = map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		_, m.live[name] = items[name]
+		m.invented[name] = !m.live[name]
+	}
+	if err := b.commit(ctx, func() error { text = b.uncite(m.text(opened, nil), items); return nil }); err != nil {
+		return "", nil, err
+	}
+
+	if items, err = b.get(ctx, placeholder.All(text)); err != nil {
+		return "", nil, err
+	}
+	var literals []string
+	for _, item := range items {
+		if item.Kind == placeholder.Literal {
+			literals = append(literals, jsonv.Text(item.Value))
+		}
+	}
+	live, err := b.get(ctx, literals)
+	if err != nil {
+		return "", nil, err
+	}
+	o := opener{items: items, opens: func(item Item) bool {
+		if item.Kind != placeholder.Literal {
+			return false
+		}
+		_, ambiguous := live[jsonv.Text(item.Value)]
+		return !ambiguous
+	}}
+	if text, err = o.text(text, 0); err != nil {
+		return "", nil, err
+	}
+	return text, holds(items).Secrets, nil
+}
+
+// sortPlaceholders divides for m the placeholder-shaped text that a model wrote. live
+// names are the run's own, and a model may use them. invented ones are neither
+// that nor a copy of outside text.
+func (b *Boundary) sortPlaceholders(ctx context.Context, m *masker, leaves []*leaf) error {
+	var names []string
+	for _, l := range leaves {
+		names = append(names, placeholder.All(l.text)...)
+	}
+	items, err := b.get(ctx, names)
+	if err != nil {
+		return err
+	}
+	m.live, m.invented, m.closed = map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		if item, ok := items[name]; ok && !slices.Contains(closedToModels, item.Kind) {
+			m.live[name] = true
+		} else {
+			m.invented[name], m.closed[name] = true, ok
+		}
+	}
+	if len(m.invented) == 0 {
+		return nil
+	}
+	literals, err := b.vault.List(ctx, placeholder.Literal)
+	for _, item := range literals {
+		if name := jsonv.Text(item.Value); string(item.Value) != string(inventedValue(name)) {
+			delete(m.invented, name)
+		}
+	}
+	return err
+}
+
+// closedToModels are the kinds that a model is never shown, so cannot have copied.
+var closedToModels = []string{placeholder.NoLog, placeholder.Large, placeholder.Provider}
+
+// inventedValue is the stored form of a placeholder that a model made up. With
+// its bracket escaped it decodes to the same text, yet is another vault value
+// than that text from outside, so a model cannot make it known by repeating it.
+func inventedValue(name string) json.RawMessage {
+	return json.RawMessage(`"\u005b` + name[1:] + `"`)
+}

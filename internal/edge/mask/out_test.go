@@ -1,0 +1,113 @@
+package mask
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+)
+
+func TestRevealOpensOnlyItsClasses(t *testing.T) {
+	r := newRun(t)
+	b := r.fresh()
+	masked := jsonv.Encode([]json.RawMessage{
+		must(b.Mask(ctx, jsonv.Encode(address))), must(b.Mask(ctx, jsonv.Encode(token))), must(b.Mask(ctx, raw(`"[A_00000000]"`))),
+		first(b.Hide(ctx, placeholder.NoLog, "", jsonv.Encode([]string{address}), Outside)), first(b.Hide(ctx, placeholder.Hidden, "", raw(`1`), Outside)),
+		must(b.Wrap(ctx, placeholder.Provider, raw(`2`))), raw(`"[UNKNOWN_00000000]"`),
+	})
+	for reveal, want := range map[Reveal]string{
+		{}:                            `"«EMAIL»","«GITHUB_TOKEN»","«TEXT»","«NOLOG»","«HIDDEN»"`,
+		{Personal: true}:              `"ann@example.com","«GITHUB_TOKEN»","«TEXT»","«NOLOG»","«HIDDEN»"`,
+		{Secrets: true}:               `"«EMAIL»","` + token + `","«TEXT»","«NOLOG»","«HIDDEN»"`,
+		{Literal: true, Hidden: true}: `"«EMAIL»","«GITHUB_TOKEN»","«A»","«NOLOG»",1`,
+		{NoLog: true}:                 `"«EMAIL»","«GITHUB_TOKEN»","«TEXT»",["«EMAIL»"],"«HIDDEN»"`,
+	} {
+		equal(t, fmt.Sprintf("%+v", reveal), kinds(r.restore(masked, reveal)), "["+want+`,"«PROVIDER»","«UNKNOWN»"]`)
+	}
+	large := must(b.Wrap(ctx, placeholder.Large, masked))
+	equal(t, "holds", must(r.fresh().Inspect(ctx, large)), Holds{NoLog: true, Hidden: true, Personal: true, Secrets: []string{"GITHUB_TOKEN"}})
+	equal(t, "shaped text holds", must(r.fresh().Inspect(ctx, must(b.Mask(ctx, masked)))), Holds{})
+}
+
+func TestRestoreIsTypedOnlyForAWholeString(t *testing.T) {
+	r := newRun(t)
+	name := jsonv.Text(first(r.fresh().Hide(ctx, placeholder.NoLog, "", raw(`{"a<b":[9007199254740993,`+card+`]}`), Outside)))
+	const text = `{"a<b":[9007199254740993,` + card + `]}`
+	want := jsonv.Encode(map[string]any{text: []any{raw(text), "is " + text}})
+	equal(t, "restored", r.restore(jsonv.Encode(map[string][]string{name: {name, "is " + name}}), everything), string(want))
+}
+
+func TestUnwrap(t *testing.T) {
+	r := newRun(t)
+	inner := must(r.fresh().Mask(ctx, jsonv.Encode([]string{address})))
+	for _, c := range []struct{ layers, want, kind string }{
+		{"", `["«EMAIL»"]`, ""},
+		{"LARGE", `["«EMAIL»"]`, ""},
+		{"LARGE NOLOG NOLOG LARGE", `["«EMAIL»"]`, "NOLOG"},
+		{"HIDDEN", `["«EMAIL»"]`, "HIDDEN"},
+		{"HIDDEN NOLOG", `"«HIDDEN»"`, "NOLOG"},
+		{"PROVIDER", `["«EMAIL»"]`, ""},
+	} {
+		masked := inner
+		for kind := range strings.FieldsSeq(c.layers) {
+			masked = must(r.fresh().Wrap(ctx, kind, masked))
+		}
+		got, kind := both(r.fresh().Unwrap(ctx, masked))
+		equal(t, c.layers, [2]string{kinds(got), kind}, [2]string{c.want, c.kind})
+	}
+	state := json.RawMessage(`{"z": 1, "a": "<"}`)
+	equal(t, "provider state", first(r.fresh().Unwrap(ctx, must(r.fresh().Wrap(ctx, placeholder.Provider, state)))), state)
+	if _, err := r.fresh().Wrap(ctx, "EMAIL", inner); err == nil {
+		t.Error("wrapped a value as a leaf")
+	}
+	if _, _, err := r.fresh().Hide(ctx, placeholder.Large, "", inner, Outside); err == nil {
+		t.Error("hid a value in a container that always opens")
+	}
+}
+
+func TestRestoredValuesAreMaskedWhenTheyComeBack(t *testing.T) {
+	r := newRun(t)
+	const password = `p"w /é&<9zQ`
+	masked := must(r.fresh().Mask(ctx, jsonv.Encode(map[string]string{"password": password})))
+	name := placeholder.All(string(masked))[0]
+	equal(t, "with no context", must(r.fresh().MaskText(ctx, "bad "+password)), "bad "+password)
+
+	b := r.fresh()
+	must(b.Restore(ctx, masked, Reveal{Secrets: true}))
+	equal(t, "echoed", must(b.MaskLocal(ctx, "", "bad "+password)), "bad "+name)
+	for _, echo := range []string{`p\"w /é&<9zQ`, `p\"w /é\u0026\u003c9zQ`, `p\"w \/\u00e9&<9zQ`, `p\\\"w /é&<9zQ`, url.QueryEscape(password), url.PathEscape(password)} {
+		got := must(b.MaskText(ctx, "bad "+echo))
+		equal(t, echo, kinds(got), "bad «PASSWORD»")
+		equal(t, "restored", r.restoreText(got, everything), "bad "+echo)
+	}
+}
+
+func TestShortRestoredValuesSpareOrdinaryText(t *testing.T) {
+	r := newRun(t)
+	masked := must(r.with(Config{Analyzer: claiming("PERSON", ".+")}).Mask(ctx, raw(`["I","Al","Robert","李明"]`)))
+	b := r.fresh()
+	must(b.Restore(ctx, masked, everything))
+	got := must(b.Mask(ctx, raw(`["I think Alan is All right, Roberta","I","Al, a\\nAl%20Robert","请李明来"]`)))
+	equal(t, "masked", kinds(got), `["I think Alan is All right, Roberta","«PERSON»","«PERSON», a\\n«PERSON»%20«PERSON»","请«PERSON»来"]`)
+}
+
+func TestRestoringIsBounded(t *testing.T) {
+	r := newRun(t)
+	b := r.fresh()
+	masked := raw(`"a"`)
+	for range 2 * MaxDepth {
+		masked = must(b.Wrap(ctx, placeholder.Hidden, jsonv.Encode(jsonv.Text(masked)+"a")))
+	}
+	equal(t, "a long loop", r.restoreText(jsonv.Text(masked), everything), strings.Repeat("a", 2*MaxDepth+1))
+
+	o := must(b.opener(ctx, string(masked), everything))
+	o.spent = MaxRestored - 100
+	if _, err := o.text(jsonv.Text(masked), 0); !errors.Is(err, ErrValue) {
+		t.Fatalf("past the limit: got %v", err)
+	}
+}

@@ -1,0 +1,72 @@
+package mask
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+// A run keeps a log of the sensitive values that have been found in it, so that a worker
+// can learn of the new ones without reading the whole vault. Each entry is a list of
+// names, stored as the value found/N. A number that is taken tells a writer to try the next.
+
+// FoundKind is the kind of the log's entries. They are no items, and no placeholder can name one.
+const FoundKind = "found"
+
+func foundName(n int) string { return FoundKind + "/" + strconv.Itoa(n) }
+
+// Announce adds a name that was put to the log, with the next Flush.
+func (v *Vault) Announce(name string) { v.announced = append(v.announced, name) }
+
+// write stores values, and with them the names that were announced.
+func (v *Vault) write(ctx context.Context, values []ledger.Value) (taken []string, err error) {
+	if len(v.announced) == 0 {
+		return v.store.PutValues(ctx, v.run, values)
+	}
+	plain := jsonv.Encode(slices.Compact(slices.Sorted(slices.Values(v.announced))))
+	for ; ; values = nil {
+		name := foundName(v.logged)
+		entry := ledger.Value{Name: name, Kind: FoundKind, Digest: v.names.sum(FoundKind, plain), Box: v.values.lock(name, plain)}
+		refused, err := v.store.PutValues(ctx, v.run, append(values, entry))
+		if err != nil {
+			return nil, err
+		}
+		v.logged++
+		again := slices.Contains(refused, name)
+		if taken = append(taken, slices.DeleteFunc(refused, func(s string) bool { return s == name })...); !again {
+			v.announced = nil
+			return taken, nil
+		}
+	}
+}
+
+// Found returns the items in the log from an entry on, and the number of the entry after the last.
+func (v *Vault) Found(ctx context.Context, from int) (items map[string]Item, next int, err error) {
+	var names []string
+	for batch, full := 2, true; full; batch = min(4*batch, 512) {
+		asked := make([]string, batch)
+		for i := range asked {
+			asked[i] = foundName(from + i)
+		}
+		entries, err := v.store.Values(ctx, v.run, ledger.ValueFilter{Names: asked})
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, e := range entries {
+			var listed []string
+			if plain, err := v.values.open(e.Name, e.Box); err != nil || json.Unmarshal(plain, &listed) != nil {
+				return nil, 0, fmt.Errorf("run %q: cannot read %s", v.run, e.Name)
+			}
+			names = append(names, listed...)
+		}
+		from, full = from+len(entries), len(entries) == batch
+	}
+	v.logged = max(v.logged, from)
+	items, err = v.Get(ctx, names...)
+	return items, from, err
+}

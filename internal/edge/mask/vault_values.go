@@ -1,0 +1,173 @@
+package mask
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+// A name shows this much of its value's digest, and a step more for each shorter name that another value holds.
+const (
+	firstDigits = 8
+	moreDigits  = 4
+)
+
+// An Item is a value with its placeholder. Value is shared with the vault: do not change it.
+type Item struct {
+	Name, Kind string
+	// Cited is set on a secret that a model named.
+	Secret, Cited bool
+	Value         json.RawMessage
+}
+
+// The classes of value, as the first byte of what is stored.
+const (
+	plainClass byte = iota
+	secretClass
+	citedClass
+)
+
+// held is a value in memory.
+type held struct {
+	kind, digest string
+	plain        []byte // the class, then the JSON
+}
+
+func (h held) item(name string) Item {
+	return Item{Name: name, Kind: h.kind, Secret: h.plain[0] != plainClass, Cited: h.plain[0] == citedClass, Value: slices.Clip(h.plain[1:])}
+}
+
+// Put returns the placeholder for a value, which stays in memory until Flush. Within a run, equal arguments give equal names.
+func (v *Vault) Put(kind string, secret bool, value json.RawMessage) (name string) {
+	if secret {
+		return v.put(kind, secretClass, value)
+	}
+	return v.put(kind, plainClass, value)
+}
+
+// PutCited is Put for a secret that a model named, which has a placeholder of its own.
+func (v *Vault) PutCited(kind string, value json.RawMessage) (name string) {
+	return v.put(kind, citedClass, value)
+}
+
+func (v *Vault) put(kind string, class byte, value json.RawMessage) (name string) {
+	plain := append(append(make([]byte, 0, 1+len(value)), class), value...)
+	digest := v.names.sum(kind, plain)
+	// The longest name is the whole digest, which no other value has, so the search ends.
+	for digits := firstDigits; ; digits += moreDigits {
+		name = placeholder.Name(kind, digest[:digits])
+		h, ok := v.known[name]
+		if !ok {
+			v.known[name] = held{kind, digest, plain}
+			v.pending = append(v.pending, name)
+		}
+		if !ok || h.digest == digest {
+			return name
+		}
+	}
+}
+
+// Flush stores what was put, and writes nothing if that is nothing. If again is true, a name that Put
+// gave belongs to another value: discard the names given since the last Flush, and put the values again.
+func (v *Vault) Flush(ctx context.Context) (again bool, err error) {
+	if len(v.pending)+len(v.announced) == 0 {
+		return false, nil
+	}
+	values := make([]ledger.Value, len(v.pending))
+	for i, name := range v.pending {
+		h := v.known[name]
+		values[i] = ledger.Value{Name: name, Kind: h.kind, Digest: h.digest, Box: v.values.lock(name, h.plain)}
+	}
+	taken, err := v.write(ctx, values)
+	if err != nil {
+		return false, err
+	}
+	// Knowing the holders lets Put pass over their names, and still give each holder its own.
+	if len(taken) > 0 {
+		holders, err := v.read(ctx, ledger.ValueFilter{Names: taken})
+		if err != nil {
+			return false, err
+		}
+		for name, h := range holders {
+			v.known[name] = h
+		}
+	}
+	v.pending = nil
+	return len(taken) > 0, nil
+}
+
+// Get returns the items with those names, flushed or not. Unknown names are left out.
+func (v *Vault) Get(ctx context.Context, names ...string) (map[string]Item, error) {
+	var missing []string
+	for _, name := range names {
+		if _, ok := v.known[name]; !ok {
+			missing = append(missing, name)
+		}
+	}
+	if len(missing) > 0 {
+		if err := v.load(ctx, ledger.ValueFilter{Names: missing}); err != nil {
+			return nil, err
+		}
+	}
+	items := make(map[string]Item, len(names))
+	for _, name := range names {
+		if h, ok := v.known[name]; ok {
+			items[name] = h.item(name)
+		}
+	}
+	return items, nil
+}
+
+// List returns the run's items of one kind, or of all kinds for "", flushed or not, ordered by name.
+func (v *Vault) List(ctx context.Context, kind string) ([]Item, error) {
+	if err := v.load(ctx, ledger.ValueFilter{Kind: kind}); err != nil {
+		return nil, err
+	}
+	var items []Item
+	for name, h := range v.known {
+		if kind == "" || h.kind == kind {
+			items = append(items, h.item(name))
+		}
+	}
+	slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Name, b.Name) })
+	return items, nil
+}
+
+// load adds stored values to memory. It leaves a pending value in place, so that Flush notices if its name is taken.
+func (v *Vault) load(ctx context.Context, f ledger.ValueFilter) error {
+	stored, err := v.read(ctx, f)
+	for name, h := range stored {
+		if _, ok := v.known[name]; !ok {
+			v.known[name] = h
+		}
+	}
+	return err
+}
+
+func (v *Vault) read(ctx context.Context, f ledger.ValueFilter) (map[string]held, error) {
+	values, err := v.store.Values(ctx, v.run, f)
+	if err != nil {
+		return nil, err
+	}
+	stored := make(map[string]held, len(values))
+	for _, value := range values {
+		plain, err := v.values.open(value.Name, value.Box)
+		if err == nil && strings.HasPrefix(value.Name, FoundKind+"/") {
+			continue
+		}
+		// The box vouches for the name, and the name for the kind, which decides who may see the value.
+		if err == nil && placeholder.Kind(value.Name) != value.Kind {
+			err = errOpen
+		}
+		if err != nil {
+			return nil, fmt.Errorf("run %q: cannot decrypt %s: %w", v.run, value.Name, err)
+		}
+		stored[value.Name] = held{value.Kind, value.Digest, plain}
+	}
+	return stored, nil
+}

@@ -1,0 +1,85 @@
+// Package escape shows text that a model, a tool or a stranger wrote, so that what
+// a person reads is what the text holds: in a terminal, in Markdown, in a shell.
+package escape
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Line returns s as one line, with everything that could move the cursor, reorder
+// text or hide in it written as an escape. Applying it twice changes nothing.
+func Line(s string) string { return escape(s, "", goEscape) }
+
+// Block is Line for text whose newlines and tabs are kept.
+func Block(s string) string { return escape(s, "\n\t", goEscape) }
+
+const maxName = 256
+
+// CheckName refuses a name that could not be shown and recorded as it is.
+// The error does not repeat the name.
+func CheckName(s string) error {
+	switch {
+	case len(s) > maxName:
+		return fmt.Errorf("is longer than %d bytes", maxName)
+	case strings.TrimSpace(s) == "":
+		return errors.New("is empty")
+	case Line(s) != s:
+		return errors.New("holds a control or invisible character; type it again as plain text")
+	}
+	return nil
+}
+
+func hidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
+		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point, unicode.Noncharacter_Code_Point)
+}
+
+func escape(s, keep string, spell func(rune) string) string {
+	var b strings.Builder
+	b.Grow(len(s))
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&b, `\x%02x`, s[0])
+		case hidden(r) && !strings.ContainsRune(keep, r):
+			b.WriteString(spell(r))
+		default:
+			b.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+func goEscape(r rune) string {
+	switch {
+	case r == '\n':
+		return `\n`
+	case r == '\r':
+		return `\r`
+	case r == '\t':
+		return `\t`
+	case r < utf8.RuneSelf:
+		return fmt.Sprintf(`\x%02x`, r)
+	case r <= 0xffff:
+		return fmt.Sprintf(`\u%04x`, r)
+	}
+	return fmt.Sprintf(`\U%08x`, r)
+}
+
+func jsonEscape(r rune) string {
+	if r <= 0xffff {
+		return fmt.Sprintf(`\u%04x`, r)
+	}
+	high, low := utf16.EncodeRune(r)
+	return fmt.Sprintf(`\u%04x\u%04x`, high, low)
+}

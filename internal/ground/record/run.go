@@ -1,0 +1,117 @@
+package record
+
+import (
+	"encoding/json"
+
+	"github.com/paraph-go/paraph/approval"
+)
+
+// The statuses of a run.
+const (
+	Running   = "running"
+	Waiting   = "waiting"
+	Completed = "completed"
+	Rejected  = "rejected"
+	Expired   = "expired"
+	Failed    = "failed"
+	Cancelled = "cancelled"
+)
+
+// Over reports whether a run with this status has ended.
+func Over(status string) bool { return status != Running && status != Waiting }
+
+// Values maps channels or variables to masked JSON values.
+type Values = map[string]json.RawMessage
+
+// Started opens a run and pins its graph.
+type Started struct {
+	Machine int    `json:"machine"`
+	Run     string `json:"run"`
+	// Source is the name under which workers serve the graph.
+	Source    string             `json:"source"`
+	StartedBy string             `json:"startedBy"`
+	Assurance approval.Assurance `json:"assurance"`
+	Signature *StartSignature    `json:"signature,omitempty"`
+	Input     Values             `json:"input"`
+	Graph     json.RawMessage    `json:"graph"`
+	// Listed holds the tools of each MCP server, by the server's path.
+	Listed map[string][]Tool `json:"listed,omitempty"`
+	// Pure names the Go functions that have no effects.
+	Pure  []string `json:"pure,omitempty"`
+	Nonce string   `json:"nonce"`
+	// Roster is set when a roster was in force, and bars asserted names for good.
+	Roster     bool `json:"roster,omitempty"`
+	FailedOpen bool `json:"failedOpen,omitempty"`
+}
+
+// StartSignature proves who started a run.
+type StartSignature struct {
+	Key   string `json:"key"`
+	Input string `json:"input"` // digest of the sealed input
+	Proof string `json:"proof"`
+}
+
+// Failure says why a step, or a run, did not succeed.
+type Failure struct {
+	Message string `json:"message"`
+	// Code is set on failures that end the run whatever onError says.
+	Code string `json:"code,omitempty"`
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// The codes of failures that no onError can catch.
+const (
+	CodeLimit            = "limit"
+	CodeSecretBlocked    = "secret-blocked"
+	CodeRedactionBlocked = "redaction-blocked"
+	CodeRedactionFailed  = "redaction-failed"
+	CodeStopped          = "stopped"
+)
+
+// Stopped ends a run from outside: Cancelled by a person, or Failed by its driver.
+type Stopped struct {
+	Status string `json:"status"`
+	Error  string `json:"error,omitempty"`
+}
+
+// Checkpoint commits to the state that one Temporal execution hands to the next.
+type Checkpoint struct {
+	State string `json:"state"`
+}
+
+// NodeStarted notes that a node began.
+type NodeStarted struct {
+	Step int    `json:"step"`
+	Type string `json:"type"`
+}
+
+// NodeFinished notes what a node wrote and where the run went next.
+type NodeFinished struct {
+	Step   int     `json:"step"`
+	Writes []Write `json:"writes,omitempty"`
+	Next   string  `json:"next"`
+}
+
+// Write is a value on its way to a channel's reducer.
+type Write struct {
+	Channel string          `json:"channel"`
+	Value   json.RawMessage `json:"value"`
+}
+
+// NodeFailed notes that a node did not finish. Next is its onError, if that runs.
+type NodeFailed struct {
+	Step   int    `json:"step"`
+	Status string `json:"status"`
+	Error  string `json:"error"`
+	Next   string `json:"next,omitempty"`
+}
+
+// Finished is the result of a run.
+type Finished struct {
+	Status   string           `json:"status"`
+	Channels Values           `json:"channels"`
+	Error    string           `json:"error,omitempty"`
+	Code     string           `json:"code,omitempty"`
+	Usage    map[string]Usage `json:"usage,omitempty"`
+}

@@ -1,0 +1,51 @@
+package schema
+
+import (
+	"encoding/json"
+	"math/big"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+)
+
+// uniqueItems stands in for the validator's own, whose hash leaves out signs
+// and brackets, so that a list of such look-alikes takes it quadratic time.
+type uniqueItems struct{ meter *meter }
+
+func (u uniqueItems) Validate(ctx *jsonschema.ValidatorContext, v any) {
+	items, _ := v.([]any)
+	seen := make(map[string]int, len(items))
+	for i, item := range items {
+		u.meter.spend(1)
+		key := string(jsonv.Encode(oneSpelling(item)))
+		if first, ok := seen[key]; ok {
+			ctx.AddError(&kind.UniqueItems{Duplicates: [2]int{first, i}})
+			return
+		}
+		seen[key] = i
+	}
+}
+
+// oneSpelling copies a value, with 1.0 and 1e0 written as 1.
+func oneSpelling(v any) any {
+	switch v := v.(type) {
+	case json.Number:
+		n, _ := new(big.Rat).SetString(string(v)) // decode has bounded it
+		return json.Number(decimal(n))
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = oneSpelling(item)
+		}
+		return items
+	case object:
+		members := make(object, len(v))
+		for key, member := range v {
+			members[key] = oneSpelling(member)
+		}
+		return members
+	}
+	return v
+}

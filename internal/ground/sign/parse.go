@@ -1,0 +1,115 @@
+package sign
+
+import (
+	"cmp"
+	"encoding/base64"
+	"strings"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+)
+
+const maxSignal = 256 << 10
+
+var errTooLarge = malformed("the signal is over the limit of %d KiB; shorten its reason, arguments or result", maxSignal>>10)
+
+// Signal is a decision that is well formed but not yet believed. Its exported
+// fields are safe to show and record.
+type Signal struct {
+	Request string
+	Answer  approval.Answer
+	By      string
+	Nonce   string
+
+	err    error
+	claim  statement
+	proof  *proof
+	typed  Details // details given as plain keys
+	body   []byte  // or encoded,
+	sealed bool    // and perhaps encrypted
+}
+
+// Parse reads a signal. Every error is approval.ErrMalformed and quotes nothing of
+// the payload. The Signal is never nil: beside an error it holds those of its
+// exported fields that were valid, so that the sender can find its refusal.
+func Parse(raw []byte) (*Signal, error) {
+	if len(raw) > maxSignal {
+		return &Signal{err: errTooLarge}, errTooLarge
+	}
+	o := readObject("the signal", raw, "request", "decision", "by", "reason", "args", "result", "details", "sealed", "signed", "nonce")
+	s := &Signal{claim: o.statement(), typed: o.details()}
+	nonce, signed, encoded, sealed := o.text("nonce"), o.text("signed"), o.bytes("details"), o.bytes("sealed")
+
+	ways := 0
+	for _, used := range []bool{!s.typed.empty(), len(encoded) > 0, len(sealed) > 0, signed != ""} {
+		if used {
+			ways++
+		}
+	}
+	var err error
+	switch {
+	case signed != "":
+		if err = s.readSigned(signed); err == nil && ways > 1 {
+			err = malformed(`a reason, arguments or a result beside "signed" would not be signed; give them to "starter approve --print"`)
+		}
+	case ways > 1:
+		err = malformed(`give the details one way: as "reason", "args" and "result", in "details", or in "sealed"`)
+	case len(sealed) > 0:
+		s.body, s.sealed = sealed, true
+	case len(encoded) > 0:
+		s.body = encoded
+	default:
+		s.typed, err = s.typed.canonical()
+	}
+	s.err = cmp.Or(o.err, err, s.claim.check(), checkNonce(nonce))
+
+	if _, ok := approval.RunOf(s.claim.Request); ok {
+		s.Request = s.claim.Request
+	}
+	if known(s.claim.Answer) {
+		s.Answer = s.claim.Answer
+	}
+	if CheckName(s.claim.By) == nil {
+		s.By = strings.TrimSpace(s.claim.By)
+	}
+	if checkNonce(nonce) == nil {
+		s.Nonce = nonce
+	}
+	return s, s.err
+}
+
+func (s *Signal) readSigned(signed string) error {
+	if parts := strings.SplitN(signed, ".", 3); len(parts) == 3 {
+		var err error
+		if s.body, err = base64.StdEncoding.DecodeString(parts[2]); err != nil {
+			return malformed(`the third part of "signed" is not base64; copy it whole`)
+		}
+		signed = parts[0] + "." + parts[1]
+	}
+	p, err := parseProof(signed)
+	if err != nil {
+		return err
+	}
+	inner, err := parseStatement(p.statement)
+	outer := s.claim
+	s.claim = inner
+	// What the sender wrote outside is where it will look for a refusal.
+	s.claim.Request, s.claim.By = cmp.Or(outer.Request, inner.Request), cmp.Or(outer.By, inner.By)
+	switch {
+	case err != nil:
+		return err
+	case s.claim.Request != inner.Request, !approval.SameName(s.claim.By, inner.By), outer.Answer != "" && outer.Answer != inner.Answer:
+		return malformed(`"request", "decision" or "by" differs from what was signed; sign the decision that you mean`)
+	case (inner.Details == "") != (len(s.body) == 0):
+		return malformed(`"signed" has a third part exactly when its statement has "details"; copy it whole`)
+	}
+	s.proof, s.sealed = &p, inner.Sealed
+	return nil
+}
+
+func checkNonce(nonce string) error {
+	if err := escape.CheckName(nonce); nonce != "" && err != nil {
+		return malformed(`"nonce" %w`, err)
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package sign
+
+import (
+	"golang.org/x/crypto/ssh"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+)
+
+// Start is what someone signs to show that they started a run.
+type Start struct {
+	Run   string `json:"run"`
+	Graph string `json:"graph"`
+	By    string `json:"by"`
+	// Input is a digest of the run's input. Anyone who holds the proof can read it.
+	Input string `json:"input"`
+}
+
+// SignStart returns a proof of s: the statement and its signature.
+func SignStart(s Start, key ssh.Signer) (string, error) {
+	if err := CheckName(s.By); err != nil {
+		return "", err
+	}
+	p, err := sign(jsonv.Encode(s), key, startNamespace)
+	if err != nil {
+		return "", err
+	}
+	return p.String(), nil
+}
+
+// VerifyStart checks that proof is a signature over s by one of s.By's keys, and
+// returns that key's fingerprint. With a nil roster any key will do.
+func VerifyStart(proof string, s Start, r *approval.Roster) (keyFingerprint string, err error) {
+	if proof == "" {
+		return "", notAllowed(`there is a roster, so a start must be signed with a key that it lists: use "starter run --as NAME --key SSHKEY", ` +
+			`or Start.Key in Go. A name that only starts runs is listed with "decides: false"`)
+	}
+	if err := CheckName(s.By); err != nil {
+		return "", malformed("%w", err)
+	}
+	p, err := parseProof(proof)
+	if err != nil {
+		return "", err
+	}
+	if err := p.verify(startNamespace); err != nil {
+		return "", err
+	}
+	o := readObject("the signed start", p.statement, "run", "graph", "by", "input")
+	signed := Start{Run: o.text("run"), Graph: o.text("graph"), By: o.text("by"), Input: o.text("input")}
+	if o.err != nil {
+		return "", o.err
+	}
+	if signed.Run != s.Run || signed.Graph != s.Graph || signed.Input != s.Input || !approval.SameName(signed.By, s.By) {
+		return "", notAllowed("the signature is for another run, graph, name or input")
+	}
+	if r != nil {
+		if _, err := p.signer(s.By, r); err != nil {
+			return "", err
+		}
+	}
+	return p.fingerprint(), nil
+}

@@ -1,0 +1,117 @@
+package audit
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/replay"
+)
+
+// Facts are what the attestor vouches for. Texts hold the values that the capsule discloses.
+type Facts struct {
+	Run    string `json:"run"`
+	Graph  string `json:"graph"`
+	Status string `json:"status"`
+	Error  string `json:"error,omitempty"`
+	// CutShort is set on a run that was sealed before its graph came to a result.
+	CutShort bool `json:"cutShort,omitempty"`
+	// Scripted is set if any reply came from a script and not from a model.
+	Scripted bool `json:"scripted"`
+	// FailedOpen lists the records whose text went on although a redaction service failed.
+	FailedOpen []int64    `json:"failedOpen"`
+	Started    *Act       `json:"started,omitempty"`
+	Decisions  []Decision `json:"decisions"`
+	Erased     *Act       `json:"erased,omitempty"`
+	Records    int        `json:"records"`
+	// Signers are the IDs of the keys that signed records.
+	Signers []string `json:"signers"`
+	// Masked counts the values that the seal commits to, and Disclosed holds those that the capsule opens.
+	Masked    int                        `json:"masked"`
+	Disclosed map[string]json.RawMessage `json:"disclosed"`
+}
+
+// Act is something that a person did.
+type Act struct {
+	Seq       int64              `json:"seq"`
+	By        string             `json:"by"`
+	Assurance approval.Assurance `json:"assurance"`
+	At        time.Time          `json:"at"`
+	Key       string             `json:"key,omitempty"`
+	Issuer    string             `json:"issuer,omitempty"`
+	// RosterChecked is set if its signature holds against the auditor's own roster.
+	RosterChecked bool `json:"rosterChecked"`
+}
+
+// Decision is a decision with what it was about.
+type Decision struct {
+	Request string          `json:"request"`
+	Subject string          `json:"subject"`
+	Answer  approval.Answer `json:"decision"`
+	Act
+	Reason string `json:"reason,omitempty"`
+	// Args are those of the call that was asked for, and NewArgs what the approver made of them.
+	Args    json.RawMessage `json:"args,omitempty"`
+	NewArgs json.RawMessage `json:"newArgs,omitempty"`
+}
+
+func noFacts() Facts {
+	return Facts{FailedOpen: []int64{}, Decisions: []Decision{}, Signers: []string{}, Disclosed: map[string]json.RawMessage{}}
+}
+
+// outline takes the facts that need no record's contents.
+func (f *Facts) outline(e *attest.Evidence) {
+	f.Run, f.Graph, f.Records = e.Run, e.Records[0].Labels[record.LabelGraph], len(e.Records)
+	values := Values(e.Values)
+	f.Status, f.Error = e.Seal.Status, values.Text(e.Seal.Error)
+	for _, r := range e.Records {
+		if r.Key != "" && !slices.Contains(f.Signers, r.Key) {
+			f.Signers = append(f.Signers, r.Key)
+		}
+		if r.Kind == attest.KindErased {
+			f.Erased = &Act{Seq: r.Seq, By: r.Labels["by"], Assurance: approval.Asserted, At: r.At()}
+		}
+	}
+	for name := range e.Seal.Values {
+		// A large value travels by reference, and hides nothing.
+		if strings.HasPrefix(name, "["+placeholder.Large+"_") {
+			continue
+		}
+		f.Masked++
+		if value, ok := values[name]; ok && json.Valid([]byte(value.Data)) {
+			f.Disclosed[name] = values.Value(json.RawMessage(value.Data))
+		}
+	}
+}
+
+// read takes the facts in the contents, and returns what is wrong with the people in them.
+func (f *Facts) read(e *attest.Evidence, t Trust) (faults []replay.Mismatch) {
+	p := newPeople(f, t, e.Values)
+	f.CutShort = e.Sealed
+	for _, r := range e.Records {
+		data := e.Content(r).Data
+		if err := p.take(r, data); err != nil {
+			faults = append(faults, replay.Mismatch{Seq: r.Seq, Kind: r.Kind, Node: r.Labels[record.LabelNode], Reason: err.Error()})
+		}
+		f.CutShort = f.CutShort && r.Kind != record.KindFinished
+		// Most contents hold neither word, and need not be parsed again.
+		if !record.IsEvent(r.Kind) || !strings.Contains(data, `"failedOpen"`) && (f.Scripted || !strings.Contains(data, record.ProviderScripted)) {
+			continue
+		}
+		var marks struct {
+			Provider   string `json:"provider"`
+			FailedOpen bool   `json:"failedOpen"`
+		}
+		_ = json.Unmarshal([]byte(data), &marks) // replay reports contents of another shape
+		f.Scripted = f.Scripted || marks.Provider == record.ProviderScripted
+		if marks.FailedOpen {
+			f.FailedOpen = append(f.FailedOpen, r.Seq)
+		}
+	}
+	return faults
+}

@@ -1,0 +1,168 @@
+// Package simulate plays a graph on the Machine for tests, with no Temporal, no
+// ledger and no clock. Models, tools and people follow a Script, or the test
+// answers them one by one. The records can be signed into a chain and a capsule.
+//
+// The same script always gives the same bytes. For that, masking is a stand-in:
+// it knows email addresses, noLog values and large values, and encrypts nothing.
+package simulate
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
+
+// Epoch is when every simulated run starts.
+var Epoch = time.Date(2026, 1, 31, 9, 30, 0, 0, time.UTC)
+
+// Script is the world as a run meets it. Its values are real ones: they are masked on the way in.
+type Script struct {
+	Run       string // default "run-1"
+	StartedBy string // default "sam"
+	Input     string // a JSON object
+	Machine   int    // default record.Version
+	// Replies holds each agent node's replies, by the node's path. See Say and Call.
+	Replies map[string][]record.ModelReplied
+	// Results holds what each tool or function returns. The last one repeats. See Return.
+	Results map[string][]record.Returned
+	// Decisions holds the votes on each node's requests, by the node's path. See Approve and Reject.
+	Decisions map[string][]approval.Vote
+
+	Listed map[string][]record.Tool
+	Pure   []string
+	Roster bool
+	// Reload passes the Machine through JSON after every event.
+	Reload bool
+}
+
+// Entry is a record with the time at which it was made.
+type Entry struct {
+	graph.Record
+	Time time.Time
+}
+
+// Run is a simulated run.
+type Run struct {
+	Machine *graph.Machine
+	Now     time.Time
+	Records []Entry
+	// InFlight lists the unanswered commands, oldest first.
+	InFlight []Command
+	// Today is the graph that the worker serves now. Replace it to change the policy.
+	Today *graph.Definition
+	// Result is set once the run has finished.
+	Result *record.Finished
+
+	script Script
+	vault  vault
+	// played counts the entries of each list in the script that are used up.
+	played map[string]int
+}
+
+// Start begins a run, and answers none of its commands.
+func Start(def *graph.Definition, s Script) (*Run, error) {
+	s.Run, s.StartedBy = cmp.Or(s.Run, "run-1"), cmp.Or(s.StartedBy, "sam")
+	r := &Run{Machine: new(graph.Machine), Now: Epoch, Today: def, script: s, vault: vault{}, played: map[string]int{}}
+	input := record.Values{}
+	stored, err := jsonv.Canonical([]byte(cmp.Or(s.Input, "{}")))
+	if err == nil {
+		err = json.Unmarshal(stored, &input)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the input: %w", err)
+	}
+	for name, value := range input {
+		input[name] = r.vault.admit(value, def.Channels[name].NoLog)
+	}
+	return r, r.Apply(record.KindStarted, record.Started{
+		Machine: cmp.Or(s.Machine, record.Version), Run: s.Run, Source: def.Name, StartedBy: s.StartedBy, Assurance: approval.Asserted,
+		Input: input, Graph: jsonv.Encode(def), Listed: s.Listed, Pure: s.Pure, Nonce: "nonce of " + s.Run, Roster: s.Roster,
+	})
+}
+
+// Play runs a graph until it ends, or waits for a decision that the script does not have.
+func Play(def *graph.Definition, s Script) (*Run, error) {
+	r, err := Start(def, s)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.Play()
+}
+
+// Play answers commands oldest first, then requests, each a second after the last.
+// A scripted decision that is refused is recorded as that, and is no error.
+func (r *Run) Play() error {
+	for {
+		var err error
+		switch {
+		case r.Machine.Busy():
+			err = r.Continue()
+		case len(r.InFlight) > 0:
+			r.Now = r.Now.Add(time.Second)
+			err = r.Answer(r.InFlight[0])
+		default:
+			vote, ok := r.nextVote()
+			if !ok {
+				return nil
+			}
+			r.Now = r.Now.Add(time.Second)
+			_, err = r.Decide(vote)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// Apply gives the Machine one event, exactly as it is.
+func (r *Run) Apply(kind string, content any) error {
+	records, err := r.Machine.Apply(r.Now, graph.Record{Kind: kind, Data: jsonv.Encode(content)})
+	if err != nil {
+		return err
+	}
+	for _, rec := range records {
+		r.Records = append(r.Records, Entry{rec, r.Now})
+		switch {
+		case answers[rec.Kind] != "":
+			c := Read[Command](rec)
+			c.Record = rec
+			r.InFlight = append(r.InFlight, c)
+		case rec.Kind == record.KindFinished:
+			result := Read[record.Finished](rec)
+			r.Result = &result
+		case slices.Contains(answerKinds, rec.Kind):
+			call := Read[record.Answer](rec).Call
+			r.InFlight = slices.DeleteFunc(r.InFlight, func(c Command) bool { return c.Call == call })
+		}
+	}
+	if !r.script.Reload {
+		return nil
+	}
+	state := jsonv.Encode(r.Machine)
+	r.Machine = new(graph.Machine)
+	return json.Unmarshal(state, r.Machine)
+}
+
+// Continue sets a busy Machine going again.
+func (r *Run) Continue() error { return r.Apply(record.KindContinued, struct{}{}) }
+
+// Cancel stops the run. Commands in flight are still to be answered.
+func (r *Run) Cancel() error {
+	return r.Apply(record.KindStopped, record.Stopped{Status: record.Cancelled, Error: "the run was cancelled"})
+}
+
+// Read decodes a record that the Machine wrote.
+func Read[T any](r graph.Record) T {
+	var content T
+	if err := json.Unmarshal(r.Data, &content); err != nil {
+		panic(fmt.Sprintf("simulate: unreadable %s record: %v", r.Kind, err))
+	}
+	return content
+}

@@ -1,0 +1,82 @@
+package inbox
+
+import (
+	"encoding/json"
+	"html"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+)
+
+var textarea = regexp.MustCompile(`(?s)<textarea id="[^"]*" name="([^"]*)"[^>]*>\n(.*?)</textarea>`)
+
+// retype posts the editor's form as a browser would, with some fields changed.
+func (b *browser) retype(page string, changes ...string) reply {
+	fields := []string{"by", "ann"}
+	for _, m := range textarea.FindAllStringSubmatch(b.get(page).want(200).Body.String(), -1) {
+		fields = append(fields, m[1], strings.ReplaceAll(html.UnescapeString(m[2]), "\n", "\r\n"))
+	}
+	return b.post(page, append(fields, changes...)...)
+}
+
+func TestAnEditChangesOnlyWhatWasTyped(t *testing.T) {
+	s, b := byLink(t, "")
+	const rest = `"big":9007199254740993,"crlf":"a\r\nb","empty":"","lines":"\n a\n\tb \n","list":[1.10,{"x":"\u003c\u202e"}],"none":null,"text":"12"}`
+	q := s.pay("r1", "always", `{"amount":80,`+rest)
+	page := "/requests/" + q.ID + "/edit"
+	b.retype(page).want(422, "Nothing was changed")
+	b.retype(page, "arg-0", "18446744073709551617.50").follow().want(200, "Approved", "Edited and approved", "18446744073709551617.50", "See what was first asked")
+	if got, want := string(s.sent[0].Args), string(must(jsonv.Canonical([]byte(`{"amount":18446744073709551617.50,`+rest)))); got != want {
+		t.Errorf("sent %s\nwant %s", got, want)
+	}
+	b.get("/requests/"+q.ID).want(200, "Replaced by an edit", `id="replacement"`)
+	b.get(page).want(303)
+}
+
+func TestAnEditWithMaskedValues(t *testing.T) {
+	s, b := byLink(t, "")
+	q, _ := s.sensitive()
+	page := "/requests/" + q.ID + "/edit"
+	var was map[string]json.RawMessage
+	must(0, json.Unmarshal(q.Args, &was))
+	hidden := jsonv.Text(was["passport"])
+
+	// The fields are amount, body, db, passport and to.
+	b.retype(page, "arg-1", "yours is "+hidden).want(422, "was changed", "yours is "+hidden)
+	b.retype(page, "added", `{"cc":"\u005b`+hidden[1:]+`"}`).want(422, "was changed")
+	b.retype(page, "added", `{"`+hidden+`":1}`).want(422, "was changed")
+	b.retype(page, "arg-3", "[NOLOG_00000000]").want(422, "was changed")
+	b.retype(page, "arg-2", strings.Replace(jsonv.Text(was["db"]), "@db", "@mine", 1)).want(422, "was changed")
+	s.wantSent(0)
+
+	b.retype(page, "arg-0", "5", "drop-1", "on", "added", `{"note":"by phone"}`).want(303)
+	want := `{"amount":5,"db":` + string(was["db"]) + `,"note":"by phone","passport":"` + hidden + `","to":"maya@example.com"}`
+	if got := string(s.sent[0].Args); got != want {
+		t.Errorf("sent %s\nwant %s", got, want)
+	}
+}
+
+func TestABadEditKeepsWhatWasTyped(t *testing.T) {
+	s, b := byLink(t, "")
+	page := "/requests/" + s.pay("r1", "always", `{"amount":80}`).ID + "/edit"
+	b.retype(page, "arg-0", "12,50", "reason", "kept").want(422, "must be JSON", "12,50</textarea>", "kept</textarea>")
+	b.retype(page, "arg-0", "").want(422, "must be JSON")
+	b.retype(page, "added", "null").want(422, "JSON object")
+	b.retype(page, "added", `{"amount":1}`).want(422, "given twice")
+	s.wantSent(0)
+	b.retype(page, "arg-0", `"many"`).want(409, `id="problem"`, "many&#34;</textarea>")
+}
+
+func TestOnlyWhatIsEditableIsOffered(t *testing.T) {
+	s, b := byLink(t, "")
+	const args = `{"amount":80,"to":"acme"}`
+	page := "/requests/" + s.pay("r1", "always, editable: false", args).ID
+	b.get(page).want(200).without(`id="edit"`)
+	b.get(page + "/edit").want(303)
+
+	page = "/requests/" + s.pay("r2", "always, editable: [amount]", args).ID + "/edit"
+	b.get(page).want(200, `name="arg-0"`, "acme").without(`name="arg-1"`, `name="added"`)
+	b.retype(page, "arg-0", "5").follow().want(200, "Edited and approved")
+}

@@ -1,0 +1,134 @@
+package inbox
+
+import (
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/web/report"
+)
+
+type requestPage struct {
+	*story
+	Graph            string
+	Question         template.HTML
+	Arguments        []argument
+	Masked, Withheld bool
+	Decisions        []decision
+	Refusals         []string
+	Before           template.HTML
+	Files            fileList
+	// To is the destination, restored.
+	To string
+
+	// Barred says why the visitor cannot say yes. They may still be able to reject or edit.
+	Barred                     string
+	CanYes, CanReject, CanEdit bool
+	Commands                   []string
+	Form                       form
+}
+
+type decision struct {
+	approval.Vote
+	Void bool
+}
+
+// form is what the visitor typed, and why it was not taken.
+type form struct {
+	By, Reason, Result string
+	Problem            string
+}
+
+// version changes with the run, and often enough to keep the time left true.
+func version(run inspect.Summary) string {
+	return fmt.Sprint(run.Records, ".", time.Now().Unix()/30)
+}
+
+func (s *Server) request(w http.ResponseWriter, r *http.Request, v *visitor) error {
+	run, err := s.runOf(r)
+	if err != nil || unchanged(w, r, version(run)) {
+		return err
+	}
+	t, err := s.readStory(r.Context(), v, run, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	return s.showRequest(w, r, v, t, http.StatusOK, form{By: v.Name})
+}
+
+func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor, t *story, status int, f form) error {
+	a, err := s.action(r.Context(), t.lens, t.Request)
+	if err != nil {
+		return err
+	}
+	p := requestPage{story: t, Graph: t.run.Graph, Arguments: a.arguments(), Masked: len(a.masked) > 0, Withheld: t.lens.Withheld, Form: f}
+	p.Question = flagged(a.subject, a.masked)
+	p.offer(v, a)
+
+	restorer := t.lens
+	p.To = restorer.Text(t.Destination)
+	for _, vote := range t.Votes {
+		void := t.void(vote)
+		vote.Reason = restorer.Text(vote.Reason)
+		p.Decisions = append(p.Decisions, decision{vote, void})
+	}
+	for _, refusal := range t.Refused {
+		p.Refusals = append(p.Refusals, restorer.Text(narrate.Refusal(refusal)))
+	}
+	// What led to a request never changes, so a poll goes without it.
+	if r.Header.Get(versionHeader) == "" {
+		account, err := report.Build(t.evidence, report.Options{Text: restorer.Text, Value: restorer.Value})
+		if err != nil {
+			return err
+		}
+		p.Before, p.Files = account.Before(t.ID), s.fileList(restorer, t.Run, a.subject+string(a.args))
+	}
+	if err := restorer.Err(); err != nil {
+		return err
+	}
+	// A title ends up in the browser's history, so it holds none of the run's data.
+	title := "Request from " + t.run.Graph
+	return s.render(w, status, "request", page{Title: title, Section: "inbox", Visitor: v, Body: p, Live: t.Outcome == "", Version: version(t.run)})
+}
+
+// offer works out what the visitor can do about the request.
+func (p *requestPage) offer(v *visitor, a action) {
+	switch {
+	case p.Outcome != "":
+	case v.MustSign:
+		p.Commands = narrate.Starter("starter", p.Request, true)
+	case !v.SignedIn:
+		// The name is typed with the decision, so only then can it be judged.
+		p.CanYes, p.CanReject = true, true
+	default:
+		err := v.judge(p.Request, yes(p.Request))
+		p.CanYes, p.CanReject = err == nil, err == nil || errors.Is(err, approval.ErrAlreadyApproved)
+		switch {
+		case errors.Is(err, approval.ErrAlreadyApproved):
+			p.Barred = "You have approved. It now waits for someone else."
+		case errors.Is(err, approval.ErrSelfApproval):
+			p.Barred = "You started this run, so someone else must decide."
+		case errors.Is(err, approval.ErrNotAllowed):
+			p.Barred = "Only someone with the role " + escape.Line(strings.Join(p.Roles(), " or ")) + " can decide this."
+		case err != nil:
+			p.Barred = sentence(err.Error())
+		}
+	}
+	p.CanEdit = p.CanReject && p.editable() && jsonv.Type(a.args) == "object"
+}
+
+// sentence turns an error's message into a sentence.
+func sentence(message string) string {
+	if message != "" && message[0] >= 'a' && message[0] <= 'z' {
+		message = strings.ToUpper(message[:1]) + message[1:]
+	}
+	return strings.TrimSuffix(message, ".") + "."
+}

@@ -1,0 +1,147 @@
+package inbox
+
+import (
+	"bytes"
+	"fmt"
+	"html/template"
+	"mime"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/service/audit"
+	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/web/report"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+type runPage struct {
+	inspect.Summary
+	Check             check
+	Error             string
+	Waiting           []waitingRow
+	MoreWaiting       bool
+	Diagram, Timeline template.HTML
+	Files             fileList
+	Capsule, Withheld bool
+	Temporal          string
+}
+
+// check is a run's verification state. Tone is good, open or bad.
+type check struct{ Tone, Title, Text string }
+
+func (s *Server) pathRun(r *http.Request) (inspect.Summary, error) {
+	if !storable(r.PathValue("id")) {
+		return inspect.Summary{}, errNoPage
+	}
+	return s.ledger.Run(r.Context(), r.PathValue("id"))
+}
+
+func (s *Server) run(w http.ResponseWriter, r *http.Request, v *visitor) error {
+	run, err := s.pathRun(r)
+	if err != nil || unchanged(w, r, version(run)) {
+		return err
+	}
+	p := runPage{Summary: run}
+	if o := s.options; o.TemporalUI != "" {
+		p.Temporal = o.TemporalUI + "/namespaces/" + url.PathEscape(o.Namespace) + "/workflows/" + url.PathEscape(run.ID)
+	}
+	if err := s.account(r, v, &p); err != nil {
+		return err
+	}
+	return s.render(w, http.StatusOK, "run", page{Title: "Run " + run.ID, Section: "runs", Visitor: v, Body: p, Live: !run.Sealed, Version: version(run)})
+}
+
+// account fills in what the run's chain says. A run that does not pass its audit says nothing.
+func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
+	ctx, home := r.Context(), s.ledger.Home
+	keys, err := home.AttestorKeys(ctx)
+	if err != nil {
+		return err
+	}
+	row, err := home.Store.Run(ctx, p.ID)
+	if err != nil {
+		return err
+	}
+	checked, err := audit.Ledger{Store: home.Store, Keys: keys, DataKeys: home.Keys}.Run(ctx, row)
+	if err != nil {
+		return err
+	}
+	e := checked.Evidence
+	if p.Check = verdict(checked); e == nil || len(checked.Problems) > 0 {
+		return nil
+	}
+	p.Capsule = true
+	if e.Erased {
+		return nil
+	}
+	restorer, err := s.lens(ctx, v, p.Summary)
+	if err != nil {
+		return err
+	}
+	p.Withheld = restorer.Withheld
+	account, err := report.Build(e, report.Options{Text: restorer.Text, Value: restorer.Value})
+	if err != nil {
+		return err
+	}
+	p.Diagram, p.Timeline, p.Error = account.Diagram(), account.Timeline(), restorer.Text(e.Seal.Error)
+	p.Files = s.fileList(restorer, p.ID, "")
+	if err := restorer.Err(); err != nil {
+		return err
+	}
+	var open []approval.Request
+	if open, err = s.ledger.Requests(ctx, ledger.RequestFilter{Run: p.ID, Limit: pageSize + 1}); err != nil {
+		return err
+	}
+	p.MoreWaiting = len(open) > pageSize
+	for _, q := range open[:min(len(open), pageSize)] {
+		if q.Overdue(time.Now()) {
+			continue
+		}
+		row, err := s.waitingRow(ctx, v, q)
+		if err != nil {
+			return err
+		}
+		p.Waiting = append(p.Waiting, row)
+	}
+	return nil
+}
+
+func verdict(c audit.Checked) check {
+	e := c.Evidence
+	switch {
+	case len(c.Problems) > 0:
+		return check{"bad", "Not verified", sentence(c.Problems[0])}
+	case e == nil:
+		return check{"open", "Not started", "The run has no records yet."}
+	case e.Erased:
+		return check{"open", "Erased", "The chain and its seal still verify. The contents are gone for good, so the run cannot be shown or replayed."}
+	case !e.Sealed:
+		return check{"open", "Not sealed yet", fmt.Sprintf("Its %d records so far link up and replay. The run is sealed when it ends.", len(e.Records))}
+	}
+	return check{"good", "Sealed and verified", fmt.Sprintf("All %d records are signed by this ledger's attestor, and replay to the same result.", len(e.Records))}
+}
+
+// capsule never discloses the run's values: that is for starter export --reveal.
+func (s *Server) capsule(w http.ResponseWriter, r *http.Request, _ *visitor) error {
+	run, err := s.pathRun(r)
+	if err != nil {
+		return err
+	}
+	c, err := s.ledger.Export(r.Context(), run.ID, false)
+	if run.Records == 0 || damaged(err) {
+		return &notice{Status: http.StatusConflict, Title: "There is no capsule", Text: "The run has no records that verify.", Link: s.path("/runs/" + run.ID), Action: "See the run"}
+	}
+	if err != nil {
+		return err
+	}
+	var b bytes.Buffer
+	if _, err := c.WriteTo(&b); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": run.ID + ".capsule.json"}))
+	_, _ = w.Write(b.Bytes())
+	return nil
+}

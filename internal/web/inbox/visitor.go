@@ -1,0 +1,131 @@
+package inbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/service/client"
+)
+
+const (
+	sessionCookie = "session"
+	sessionLife   = 8 * time.Hour
+)
+
+// session is what a browser's cookie says of its person.
+type session struct {
+	// Name is a verified email address after a sign-in. By link, it is the name last given, if any.
+	Name    string `json:"name,omitempty"`
+	Issuer  string `json:"issuer,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	// Epoch is what the ledger held for the person when they signed in. Signing out changes that.
+	Epoch string `json:"epoch,omitempty"`
+}
+
+func (s *Server) session(r *http.Request) (session, bool) {
+	return readCookie[session](s, r, sessionCookie)
+}
+
+func (s *Server) setSession(w http.ResponseWriter, who session) error {
+	return setCookie(s, w, sessionCookie, who, sessionLife)
+}
+
+// visitor is someone who may see the inbox, as of this request.
+type visitor struct {
+	session
+	member approval.Member
+	// SignedIn is false for whoever came by the terminal's link.
+	SignedIn bool
+	// MustSign is set when the link's holder cannot decide here, since a roster demands their key.
+	MustSign bool
+}
+
+// admit reads the roster every time, so that a removal takes effect at once.
+func (s *Server) admit(r *http.Request) (*visitor, error) {
+	who, ok := s.session(r)
+	switch {
+	case !ok && s.provider == nil:
+		return nil, errNoLink
+	case !ok:
+		return nil, s.askToSignIn(r)
+	}
+	roster, err := s.options.Roster()
+	if err != nil {
+		return nil, fmt.Errorf("read the roster: %w", err)
+	}
+	if s.provider == nil {
+		if roster != nil {
+			return &visitor{MustSign: true}, nil
+		}
+		return &visitor{session: who}, nil
+	}
+	if epoch, err := s.epoch(r.Context(), who); err != nil || epoch != who.Epoch {
+		return nil, cmp.Or(err, s.askToSignIn(r))
+	}
+	m, ok := lookUp(roster, who.Name)
+	if !ok {
+		return nil, s.notListed(who.Name)
+	}
+	return &visitor{session: who, member: m, SignedIn: true}, nil
+}
+
+// lookUp is stricter than the roster, which takes the Kelvin sign for "k" and
+// "ß" for "ss". To an identity provider those spell other people's addresses.
+func lookUp(roster *approval.Roster, email string) (approval.Member, bool) {
+	m, ok := roster.Lookup(email)
+	return m, ok && lowerASCII(email) == lowerASCII(m.Name)
+}
+
+func lowerASCII(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, strings.TrimSpace(s))
+}
+
+var errDecidesNothing = errors.New("the roster does not let you decide requests")
+
+// judge says what the rules would make of an answer from v. The worker has the last word.
+func (v *visitor) judge(q approval.Request, answer approval.Answer) error {
+	if v.member.StartsOnly {
+		return errDecidesNothing
+	}
+	vote := approval.Vote{
+		Decision: approval.Decision{Request: q.ID, Answer: answer, By: v.Name}, Assurance: approval.Asserted, At: time.Now(),
+		Person: v.member.Person, Roles: v.member.Roles, Issuer: v.Issuer, Subject: v.Subject,
+	}
+	if v.SignedIn {
+		vote.Assurance = approval.Authenticated
+	}
+	return q.Admit(vote)
+}
+
+// yes is the answer that lets a request go on.
+func yes(q approval.Request) approval.Answer {
+	if q.Kind == approval.KindOutcome {
+		return approval.Happened
+	}
+	return approval.Approve
+}
+
+// signer vouches for a sign-in with the attestor's key. A name that was typed goes unsigned.
+func (s *Server) signer(v *visitor) (client.Signer, error) {
+	if !v.SignedIn {
+		return client.Signer{}, nil
+	}
+	if _, err := s.options.Home.Attestor(); err != nil {
+		return client.Signer{}, err
+	}
+	key, err := ssh.NewSignerFromSigner(s.options.Home.Signer)
+	return client.Signer{Key: key, Issuer: v.Issuer, Subject: v.Subject}, err
+}

@@ -1,0 +1,201 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+)
+
+// Past these counts a picture helps nobody, and costs more than it should.
+const (
+	maxBoxes  = 300
+	maxArrows = 900
+)
+
+// A scene is a graph, or the branches of a parallel or each node.
+type scene struct {
+	boxes  []*box
+	arrows []*arrow
+	w, h   float64
+}
+
+// A box is a node, a graph's start or end, or a point on an arrow's way.
+type box struct {
+	shape         shape
+	name, caption string
+	tone          tone   // empty if the run never came here
+	inner         *scene // what runs inside the node
+	loop          *arrow // from the node to itself
+
+	rank         int
+	x, y, w, h   float64 // x is the centre, y the top
+	floor        float64 // the bottom of its row
+	above, below []*box
+}
+
+type shape int
+
+const (
+	waypoint shape = iota
+	terminal
+	task
+	gate
+)
+
+// An arrow is every way from one box to another.
+type arrow struct {
+	from, to *box
+	labels   []string
+	handler  bool
+	taken    int
+
+	back bool   // it closes a loop, and so points up
+	way  []*box // from top to bottom, both ends included
+}
+
+// stage builds scenes, and counts what is in them.
+type stage struct {
+	path          *path
+	boxes, arrows int
+}
+
+func (s *stage) full() bool { return s.boxes > maxBoxes || s.arrows > maxArrows }
+
+// A sketch is a scene being built.
+type sketch struct {
+	*stage
+	scene
+	def   *graph.Definition
+	scope string
+	named map[string]*box
+	end   *box // nil among branches, which end inside their node
+}
+
+// whole draws a graph from its start to its end.
+func (s *stage) whole(def *graph.Definition, scope string) *scene {
+	k := &sketch{stage: s, def: def, scope: scope, named: map[string]*box{}, end: &box{shape: terminal, name: "end"}}
+	start := &box{shape: terminal, name: "start"}
+	k.scene.boxes = append(k.scene.boxes, start)
+	taken := min(1, s.path.started(scope+def.Start))
+	if k.link(start, def.Start, "", false, taken); taken > 0 {
+		start.tone = good
+	}
+	if slices.ContainsFunc(k.scene.arrows, func(a *arrow) bool { return a.to == k.end }) {
+		k.scene.boxes = append(k.scene.boxes, k.end)
+	}
+	return &k.scene
+}
+
+func (k *sketch) branches(names ...string) *scene {
+	inner := &sketch{stage: k.stage, def: k.def, scope: k.scope, named: map[string]*box{}}
+	for _, name := range names {
+		inner.node(name)
+	}
+	return &inner.scene
+}
+
+// node adds a node and all that it leads to.
+func (k *sketch) node(name string) *box {
+	if name == graph.End || k.full() {
+		return k.end
+	}
+	if b := k.named[name]; b != nil {
+		return b
+	}
+	n, at := k.def.Nodes[name], k.scope+name
+	b := &box{shape: task, name: name, caption: caption(n)}
+	k.named[name], k.scene.boxes = b, append(k.scene.boxes, b)
+	k.stage.boxes++
+	var word string
+	if word, b.tone = k.path.state(at); word != "" {
+		b.caption = word + " · " + b.caption
+	}
+	if count := k.path.started(at); count > 1 {
+		b.caption = fmt.Sprintf("×%d · %s", count, b.caption)
+	}
+	var rejected, expired string
+	switch {
+	case n.Gate != nil:
+		b.shape, rejected, expired = gate, n.Gate.OnReject, n.Gate.OnExpire
+	case n.Tool != nil:
+		rejected, expired = n.Tool.OnReject, n.Tool.OnExpire
+	case n.Parallel != nil:
+		b.inner = k.branches(n.Parallel...)
+	case n.Each != nil:
+		b.inner = k.branches(n.Each.Node)
+	case n.Graph != nil && n.Graph.Definition != nil:
+		b.inner = k.whole(n.Graph.Definition, at+"/")
+	}
+	lead := func(to, label string, handler bool) { k.link(b, to, label, handler, k.path.moves[move{at, to}]) }
+	otherwise := ""
+	for _, r := range n.Next {
+		lead(r.To, cmp.Or(expr.Bare(r.When), otherwise), false)
+		otherwise = "otherwise"
+	}
+	if n.Reject == "" && (len(n.Next) == 0 || n.Next[len(n.Next)-1].When != "") {
+		lead(graph.End, otherwise, false)
+	}
+	lead(rejected, "rejected", true)
+	lead(expired, "expired", true)
+	lead(n.OnError, "error", true)
+	return b
+}
+
+func (k *sketch) link(from *box, name, label string, handler bool, taken int) {
+	if name == "" {
+		return
+	}
+	to := k.node(name)
+	if to == nil || k.full() {
+		return
+	}
+	if to == k.end && taken > 0 {
+		to.tone = good
+	}
+	i := slices.IndexFunc(k.scene.arrows, func(a *arrow) bool { return a.from == from && a.to == to })
+	if i < 0 {
+		i, k.scene.arrows = len(k.scene.arrows), append(k.scene.arrows, &arrow{from: from, to: to, handler: handler, taken: taken})
+		k.stage.arrows++
+	}
+	if a := k.scene.arrows[i]; label != "" {
+		a.labels = append(a.labels, label)
+	}
+}
+
+func (a *arrow) label() string {
+	label := strings.Join(a.labels, ", or ")
+	if a.taken > 1 {
+		return strings.TrimSpace(fmt.Sprintf("×%d %s", a.taken, label))
+	}
+	return label
+}
+
+func caption(n graph.Node) string {
+	switch {
+	case n.Agent != nil && len(n.Agent.Tools) > 0:
+		return "agent: " + strings.Join(n.Agent.Tools, ", ")
+	case n.Agent != nil:
+		return "agent"
+	case n.Tool != nil:
+		return "tool: " + n.Tool.Name
+	case n.Gate != nil && n.Gate.Role != "":
+		return "gate: " + n.Gate.Role
+	case n.Gate != nil:
+		return "gate"
+	case n.Func != "":
+		return "func: " + n.Func
+	case n.Reject != "":
+		return "reject"
+	case n.Parallel != nil:
+		return "parallel"
+	case n.Each != nil:
+		return "each: " + expr.Bare(n.Each.In)
+	case n.Graph != nil && n.Graph.Definition != nil:
+		return "graph: " + n.Graph.Definition.Name
+	}
+	return "set"
+}
