@@ -10,9 +10,10 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
-	runs "github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // Client starts, follows and decides runs. It is safe for concurrent use.
@@ -124,7 +125,7 @@ func (c *Client) Pending(ctx context.Context, run string) ([]approval.Request, e
 			return nil, err
 		}
 	}
-	pending, err := inspect.Pending(ctx, r.Reader(), run)
+	pending, err := runs.Pending(ctx, r.Reader(), run)
 	if err != nil {
 		return nil, err
 	}
@@ -145,9 +146,9 @@ func (c *Client) WaitPending(ctx context.Context, run string) ([]approval.Reques
 	return forApprover(ctx, r.Ledger(), view.Pending)
 }
 
-func forApprover(ctx context.Context, l inspect.Ledger, requests []approval.Request) ([]approval.Request, error) {
+func forApprover(ctx context.Context, l runs.Ledger, requests []approval.Request) ([]approval.Request, error) {
 	for i, request := range requests {
-		restorer := l.Restorer(ctx, request.Run, inspect.Person.WithFiles())
+		restorer := l.Restorer(ctx, request.Run, mask.Person|mask.Files)
 		if requests[i] = restorer.Request(request); restorer.Err() != nil {
 			return nil, fmt.Errorf("request %s: %w", request.ID, restorer.Err())
 		}
@@ -168,7 +169,7 @@ func (c *Client) DecideSigned(ctx context.Context, d approval.Decision, key ssh.
 	if err != nil {
 		return err
 	}
-	return r.Decide(ctx, d, runs.Signer{Key: key})
+	return r.Decide(ctx, d, sign.Options{Key: key})
 }
 
 // Cancel asks a run to stop. Calls in flight are still recorded, so use Wait for its end.

@@ -6,15 +6,16 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	runs "github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/redact"
 )
 
 // Why a [Client] could not do as asked. Test with errors.Is.
 var (
-	ErrUnknownGraph = wire.ErrUnknownGraph
+	ErrUnknownGraph = catalog.ErrUnknownGraph
 	ErrUnknownRun   = wire.ErrUnknownRun
 	// ErrBadStart means that the input, ID, name or signature of a Start was refused.
 	ErrBadStart = wire.ErrBadStart
@@ -67,7 +68,7 @@ var causes = map[string]error{
 
 // Unwrap returns the errors that errors.Is finds in e.
 func (e *RunError) Unwrap() []error {
-	switch e.Status {
+	switch record.Status(e.Status) {
 	case record.Rejected:
 		return []error{approval.ErrNotGranted}
 	case record.Expired:

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/attest"
-	runs "github.com/paraph-go/paraph/internal/service/client"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // Event is one record of a run. It is always masked. docs/records.md lists the
@@ -34,8 +35,8 @@ func (c *Client) Events(ctx context.Context, run string) iter.Seq2[Event, error]
 	return func(yield func(Event, error) bool) {
 		r, err := c.connect(ctx)
 		if err == nil {
-			err = runs.Follow(ctx, r.Reader(), inspect.Position{Run: run}, func(e inspect.Event) error {
-				if !yield(Event(e), nil) {
+			err = runs.Follow(ctx, r.Reader(), wire.Position{Run: run}, func(e record.Record) error {
+				if !yield(Event(wire.EventOf(e)), nil) {
 					return errEnough
 				}
 				return nil

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -48,12 +48,12 @@ func (c *Client) Wait(ctx context.Context, run string) (*Result, error) {
 	if masked.Erased {
 		return nil, fmt.Errorf("run %s was %s, and has no result any more: %w", run, masked.Status, ledger.ErrErased)
 	}
-	restorer := r.Ledger().Restorer(ctx, run, inspect.Program)
+	restorer := r.Ledger().Restorer(ctx, run, mask.Program)
 	view := restorer.View(masked)
 	if err := restorer.Err(); err != nil {
 		return nil, fmt.Errorf("the result of run %s: %w", run, err)
 	}
-	result := &Result{Run: run, Status: view.Status, Channels: view.Channels, Decisions: view.Decisions}
+	result := &Result{Run: run, Status: string(view.Status), Channels: view.Channels, Decisions: view.Decisions}
 	if h := r.Ledger().Home; h == nil || h.Keys == nil {
 		for _, value := range view.Channels {
 			result.Masked = result.Masked || placeholder.In(value)
@@ -61,7 +61,7 @@ func (c *Client) Wait(ctx context.Context, run string) (*Result, error) {
 	}
 	if view.Status != record.Completed {
 		// Errors get logged, so this one stays masked.
-		return result, &RunError{Run: run, Status: view.Status, Code: view.Code, Message: masked.Error}
+		return result, &RunError{Run: run, Status: string(view.Status), Code: view.Code, Message: masked.Error}
 	}
 	return result, nil
 }

@@ -10,23 +10,23 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/paraph-go/paraph/internal/edge/tool"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/schema"
-	"github.com/paraph-go/paraph/internal/service/engine"
 )
 
 // A tool or function wraps one of these in its error to say what became of its effect.
 var (
 	// ErrUnknownOutcome means that the effect may or may not have happened. A
 	// person is asked which, as after a panic, a time-out or a crash.
-	ErrUnknownOutcome = engine.ErrUnknownOutcome
+	ErrUnknownOutcome = tool.ErrUnknownOutcome
 	// ErrNotSent means that nothing happened, so a node's retry may call again.
-	ErrNotSent = engine.ErrNotSent
+	ErrNotSent = tool.ErrNotSent
 )
 
 // CallKey returns, inside a tool or function, a key that is the same for every
 // attempt at that call and for no other. Pass it on as an idempotency key.
-func CallKey(ctx context.Context) string { return engine.CallKey(ctx) }
+func CallKey(ctx context.Context) string { return tool.Key(ctx) }
 
 // Tool is an action written in Go. A graph binds it with func, and sets its
 // approval policy. Most are made with [NewTool].

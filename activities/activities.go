@@ -9,11 +9,10 @@ package activities
 
 import (
 	"context"
-	"encoding/json"
+	"crypto/ed25519"
 	"errors"
 	"log/slog"
 	"net/http"
-	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"go.temporal.io/sdk/activity"
@@ -24,65 +23,64 @@ import (
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/edge/mask"
-	"github.com/paraph-go/paraph/internal/edge/tool"
-	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 	"github.com/paraph-go/paraph/redact"
 )
 
-// Config is what the activities of one worker share. Only Home, Catalog and Logger are required.
+// Config is what the jobs of one worker share. The services, NotifyURL, Observe and Masked are optional.
 type Config struct {
-	Home     *home.Home
-	Catalog  *catalog.Catalog
-	Analyzer redact.Analyzer
-	Rewriter redact.Rewriter
-	Logger   *slog.Logger
-	// Observe hears of each record that is written. A retry may repeat one.
-	Observe func(r attest.Record, content json.RawMessage)
-	// Masked hears of values that are put in a vault.
-	Masked func(kind string, n int)
+	Store   ledger.Store
+	Keys    *mask.Keys
+	Catalog *catalog.Catalog
+	Logger  *slog.Logger
+	// Attestor gives the key in use, and AttestorKeys all that have served the ledger.
+	Attestor     func() (*attest.Attestor, error)
+	AttestorKeys func(context.Context) ([]ed25519.PublicKey, error)
+	// Namespace is the Temporal namespace's ID, which unlike its name differs between servers.
+	Namespace string
+
+	Analyzer               redact.Analyzer
+	Rewriter               redact.Rewriter
+	BlockSecrets, FailOpen bool
+	// Credentials are those of the worker's settings.
+	Credentials []string
+	NotifyURL   string
+
+	// Observe hears of each record that is written, and Masked of values that are put in a vault. A retry may repeat either.
+	Observe func(record.Record)
+	Masked  func(kind string, n int)
 	// Inbox gives the address of the approvers' page, or "".
 	Inbox func() string
 }
 
-// Activities serves the runs of one ledger in one Temporal namespace.
+// Activities serves the runs of one ledger in one Temporal namespace. Each field is one job.
 type Activities struct {
-	config Config
-	// namespace is the namespace's ID, which unlike its name differs between servers.
-	namespace string
-	// credentials are those of the worker's settings.
-	credentials []string
-
-	mcp           *tool.MCPPool
-	hooks         *http.Client
-	scanners      *lru.Cache[string, *redact.Scanner]
-	conversations *lru.Cache[string, conversation]
-	memories      *lru.Cache[string, *mask.Memory]
-	replies       *lru.Cache[string, wire.Done]
-	owned         *lru.Cache[string, ledger.Run]
-	pinned        *lru.Cache[string, *graph.Definition]
-	pasts         *lru.Cache[string, *past]
-	// calls holds a channel for each call that this process has in hand, closed when it is done.
-	calls sync.Map
+	runs      *opener
+	chain     *chain
+	servers   *servers
+	admission *admission
+	models    *models
+	tools     *tools
+	functions *functions
+	judge     *judge
+	notifier  *notifier
 }
 
-// New returns the activities of a worker in the Temporal namespace with this ID.
-func New(c Config, namespaceID string) *Activities {
-	if c.Inbox == nil {
-		c.Inbox = func() string { return "" }
-	}
-	return &Activities{
-		config: c, namespace: namespaceID, mcp: tool.NewMCPPool(tool.DefaultMCPLimits),
-		credentials:   catalog.HeldCredentials([]string{c.Home.RedactorToken, c.Home.NotifyURL, c.Home.OIDCClientSecret}, c.Home.Ledger, c.Home.RedactorURL, c.Home.PresidioURL),
-		hooks:         &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-		scanners:      cache[*redact.Scanner](64),
-		conversations: cache[conversation](128),
-		pinned:        cache[*graph.Definition](256),
-		pasts:         cache[*past](4096),
-		memories:      cache[*mask.Memory](256),
-		replies:       cache[wire.Done](128),
-		owned:         cache[ledger.Run](128),
-	}
+// New puts the jobs together. It starts nothing.
+func New(c *Config) *Activities {
+	a := &Activities{runs: newOpener(c), servers: newServers(c)}
+	a.chain = &chain{c, a.runs, a.servers}
+	claims := &claims{Config: c, chain: a.chain}
+	graphs := &graphs{c, a.servers, cache[*graph.Definition](256)}
+	planner := &planner{c, graphs, a.servers, &voters{c}}
+	a.admission = &admission{c, a.runs, a.servers}
+	a.models = &models{c, a.runs, a.chain, claims, graphs, cache[conversation](128), cache[wire.Done](128)}
+	a.tools = &tools{c, a.runs, claims, planner, a.servers, &courier{c, planner, a.servers}}
+	a.functions = &functions{c, a.runs, claims, graphs}
+	a.judge = &judge{c, a.runs, claims, graphs, planner, planner.voters}
+	a.notifier = &notifier{c, a.runs, &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	return a
 }
 
 func cache[V any](size int) *lru.Cache[string, V] {
@@ -104,25 +102,26 @@ func cached[V any](c *lru.Cache[string, V], key []byte, build func() (V, error))
 
 // Register adds the activities to a worker.
 func (a *Activities) Register(w worker.ActivityRegistry) {
-	normal(w, wire.RecordActivity, a.record)
-	normal(w, wire.ModelActivity, a.model)
-	normal(w, wire.ToolActivity, a.tool)
-	normal(w, wire.FuncActivity, a.function)
-	normal(w, wire.NotifyActivity, a.notify)
-	normal(w, wire.SealActivity, a.seal)
+	normal(w, wire.RecordActivity, a.chain.record)
+	normal(w, wire.ModelActivity, a.models.call)
+	normal(w, wire.ToolActivity, a.tools.call)
+	normal(w, wire.FuncActivity, a.functions.call)
+	normal(w, wire.NotifyActivity, a.notifier.notify)
+	normal(w, wire.SealActivity, a.chain.seal)
 
-	local(w, a.config.Logger, wire.AdmitActivity, a.admit)
-	local(w, a.config.Logger, wire.ResumeActivity, a.resume)
-	local(w, a.config.Logger, wire.CheckActivity, a.check)
-	local(w, a.config.Logger, wire.EvaluateActivity, a.evaluate)
-	local(w, a.config.Logger, wire.PureActivity, a.pure)
-	local(w, a.config.Logger, wire.DecideActivity, a.decide)
+	log := a.runs.Logger
+	local(w, log, wire.AdmitActivity, a.admission.admit)
+	local(w, log, wire.ResumeActivity, a.chain.resume)
+	local(w, log, wire.CheckActivity, a.tools.check)
+	local(w, log, wire.EvaluateActivity, a.functions.evaluate)
+	local(w, log, wire.PureActivity, a.functions.pure)
+	local(w, log, wire.DecideActivity, a.judge.decide)
 }
 
 // Close ends the MCP servers that the activities started.
 func (a *Activities) Close() {
-	a.mcp.Close()
-	a.hooks.CloseIdleConnections()
+	a.servers.pool.Close()
+	a.notifier.client.CloseIdleConnections()
 }
 
 // normal registers an activity that heartbeats for as long as it runs.

@@ -2,7 +2,6 @@ package activities
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,24 +12,29 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
-	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
+// admission starts runs.
+type admission struct {
+	*Config
+	runs    *opener
+	servers *servers
+}
+
 // admit checks a start, gives the run its place in the ledger, and returns its first event.
 // All that can refuse the start comes before that place is taken, so a refused ID stays free.
-func (a *Activities) admit(ctx context.Context, start wire.Start) (wire.Admitted, error) {
+func (a *admission) admit(ctx context.Context, start wire.Start) (wire.Admitted, error) {
 	execution := activity.GetInfo(ctx).WorkflowExecution
 	if err := wire.CheckRunID(execution.ID); err != nil {
 		return wire.Admitted{}, err
 	}
-	g, err := a.config.Catalog.Graph(start.Graph)
+	g, err := a.Catalog.Graph(start.Graph)
 	if err != nil {
 		return wire.Admitted{}, err
 	}
@@ -45,35 +49,35 @@ func (a *Activities) admit(ctx context.Context, start wire.Start) (wire.Admitted
 	if err != nil {
 		return wire.Admitted{}, fmt.Errorf("%w: %w", wire.ErrBadStart, err)
 	}
-	r, err := a.create(ctx, ledger.Run{ID: execution.ID, Graph: g.Name, StartedBy: started.StartedBy, Owner: a.owner(execution.RunID)}, input)
+	r, err := a.create(ctx, ledger.Run{ID: execution.ID, Graph: g.Name, StartedBy: started.StartedBy, Owner: wire.Owner(a.Namespace, execution.RunID)}, input)
 	if err != nil {
 		return wire.Admitted{}, err
 	}
-	scope := wire.Scope{Source: g.Source, NoLog: hasNoLog(g.Definition), Roster: started.Roster, Names: g.Names, Protection: a.protection()}
-	if scope.Redact, err = r.concealPatterns(ctx, g.Redact); err != nil {
+	scope := wire.Scope{Source: g.Source, NoLog: g.HasNoLog(), Roster: started.Roster, Names: g.Names, Protection: a.protection()}
+	if scope.Redact, err = conceal(ctx, r.vault, g.Redact); err != nil {
 		return wire.Admitted{}, err
 	}
-	scope.Destinations = r.destinations(g.Definition)
+	scope.Destinations = r.locator().destinations(g.Definition)
 	if started.Signature != nil {
 		scope.StartKey = started.Signature.Key
 	}
-	if err := r.enter(ctx, scope); err != nil {
+	if err := a.runs.enter(ctx, r, scope); err != nil {
 		return wire.Admitted{}, err
 	}
 	admitted := wire.Admitted{Execution: execution.RunID, Scope: scope}
-	if admitted.Failure, err = r.failure(ctx, r.describe(ctx, &started, g, input)); admitted.Failure == nil {
+	if admitted.Failure, err = r.Failure(ctx, a.describe(ctx, r, &started, g, input)); admitted.Failure == nil {
 		admitted.Started = started
 	}
 	return admitted, err
 }
 
 // starter establishes who starts a run.
-func (a *Activities) starter(id string, start wire.Start) (record.Started, error) {
+func (a *admission) starter(id string, start wire.Start) (record.Started, error) {
 	s := record.Started{Machine: record.Version, Run: id, StartedBy: strings.TrimSpace(start.StartedBy), Assurance: approval.Asserted}
 	if err := sign.CheckName(s.StartedBy); err != nil {
 		return s, fmt.Errorf("startedBy: %w", err)
 	}
-	roster, err := a.config.Catalog.Roster()
+	roster, err := a.Catalog.Roster()
 	if err != nil {
 		return s, err
 	}
@@ -96,10 +100,10 @@ func (a *Activities) starter(id string, start wire.Start) (record.Started, error
 }
 
 // input opens a run's input and puts its values in stored form.
-func (a *Activities) input(id string, start wire.Start) (record.Values, error) {
+func (a *admission) input(id string, start wire.Start) (record.Values, error) {
 	given := start.Input
 	if len(start.Sealed) > 0 {
-		envelope, err := a.unseal(start.Sealed)
+		envelope, err := wire.Unseal(start.Sealed, a.Keys)
 		switch {
 		case err != nil:
 			return nil, err
@@ -118,68 +122,44 @@ func (a *Activities) input(id string, start wire.Start) (record.Values, error) {
 	return input, nil
 }
 
-func (a *Activities) unseal(sealed []byte) (e wire.Envelope, err error) {
-	plain, err := a.config.Home.Keys.Unseal(sealed)
-	if err != nil || json.Unmarshal(plain, &e) != nil {
-		return e, errors.New("the sealed input is damaged, or meant for another worker's key")
-	}
-	return e, nil
-}
-
 // create takes a run's ID for good. The same execution may come again, since a local activity can run twice.
-func (a *Activities) create(ctx context.Context, row ledger.Run, input record.Values) (_ *run, err error) {
-	row.Status, row.Started = record.Running, time.Now()
-	if row.Key, err = a.config.Home.Keys.NewRunKey(row.ID); err != nil {
+func (a *admission) create(ctx context.Context, row ledger.Run, input record.Values) (_ *run, err error) {
+	row.Status, row.Started = string(record.Running), time.Now()
+	if row.Key, err = a.Keys.NewRunKey(row.ID); err != nil {
 		return nil, err
 	}
-	r, err := a.hold(row)
+	r, err := a.runs.hold(row)
 	if err != nil {
 		return nil, err
 	}
-	row.Input = inspect.Fingerprint(r.vault, wire.InputDigest(row.Graph, input))
-	stored, err := a.store().Create(ctx, row)
+	row.Input = r.vault.Fingerprint(wire.InputDigest(row.Graph, input))
+	stored, err := a.Store.Create(ctx, row)
 	if err != nil {
 		return nil, err
 	}
 	if stored.Owner != row.Owner {
 		return nil, fmt.Errorf("%w: %s was used by an earlier run, and an ID is used once", wire.ErrRunExists, row.ID)
 	}
-	return a.hold(stored)
-}
-
-func hasNoLog(def *graph.Definition) (found bool) {
-	_ = catalog.Walk(def, func(_ string, def *graph.Definition) error {
-		for _, c := range def.Channels {
-			found = found || c.NoLog
-		}
-		return nil
-	})
-	return found
+	return a.runs.hold(stored)
 }
 
 // describe completes a run's first event with the graph and the input, masked.
-func (r *run) describe(ctx context.Context, s *record.Started, g *catalog.Graph, input record.Values) (err error) {
+func (a *admission) describe(ctx context.Context, r *run, s *record.Started, g *catalog.Graph, input record.Values) (err error) {
 	s.Source, s.Nonce = g.Source, r.nonce()
-	if err := r.pin(ctx, s, g.Definition); err != nil {
+	if err := a.pin(ctx, r, s, g.Definition); err != nil {
 		return err
 	}
-	var noLog []string
-	for name := range input {
-		if g.Channels[name].NoLog {
-			noLog = append(noLog, name)
-		}
-	}
-	if s.Input, err = r.maskChannels(ctx, input, noLog); err != nil {
+	if s.Input, err = r.Channels(ctx, input, g.NoLog()); err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.config.Catalog.Funcs)) {
-		if r.config.Catalog.Funcs[name].Pure {
+	for _, name := range slices.Sorted(maps.Keys(a.Catalog.Funcs)) {
+		if a.Catalog.Funcs[name].Pure {
 			s.Pure = append(s.Pure, name)
 		}
 	}
-	s.FailedOpen = s.FailedOpen || r.failedOpen()
+	s.FailedOpen = s.FailedOpen || r.FailedOpen()
 	if size := len(jsonv.Encode(s)); size > record.MaxRecord {
-		return limitf("the graph, its MCP tools and the input take %d KiB in the first record, and the limit is %d KiB", size>>10, record.MaxRecord>>10)
+		return record.Limitf("the graph, its MCP tools and the input take %d KiB in the first record, and the limit is %d KiB", size>>10, record.MaxRecord>>10)
 	}
 	return nil
 }

@@ -6,15 +6,26 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
+
+// claims makes each call at most once.
+type claims struct {
+	*Config
+	chain *chain
+	// inHand holds a channel for each call that this process is making, closed when it is done.
+	inHand sync.Map
+}
 
 // outcome is what became of a call, unmasked. It is stored encrypted with the call's claim.
 type outcome struct {
@@ -47,12 +58,12 @@ const interrupted = "The worker was interrupted while making it."
 
 // once writes a batch, claims a call, and makes it if the claim is new. A call that
 // is held back is claimed too, so that no stray attempt can make it afterwards.
-func (r *run) once(ctx context.Context, b wire.Batch, e effect) (outcome, wire.Done, error) {
-	batch, done, err := r.chain(b)
+func (c *claims) once(ctx context.Context, r *run, b wire.Batch, e effect) (outcome, wire.Done, error) {
+	batch, done, err := c.chain.link(r, b)
 	if err != nil {
 		return outcome{}, done, err
 	}
-	leave, err := r.alone(ctx, e.call)
+	leave, err := c.alone(ctx, r, e.call)
 	if err != nil {
 		return outcome{}, done, err
 	}
@@ -60,15 +71,15 @@ func (r *run) once(ctx context.Context, b wire.Batch, e effect) (outcome, wire.D
 	// From the claim on, cancellation waits: cutting a call short would only lose its result.
 	steady := context.WithoutCancel(ctx)
 	batch.Destination = e.destination
-	claim, err := r.store().Claim(steady, batch, e.call)
+	claim, err := c.Store.Claim(steady, batch, e.call)
 	if err != nil {
 		return outcome{}, done, err
 	}
-	r.observe(batch)
+	c.chain.observe(r, batch)
 	var o outcome
 	switch {
 	case claim.Result != nil:
-		o, err = r.stored(e.call, claim.Result)
+		o, err = stored(r, e.call, claim.Result)
 		return o, done, err
 	case claim.First && e.held != nil:
 		o = *e.held
@@ -81,19 +92,19 @@ func (r *run) once(ctx context.Context, b wire.Batch, e effect) (outcome, wire.D
 		return o, done, errors.New("the worker is stopping; another will try the call again")
 	}
 	if o.Unknown == "" {
-		err = r.settle(steady, e.call, o)
+		err = c.settle(steady, r, e.call, o)
 	}
 	return o, done, err
 }
 
 // alone waits until no other attempt in this process has the call in hand, as one
 // does when a heartbeat was late. Its result is then there to read.
-func (r *run) alone(ctx context.Context, call int) (leave func(), err error) {
+func (c *claims) alone(ctx context.Context, r *run, call int) (leave func(), err error) {
 	key, mine := r.row.ID+"/"+strconv.Itoa(call), make(chan struct{})
 	for {
-		other, busy := r.calls.LoadOrStore(key, mine)
+		other, busy := c.inHand.LoadOrStore(key, mine)
 		if !busy {
-			return func() { r.calls.Delete(key); close(mine) }, nil
+			return func() { c.inHand.Delete(key); close(mine) }, nil
 		}
 		select {
 		case <-other.(chan struct{}):
@@ -106,21 +117,21 @@ func (r *run) alone(ctx context.Context, call int) (leave func(), err error) {
 func outcomePurpose(call int) string { return "outcome/" + strconv.Itoa(call) }
 
 // settle stores an outcome. Only this process has it, so it outlasts a ledger that is down.
-func (r *run) settle(ctx context.Context, call int, o outcome) error {
+func (c *claims) settle(ctx context.Context, r *run, call int, o outcome) error {
 	box := r.vault.Encrypt(outcomePurpose(call), jsonv.Encode(o))
 	for try := 1; ; try++ {
-		err := r.store().Settle(ctx, r.row.ID, call, box)
+		err := c.Store.Settle(ctx, r.row.ID, call, box)
 		if err == nil || errors.Is(err, ledger.ErrNotFound) || errors.Is(err, ledger.ErrErased) || errors.Is(err, ledger.ErrSealed) {
 			return err
 		}
-		r.config.Logger.Warn("cannot store a call's result yet", "run", r.row.ID, "call", call, "error", scrub(err.Error()))
+		c.Logger.Warn("cannot store a call's result yet", "run", r.row.ID, "call", call, "error", mask.Scrub(err.Error()))
 		if !pause(ctx, try) {
 			return err
 		}
 	}
 }
 
-func (r *run) stored(call int, box []byte) (o outcome, err error) {
+func stored(r *run, call int, box []byte) (o outcome, err error) {
 	plain, err := r.vault.Decrypt(outcomePurpose(call), box)
 	if err == nil {
 		err = json.Unmarshal(plain, &o)
@@ -145,25 +156,38 @@ func pauseAtLeast(ctx context.Context, try int, least time.Duration) bool {
 	}
 }
 
-// report turns an outcome into the event that answers its command. mask masks its value.
-func (r *run) report(ctx context.Context, call int, o outcome, mask func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
+// report turns an outcome into the event that answers its command. masked gives its value.
+func (o outcome) report(ctx context.Context, r *run, call int, masked func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
 	ctx = context.WithoutCancel(ctx)
 	e := record.Returned{Withheld: o.Withheld}
 	var err error
 	switch {
 	case o.Unknown != "":
-		e.Unknown, err = r.outsideMessage(ctx, o.Unknown)
+		e.Unknown, err = r.Quote(ctx, o.Unknown)
 	case o.Failure != "":
-		message, err := r.outsideMessage(ctx, o.Failure)
-		e.Answer = record.Answer{Call: call, Failure: &record.Failure{Message: message}, FailedOpen: r.failedOpen()}
+		message, err := r.Quote(ctx, o.Failure)
+		e.Answer = record.Answer{Call: call, Failure: &record.Failure{Message: message}, FailedOpen: r.FailedOpen()}
 		return jsonv.Encode(e), err
 	case o.Withheld == nil:
-		if e.Value, err = mask(ctx); err == nil && o.Status != "" {
-			e.Status, err = r.message(ctx, o.Status)
+		if e.Value, err = masked(ctx); err == nil && o.Status != "" {
+			e.Status, err = r.Message(ctx, o.Status)
 		} else if err != nil {
 			e.Value, err = nil, fmt.Errorf("the call was made, but its result cannot be taken in: %w", err)
 		}
 	}
-	e.Answer, err = r.answer(ctx, call, err)
+	e.Answer, err = r.Answer(ctx, call, err)
 	return jsonv.Encode(e), err
+}
+
+// stillUnknown refuses to hear that a call did not happen once its answer has come after all.
+func (c *claims) stillUnknown(ctx context.Context, r *run, call int) error {
+	claim, _, err := c.Store.Claimed(ctx, r.row.ID, call)
+	if err != nil || claim.Result == nil {
+		return err
+	}
+	o, err := stored(r, call, claim.Result)
+	if err == nil && o.Value != nil && o.Status == "" {
+		err = fmt.Errorf("%w: the call has since returned, so it did happen", approval.ErrNotAllowed)
+	}
+	return err
 }

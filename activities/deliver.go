@@ -10,6 +10,13 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
+// courier sends a call that has been claimed.
+type courier struct {
+	*Config
+	planner *planner
+	servers *servers
+}
+
 const (
 	defaultToolTimeout = 5 * time.Minute
 	// doubtTries is the least number of tries for an idempotent call that may have taken effect.
@@ -25,7 +32,7 @@ const (
 )
 
 // deliver sends a call, and again only if that is safe: when nothing was sent, or the tool is idempotent.
-func (r *run) deliver(ctx context.Context, cmd record.ToolCall, p plan, resumed bool) outcome {
+func (c *courier) deliver(ctx context.Context, r *run, cmd record.ToolCall, p plan, resumed bool) outcome {
 	call := tool.Call{Args: p.args, Key: r.key(cmd.Call), Idempotent: p.policy.Idempotent, Dir: p.dir, File: cmd.File}
 	timeout := cmp.Or(tighter(cmd.Timeout, time.Duration(p.policy.Timeout)), defaultToolTimeout)
 	d := delivery{cmd: cmd, idempotent: call.Idempotent, patient: cmd.Grant != nil && p.target.MCP != nil}
@@ -33,7 +40,7 @@ func (r *run) deliver(ctx context.Context, cmd record.ToolCall, p plan, resumed 
 		d.doubt = "the worker was interrupted"
 	}
 	for {
-		d.note(r.send(context.WithoutCancel(ctx), cmd, p.target, call, timeout))
+		d.note(c.send(context.WithoutCancel(ctx), r, cmd, p.target, call, timeout))
 		if !d.again() {
 			return d.outcome()
 		}
@@ -42,7 +49,7 @@ func (r *run) deliver(ctx context.Context, cmd record.ToolCall, p plan, resumed 
 			o.Later = d.idempotent && ctx.Err() == nil
 			return o
 		}
-		ok, now, err := r.stillAllowed(context.WithoutCancel(ctx), cmd, p)
+		ok, now, err := c.planner.stillAllowed(context.WithoutCancel(ctx), r, cmd, p)
 		switch unsent := d.last.End == tool.NotSent && d.doubt == ""; {
 		case ok && err == nil:
 		case unsent && (cmd.Grant != nil || err == nil && now.Rule != nil):
@@ -53,16 +60,16 @@ func (r *run) deliver(ctx context.Context, cmd record.ToolCall, p plan, resumed 
 	}
 }
 
-func (r *run) send(ctx context.Context, cmd record.ToolCall, to target, call tool.Call, timeout time.Duration) (o tool.Outcome) {
+func (c *courier) send(ctx context.Context, r *run, cmd record.ToolCall, to target, call tool.Call, timeout time.Duration) (o tool.Outcome) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	switch {
 	case to.HTTP != nil:
 		o = tool.HTTP(ctx, *to.HTTP, call)
 	case to.MCP != nil:
-		o = r.callMCP(ctx, cmd, to, call)
+		o = c.servers.callMCP(ctx, r, cmd, to, call)
 	case to.Func != "":
-		o = tool.Go(ctx, r.config.Catalog.Tools[to.Func].Call, call)
+		o = tool.Go(ctx, c.Catalog.Tools[to.Func].Call, call)
 	default:
 		o = tool.Exec(ctx, to.Exec, to.Env, call)
 	}

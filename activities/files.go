@@ -19,7 +19,7 @@ import (
 
 // withFiles adds to each text, still masked, what a model is told of the files in it.
 // shown holds the pictures and PDFs that go with each message.
-func (r *run) withFiles(ctx context.Context, said record.Said) (_ record.Said, shown [][]model.File, err error) {
+func (r prompter) withFiles(ctx context.Context, said record.Said) (_ record.Said, shown [][]model.File, err error) {
 	if said.System, _, err = r.explainFiles(ctx, record.Message{Text: said.System}); err != nil {
 		return said, nil, err
 	}
@@ -32,7 +32,7 @@ func (r *run) withFiles(ctx context.Context, said record.Said) (_ record.Said, s
 	return said, shown, nil
 }
 
-func (r *run) explainFiles(ctx context.Context, m record.Message) (text string, shown []model.File, err error) {
+func (r prompter) explainFiles(ctx context.Context, m record.Message) (text string, shown []model.File, err error) {
 	var attached []string
 	for _, value := range m.Attach {
 		names, err := r.attached(ctx, value)
@@ -42,11 +42,15 @@ func (r *run) explainFiles(ctx context.Context, m record.Message) (text string, 
 		attached = append(attached, names...)
 	}
 	all := m.Text + string(jsonv.Encode(m.Attach))
-	names, err := r.boundary.Files(ctx, all, mask.Reveal{NoLog: m.For == ""})
+	to := mask.Evidence
+	if m.For == "" {
+		to = mask.NoLog
+	}
+	names, err := r.Files(ctx, all, to)
 	if err != nil || len(names) == 0 {
 		return m.Text, nil, err
 	}
-	logged, err := r.boundary.Files(ctx, all, mask.Reveal{})
+	logged, err := r.Files(ctx, all, mask.Evidence)
 	if err != nil {
 		return "", nil, err
 	}
@@ -55,7 +59,7 @@ func (r *run) explainFiles(ctx context.Context, m record.Message) (text string, 
 		note, picture, err := r.explainFile(ctx, name, slices.Contains(attached, name), m.For != "")
 		if err == nil && !slices.Contains(logged, name) {
 			// The note is as noLog as its file, and so is all that the model then writes.
-			hidden, wrapErr := r.boundary.Wrap(ctx, placeholder.NoLog, jsonv.Encode(note))
+			hidden, wrapErr := r.Wrap(ctx, placeholder.NoLog, jsonv.Encode(note))
 			note, err = jsonv.Text(hidden), wrapErr
 		}
 		if err != nil {
@@ -67,20 +71,20 @@ func (r *run) explainFiles(ctx context.Context, m record.Message) (text string, 
 }
 
 // attached lists the files in one value of an agent's attach. One that is unset has none.
-func (r *run) attached(ctx context.Context, value []byte) ([]string, error) {
-	names, err := r.boundary.Files(ctx, string(value), mask.Reveal{NoLog: true})
+func (r prompter) attached(ctx context.Context, value []byte) ([]string, error) {
+	names, err := r.Files(ctx, string(value), mask.NoLog)
 	if err != nil || len(names) > 0 {
 		return names, err
 	}
-	if value, _, err = r.unwrap(ctx, value); err == nil && string(value) != "null" && string(value) != "[]" {
-		err = failf("attach takes files, and was given a value that holds none; put text in the prompt")
+	if value, _, err = r.Open(ctx, value); err == nil && string(value) != "null" && string(value) != "[]" {
+		err = record.Failf("attach takes files, and was given a value that holds none; put text in the prompt")
 	}
 	return nil, err
 }
 
 // explainFile words one file for a model, and returns it too if the model is to see it.
-func (r *run) explainFile(ctx context.Context, name string, attached, returned bool) (string, []model.File, error) {
-	held, err := r.boundary.File(ctx, name)
+func (r prompter) explainFile(ctx context.Context, name string, attached, returned bool) (string, []model.File, error) {
+	held, err := r.File(ctx, name)
 	if err != nil {
 		return "", nil, err
 	}
@@ -102,7 +106,7 @@ func (r *run) explainFile(ctx context.Context, name string, attached, returned b
 		// Its own name is in the note, where a rewriting service sees it.
 		return what + ". It is attached.", []model.File{{Name: strings.Trim(name, "[]") + "." + path.Base(kind), Type: kind, Data: data}}, nil
 	case attached:
-		return "", nil, failf("attach: a model can be shown a PDF, a PNG, JPEG, GIF or WebP picture, or text, and %s is none of those", name)
+		return "", nil, record.Failf("attach: a model can be shown a PDF, a PNG, JPEG, GIF or WebP picture, or text, and %s is none of those", name)
 	}
 	return fmt.Sprintf("%s is a file of %s, which you cannot see. To give it to a tool, pass that placeholder.", name, file.Size(len(data))), nil, nil
 }

@@ -7,42 +7,50 @@ import (
 	"fmt"
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/edge/tool"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
-// function runs a Go function that may have effects, at most once like any tool.
-func (a *Activities) function(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[record.FuncCall](ctx, a.own, job)
+// functions runs Go functions and expressions.
+type functions struct {
+	*Config
+	runs   *opener
+	claims *claims
+	graphs *graphs
+}
+
+// call runs a Go function that may have effects, at most once like any tool.
+func (f *functions) call(ctx context.Context, job wire.Job) (wire.Done, error) {
+	r, cmd, _, err := take[record.FuncCall](ctx, f.runs, f.runs.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
-	e, err := r.funcEffect(ctx, cmd, job.Abandon)
+	e, err := f.funcEffect(ctx, r, cmd, job.Abandon)
 	if err != nil {
 		return wire.Done{}, err
 	}
-	o, done, err := r.once(ctx, job.Batch, e)
+	o, done, err := f.claims.once(ctx, r, job.Batch, e)
 	if err == nil {
-		done.Event, err = r.reportWrites(ctx, cmd, o)
+		done.Event, err = reportWrites(ctx, r, cmd, o)
 	}
 	return done, err
 }
 
 // pure runs a Go function that has no effects, so it needs no claim and no round trip.
-func (a *Activities) pure(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[record.FuncCall](ctx, a.ownOnce, job)
+func (f *functions) pure(ctx context.Context, job wire.Job) (wire.Done, error) {
+	r, cmd, _, err := take[record.FuncCall](ctx, f.runs, f.runs.ownOnce, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
-	if code := a.config.Catalog.Funcs[cmd.Func]; code.Call != nil && !code.Pure && !job.Abandon {
-		job.Abandon, err = true, failf("the function was pure when the run started, and no longer is")
+	if code := f.Catalog.Funcs[cmd.Func]; code.Call != nil && !code.Pure && !job.Abandon {
+		job.Abandon, err = true, record.Failf("the function was pure when the run started, and no longer is")
 	}
 	var o outcome
 	if err != nil {
 		o.Failure = err.Error()
-	} else if e, err := r.funcEffect(ctx, cmd, job.Abandon); err != nil {
+	} else if e, err := f.funcEffect(ctx, r, cmd, job.Abandon); err != nil {
 		return wire.Done{}, err
 	} else if e.held != nil {
 		o = *e.held
@@ -54,28 +62,28 @@ func (a *Activities) pure(ctx context.Context, job wire.Job) (wire.Done, error) 
 		}
 	}
 	o.Failure, o.Unknown = cmp.Or(o.Failure, o.Unknown), ""
-	event, err := r.reportWrites(ctx, cmd, o)
+	event, err := reportWrites(ctx, r, cmd, o)
 	return wire.Done{Event: event}, err
 }
 
-func (r *run) funcEffect(ctx context.Context, cmd record.FuncCall, abandon bool) (effect, error) {
+func (f *functions) funcEffect(ctx context.Context, r *run, cmd record.FuncCall, abandon bool) (effect, error) {
 	e := effect{call: cmd.Call}
-	state, err := r.boundary.Restore(ctx, jsonv.Encode(cmd.State), inspect.Program)
+	state, err := mask.Out(ctx, r.Boundary, jsonv.Encode(cmd.State), mask.Program)
 	if abandon {
 		err = errAbandoned
-	} else if held := r.heldAt(ctx, cmd.Node); held != nil {
+	} else if held := f.graphs.heldAt(ctx, r, cmd.Node); held != nil {
 		return e, held
 	}
-	if f, err := r.failure(ctx, err); err != nil {
+	if failure, err := r.Failure(ctx, err); err != nil {
 		return e, err
-	} else if f != nil {
-		e.held = &outcome{Failure: f.Message}
+	} else if failure != nil {
+		e.held = &outcome{Failure: failure.Message}
 		return e, nil
 	}
 	call := tool.Call{Args: state, Key: r.key(cmd.Call)}
 	e.make = func(ctx context.Context, _ bool) outcome {
 		for try := 1; ; try++ {
-			o, unsent := r.invoke(ctx, cmd, call)
+			o, unsent := f.invoke(ctx, cmd, call)
 			if o.Value != nil || try > cmd.Retry || ctx.Err() != nil || !cmd.Pure && (!unsent || !pause(ctx, try)) {
 				return o
 			}
@@ -84,14 +92,14 @@ func (r *run) funcEffect(ctx context.Context, cmd record.FuncCall, abandon bool)
 	return e, nil
 }
 
-func (r *run) invoke(ctx context.Context, cmd record.FuncCall, call tool.Call) (o outcome, unsent bool) {
+func (f *functions) invoke(ctx context.Context, cmd record.FuncCall, call tool.Call) (o outcome, unsent bool) {
 	if !cmd.Pure {
 		ctx = context.WithoutCancel(ctx)
 	}
 	timeout := cmp.Or(cmd.Timeout, defaultToolTimeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	switch result := tool.Go(ctx, r.config.Catalog.Funcs[cmd.Func].Call, call); {
+	switch result := tool.Go(ctx, f.Catalog.Funcs[cmd.Func].Call, call); {
 	case result.End == tool.NotSent:
 		return outcome{Failure: result.Cause}, true
 	case result.End == tool.Unknown && ctx.Err() != nil:
@@ -106,8 +114,21 @@ func (r *run) invoke(ctx context.Context, cmd record.FuncCall, call tool.Call) (
 	return o, false
 }
 
-func (r *run) reportWrites(ctx context.Context, cmd record.FuncCall, o outcome) (json.RawMessage, error) {
-	return r.report(ctx, cmd.Call, o, func(ctx context.Context) (json.RawMessage, error) {
-		return r.maskWrites(ctx, o.Value, cmd.Hide, cmd.NoLog)
+func reportWrites(ctx context.Context, r *run, cmd record.FuncCall, o outcome) (json.RawMessage, error) {
+	return o.report(ctx, r, cmd.Call, func(ctx context.Context) (json.RawMessage, error) {
+		return r.Writes(ctx, o.Value, cmd.Hide, cmd.NoLog)
 	})
+}
+
+// evaluate does for the Machine what needs real values.
+func (f *functions) evaluate(ctx context.Context, job wire.Job) (wire.Done, error) {
+	r, cmd, _, err := take[record.Evaluate](ctx, f.runs, f.runs.own, job)
+	if err == nil && !job.Abandon {
+		err = f.lacks(r.scope.Protection)
+	}
+	if err != nil {
+		return wire.Done{}, err
+	}
+	e, err := r.Evaluate(ctx, cmd)
+	return wire.Done{Event: jsonv.Encode(e)}, err
 }

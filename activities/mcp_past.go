@@ -25,20 +25,20 @@ type past struct {
 }
 
 // pastWith reads the records that are new since this process last called a server for the run.
-func (r *run) pastWith(ctx context.Context, server tool.Server) (*past, error) {
+func (s *servers) pastWith(ctx context.Context, r *run, server tool.Server) (*past, error) {
 	key := r.row.ID + " " + server.ID()
 	p := &past{open: map[int]string{}, sessions: map[string]bool{}}
-	if known, ok, _ := r.pasts.PeekOrAdd(key, p); ok {
+	if known, ok, _ := s.pasts.PeekOrAdd(key, p); ok {
 		p = known
-		r.pasts.Get(key) // marks it as used
+		s.pasts.Get(key) // marks it as used
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for {
 		const page = 100
-		entries, err := r.store().Entries(ctx, r.row.ID, ledger.EntryFilter{From: p.next, Limit: page})
+		entries, err := s.Store.Entries(ctx, r.row.ID, ledger.EntryFilter{From: p.next, Limit: page})
 		for _, e := range entries {
-			p.read(e, func(cmd record.ToolCall) bool { return r.goesTo(cmd, server) })
+			p.read(record.Of(e.Record, e.Content), func(cmd record.ToolCall) bool { return goesTo(r, cmd, server) })
 		}
 		if err != nil || len(entries) < page {
 			return p, err
@@ -46,23 +46,23 @@ func (r *run) pastWith(ctx context.Context, server tool.Server) (*past, error) {
 	}
 }
 
-func (r *run) goesTo(cmd record.ToolCall, server tool.Server) bool {
+func goesTo(r *run, cmd record.ToolCall, server tool.Server) bool {
 	name, _, remote := strings.Cut(cmd.Tool, ".")
 	def := r.served.GraphAt(cmd.Node)
 	return remote && def != nil && r.server(def.MCP[name], def.Dir).ID() == server.ID()
 }
 
-func (p *past) read(e ledger.Entry, toServer func(record.ToolCall) bool) {
-	p.next = e.Record.Seq + 1
-	switch e.Record.Kind {
+func (p *past) read(e record.Record, toServer func(record.ToolCall) bool) {
+	p.next = e.Seq + 1
+	switch e.Kind {
 	case record.KindToolCall:
 		var cmd record.ToolCall
-		if json.Unmarshal([]byte(e.Content.Data), &cmd) == nil && toServer(cmd) {
+		if json.Unmarshal(e.Data, &cmd) == nil && toServer(cmd) {
 			p.open[cmd.Call] = ""
 		}
 	case record.KindToolReturned:
 		var result record.Returned
-		if len(p.open) == 0 || json.Unmarshal([]byte(e.Content.Data), &result) != nil {
+		if len(p.open) == 0 || json.Unmarshal(e.Data, &result) != nil {
 			return
 		}
 		if session, ok := p.open[result.Call]; ok && (session != "" || len(result.Value) > 0 || result.Unknown != "") {

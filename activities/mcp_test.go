@@ -11,7 +11,6 @@ import (
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/edge/tool"
-	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -26,14 +25,14 @@ func TestRunSealedElsewhereLosesItsConnection(t *testing.T) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "shop", Version: "1"}, nil)
 	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
 	defer web.Close()
-	a := New(Config{Home: &home.Home{Options: home.Options{Store: sealedElsewhere{}}}}, "")
-	defer a.Close()
+	s := newServers(&Config{Store: sealedElsewhere{}})
+	defer s.pool.Close()
 	for _, run := range []string{"ended", "waiting"} {
-		if err := a.mcp.Open(t.Context(), tool.Server{MCP: graph.MCP{URL: web.URL}, Run: run}); err != nil {
+		if err := s.pool.Open(t.Context(), tool.Server{MCP: graph.MCP{URL: web.URL}, Run: run}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := a.releaseSealed(t.Context()); err != nil || !slices.Equal(a.mcp.Runs(), []string{"waiting"}) {
-		t.Errorf("%v have connections, and the error is %v", a.mcp.Runs(), err)
+	if err := s.releaseSealed(t.Context()); err != nil || !slices.Equal(s.pool.Runs(), []string{"waiting"}) {
+		t.Errorf("%v have connections, and the error is %v", s.pool.Runs(), err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"go.temporal.io/api/serviceerror"
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
@@ -15,25 +16,36 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
-// model makes one attempt to get a model's next reply.
-func (a *Activities) model(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, raw, err := take[record.ModelCall](ctx, a.own, job)
+// models asks for the replies of agents.
+type models struct {
+	*Config
+	runs          *opener
+	chain         *chain
+	claims        *claims
+	graphs        *graphs
+	conversations *lru.Cache[string, conversation]
+	replies       *lru.Cache[string, wire.Done]
+}
+
+// call makes one attempt to get a model's next reply.
+func (m *models) call(ctx context.Context, job wire.Job) (wire.Done, error) {
+	r, cmd, raw, err := take[record.ModelCall](ctx, m.runs, m.runs.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
 	// What a model is sent is on the chain before it is sent.
-	done, err := r.write(ctx, job.Batch)
+	done, err := m.chain.write(ctx, r, job.Batch)
 	if err != nil {
 		return done, err
 	}
 	if job.Abandon {
-		answer, err := r.answer(ctx, cmd.Call, errAbandoned)
+		answer, err := r.Answer(ctx, cmd.Call, errAbandoned)
 		done.Event = jsonv.Encode(record.ModelReplied{Answer: answer})
 		return done, err
 	}
 	// Temporal gives up an attempt whose heartbeats it was too slow to hear. That one goes
 	// on, and the next takes its reply, which has been paid for.
-	leave, err := r.alone(ctx, cmd.Call)
+	leave, err := m.claims.alone(ctx, r, cmd.Call)
 	if err != nil {
 		return done, err
 	}
@@ -41,7 +53,7 @@ func (a *Activities) model(ctx context.Context, job wire.Job) (wire.Done, error)
 	ctx, stop := outliveAttempt(ctx)
 	defer stop()
 	key := fmt.Appendf(nil, "%s/%d/%v", r.row.ID, cmd.Call, job.Outage)
-	attempt, err := cached(r.replies, key, func() (wire.Done, error) { return r.attempt(ctx, job, cmd, raw) })
+	attempt, err := cached(m.replies, key, func() (wire.Done, error) { return m.attempt(ctx, r, job, cmd, raw) })
 	done.Event, done.Outage, done.Heard = attempt.Event, attempt.Outage, attempt.Heard
 	return done, err
 }
@@ -58,32 +70,32 @@ func outliveAttempt(ctx context.Context) (context.Context, func()) {
 }
 
 // attempt returns the event that answers a call or, with an Outage, says that it waits.
-func (r *run) attempt(ctx context.Context, job wire.Job, cmd record.ModelCall, raw []byte) (done wire.Done, err error) {
+func (m *models) attempt(ctx context.Context, r *run, job wire.Job, cmd record.ModelCall, raw []byte) (done wire.Done, err error) {
 	var e record.ModelReplied
-	talk, err := r.ask(ctx, job, cmd, &e, &done)
+	talk, err := m.ask(ctx, r, job, cmd, &e, &done)
 	if done.Outage != nil {
 		return done, err
 	}
 	if err != nil {
 		e = record.ModelReplied{Provider: e.Provider, Model: e.Model, Fallback: e.Fallback, Saw: e.Saw, Spent: e.Spent}
 	}
-	if e.Answer, err = r.answer(ctx, cmd.Call, err); err != nil {
+	if e.Answer, err = r.Answer(ctx, cmd.Call, err); err != nil {
 		return done, err
 	}
 	done.Event = jsonv.Encode(e)
 	if e.Failure == nil && e.Continues() {
-		r.remember(ctx, talk, e, record.Fold(record.Fold(cmd.After, raw), done.Event))
+		m.remember(ctx, r, talk, e, record.Fold(record.Fold(cmd.After, raw), done.Event))
 	}
 	return done, nil
 }
 
 // ask fills e with a model's reply, masked, and returns the conversation that it answers.
-func (r *run) ask(ctx context.Context, job wire.Job, cmd record.ModelCall, e *record.ModelReplied, done *wire.Done) (talk conversation, err error) {
-	if talk, err = r.recall(ctx, cmd); err != nil {
+func (m *models) ask(ctx context.Context, r *run, job wire.Job, cmd record.ModelCall, e *record.ModelReplied, done *wire.Done) (talk conversation, err error) {
+	if talk, err = m.recall(ctx, r, cmd); err != nil {
 		return talk, err
 	}
 	// A conversation stays with the model that last answered it.
-	to, err := r.source(ctx, cmd, cmp.Or(job.Outage.Model, talk.fallback))
+	to, err := m.source(ctx, r, cmd, cmp.Or(job.Outage.Model, talk.fallback))
 	if e.Provider, e.Model = to.Provider, to.Model.Model; err != nil {
 		return talk, err
 	}
@@ -92,26 +104,26 @@ func (r *run) ask(ctx context.Context, job wire.Job, cmd record.ModelCall, e *re
 	}
 	talk = talk.with(e.Fallback)
 	// A dry run comes first, so that a request that is blocked reaches no service either.
-	told, err := r.tell(ctx, talk, cmd, nil)
+	told, err := m.prompter(r).tell(ctx, talk, cmd, nil)
 	if err != nil {
 		return talk, err
 	}
-	if r.blocksSecrets() && len(told.secrets) > 0 {
+	if len(told.secrets) > 0 {
 		kinds := strings.Join(slices.Compact(slices.Sorted(slices.Values(told.secrets))), ", ")
 		return talk, &record.Failure{Code: record.CodeSecretBlocked, Message: fmt.Sprintf("the request for the model holds a secret of kind %s, and PARAPH_SECRETS_POLICY is block", kinds)}
 	}
-	if e.Saw, err = r.rewrite(ctx, cmd.Said); err == nil && e.Saw != nil {
-		told, err = r.tell(ctx, talk, cmd, e.Saw)
+	if e.Saw, err = m.rewrite(ctx, r, cmd.Said); err == nil && e.Saw != nil {
+		told, err = m.prompter(r).tell(ctx, talk, cmd, e.Saw)
 	}
 	if err != nil {
 		return talk, err
 	}
 	told.Node, told.Turn = cmd.Node, cmd.Turn
-	reply, err := r.complete(ctx, to, told.Request, job, cmd, done)
+	reply, err := m.complete(ctx, r, to, told.Request, job, cmd, done)
 	if err != nil || done.Outage != nil {
 		return talk, err
 	}
 	u := reply.Usage
 	e.Spent = record.Spent{Input: max(u.Input, 0), Output: max(u.Output, 0), Cached: max(u.Cached, 0), Reasoning: max(u.Reasoning, 0)}
-	return told, r.hear(ctx, told, reply, cmd.Hide, e)
+	return told, listener{r}.hear(ctx, told, reply, cmd.Hide, e)
 }

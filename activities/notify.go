@@ -16,6 +16,13 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
+// notifier tells approvers of new requests.
+type notifier struct {
+	*Config
+	runs   *opener
+	client *http.Client
+}
+
 // notification is a body that a Slack incoming webhook takes as it is. Other receivers read Request.
 type notification struct {
 	Text string `json:"text"`
@@ -34,37 +41,37 @@ var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 const maxSubject = 2000
 
 // notify posts a new request, masked, to PARAPH_NOTIFY_URL.
-func (a *Activities) notify(ctx context.Context, q approval.Request) (wire.Done, error) {
-	if _, err := a.own(ctx); err != nil || a.config.Home.NotifyURL == "" {
+func (n *notifier) notify(ctx context.Context, q approval.Request) (wire.Done, error) {
+	if _, err := n.runs.own(ctx); err != nil || n.NotifyURL == "" {
 		return wire.Done{}, err
 	}
-	n := notification{Request: q}
+	body := notification{Request: q}
 	subject := []rune(escape.Line(q.Subject))
 	if len(subject) > maxSubject {
 		subject = append(subject[:maxSubject], '…')
 	}
 	lines := []string{fmt.Sprintf("Run %s waits at %s: %s", q.Run, escape.Line(q.Node), string(subject)), narrate.Needs(q)}
-	if inbox := a.config.Inbox(); inbox != "" {
-		n.Link = narrate.InboxLink(inbox, q.ID)
-		lines = append(lines, n.Link)
+	if inbox := n.Inbox(); inbox != "" {
+		body.Link = narrate.InboxLink(inbox, q.ID)
+		lines = append(lines, body.Link)
 	}
-	roster, _ := a.config.Catalog.Roster() // only to word the command
-	n.Text = slackText.Replace(strings.Join(append(lines, narrate.Starter("starter", q, roster != nil)...), "\n"))
-	err := a.post(ctx, jsonv.Encode(n))
+	roster, _ := n.Catalog.Roster() // only to word the command
+	body.Text = slackText.Replace(strings.Join(append(lines, narrate.Starter("starter", q, roster != nil)...), "\n"))
+	err := n.post(ctx, jsonv.Encode(body))
 	if err != nil && ctx.Err() == nil {
-		a.config.Logger.Warn("cannot notify approvers yet", "run", q.Run, "request", q.ID, "error", err)
+		n.Logger.Warn("cannot notify approvers yet", "run", q.Run, "request", q.ID, "error", err)
 	}
 	return wire.Done{}, err
 }
 
 // post never repeats the URL, which for a webhook is the credential.
-func (a *Activities) post(ctx context.Context, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.config.Home.NotifyURL, bytes.NewReader(body))
+func (n *notifier) post(ctx context.Context, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.NotifyURL, bytes.NewReader(body))
 	if err != nil {
 		return errors.New("PARAPH_NOTIFY_URL is not a URL")
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := a.hooks.Do(request)
+	response, err := n.client.Do(request)
 	if err != nil {
 		return fmt.Errorf("PARAPH_NOTIFY_URL: %w", catalog.WithoutAddress(err))
 	}

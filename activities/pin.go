@@ -8,9 +8,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/edge/mask"
-	"github.com/paraph-go/paraph/internal/edge/tool"
 	"github.com/paraph-go/paraph/internal/ground/expr"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
@@ -18,7 +16,7 @@ import (
 )
 
 // pin puts a graph, and the tools that its MCP servers list, into a run's first event.
-func (r *run) pin(ctx context.Context, s *record.Started, def *graph.Definition) error {
+func (a *admission) pin(ctx context.Context, r *run, s *record.Started, def *graph.Definition) (err error) {
 	// A graph's text is older than the run's noLog values, so it is not searched for them.
 	config := r.masking
 	config.NoLog = false
@@ -30,38 +28,34 @@ func (r *run) pin(ctx context.Context, s *record.Started, def *graph.Definition)
 	if err := json.Unmarshal(jsonv.Encode(def), pinned); err != nil {
 		return err
 	}
-	if err := catalog.Walk(pinned, func(_ string, def *graph.Definition) (err error) {
+	for _, def := range pinned.Graphs() {
 		p.graph(def)
-		def.Redact, err = r.concealPatterns(ctx, def.Redact)
-		return err
-	}); err != nil {
-		return err
+		if def.Redact, err = conceal(ctx, r.vault, def.Redact); err != nil {
+			return err
+		}
 	}
 	s.Graph, s.Listed = jsonv.Encode(pinned), map[string][]record.Tool{}
 
-	err := catalog.Walk(def, func(scope string, def *graph.Definition) error {
+	for scope, def := range def.Graphs() {
 		for _, server := range slices.Sorted(maps.Keys(def.MCP)) {
-			listed, err := r.list(ctx, def, server)
+			listed, err := a.servers.list(ctx, r, def, server)
 			if err != nil {
 				return err
 			}
 			// A misspelt name would leave the real tool without its role or quorum.
 			for _, name := range slices.Sorted(maps.Keys(def.MCP[server].Tools)) {
-				if !slices.ContainsFunc(listed, func(t tool.Listed) bool { return t.Name == name }) {
-					return failf("mcp.%s.tools has a policy for %q, but the server lists no such tool; correct the name or remove it", server, name)
+				if find(listed, name) == nil {
+					return record.Failf("mcp.%s.tools has a policy for %q, but the server lists no such tool; correct the name or remove it", server, name)
 				}
 			}
 			for _, t := range listed {
-				t = r.offered(server, t)
+				t = a.servers.offered(server, t)
 				s.Listed[scope+server] = append(s.Listed[scope+server], record.Tool{Name: t.Name, Description: p.text(t.Description), Input: p.schema(t.Input)})
 			}
 		}
-		return nil
-	})
-	if s.FailedOpen = p.prose.FailedOpen(); p.err != nil {
-		return p.err
 	}
-	return err
+	s.FailedOpen = p.prose.FailedOpen()
+	return p.err
 }
 
 // pinner masks the text of a graph in place, and leaves the names that give it its
@@ -105,9 +99,9 @@ func (p *pinner) channel(name string, c graph.Channel) graph.Channel {
 		return c
 	}
 	if c.NoLog {
-		c.Default, _, p.err = p.code.Hide(p.ctx, placeholder.NoLog, name, c.Default, mask.Outside)
+		c.Default, p.err = mask.In(p.ctx, p.code, c.Default, mask.Source{Field: name, Hide: placeholder.NoLog})
 	} else {
-		c.Default, p.err = p.prose.MaskField(p.ctx, name, c.Default)
+		c.Default, p.err = mask.In(p.ctx, p.prose, c.Default, mask.Source{Field: name})
 	}
 	return c
 }
@@ -165,7 +159,7 @@ func (p *pinner) node(_ string, n graph.Node) graph.Node {
 
 func (p *pinner) text(text string) string {
 	if p.err == nil && text != "" {
-		text, p.err = p.prose.MaskText(p.ctx, text)
+		text, p.err = mask.In(p.ctx, p.prose, text, mask.Source{})
 	}
 	return text
 }
@@ -175,7 +169,7 @@ func (p *pinner) field(key, text string) string {
 	if p.err != nil || text == "" {
 		return text
 	}
-	text, p.err = p.code.MaskLocal(p.ctx, key, text)
+	text, p.err = mask.In(p.ctx, p.code, text, mask.Source{Field: key, Own: true, Whole: true})
 	return text
 }
 
@@ -210,12 +204,12 @@ func (p *pinner) parts(template string, mask func(string) string) string {
 
 // templates masks a JSON value whose strings are templates.
 func (p *pinner) templates(key string, value json.RawMessage) json.RawMessage {
-	return mapLeaves(key, value, func(key string) string { return p.field("", key) }, func(key string, leaf json.RawMessage) json.RawMessage {
+	return jsonv.MapLeaves(key, value, func(key string) string { return p.field("", key) }, func(key string, leaf json.RawMessage) json.RawMessage {
 		if text, ok := jsonv.AsString(leaf); ok {
 			return jsonv.Encode(p.template(key, text))
 		}
 		if p.err == nil {
-			leaf, p.err = p.code.MaskField(p.ctx, key, leaf)
+			leaf, p.err = mask.In(p.ctx, p.code, leaf, mask.Source{Field: key})
 		}
 		return leaf
 	})
@@ -223,7 +217,7 @@ func (p *pinner) templates(key string, value json.RawMessage) json.RawMessage {
 
 // schema masks the strings of a JSON Schema. Its keys and numbers must stay what they are.
 func (p *pinner) schema(value json.RawMessage) json.RawMessage {
-	return mapLeaves("", value, func(key string) string { return key }, func(key string, leaf json.RawMessage) json.RawMessage {
+	return jsonv.MapLeaves("", value, func(key string) string { return key }, func(key string, leaf json.RawMessage) json.RawMessage {
 		text, ok := jsonv.AsString(leaf)
 		switch {
 		case !ok:
@@ -233,26 +227,4 @@ func (p *pinner) schema(value json.RawMessage) json.RawMessage {
 		}
 		return jsonv.Encode(p.field("", text))
 	})
-}
-
-// mapLeaves rebuilds a value with its keys and scalars replaced. leaf also gets the nearest key above.
-func mapLeaves(key string, value json.RawMessage, rename func(string) string, leaf func(string, json.RawMessage) json.RawMessage) json.RawMessage {
-	var list []json.RawMessage
-	var object record.Values
-	switch {
-	case len(value) == 0:
-		return value
-	case jsonv.Type(value) == "array" && json.Unmarshal(value, &list) == nil:
-		for i, element := range list {
-			list[i] = mapLeaves(key, element, rename, leaf)
-		}
-		return jsonv.Encode(list)
-	case jsonv.Type(value) == "object" && json.Unmarshal(value, &object) == nil:
-		out := record.Values{}
-		for key, member := range object {
-			out[rename(key)] = mapLeaves(key, member, rename, leaf)
-		}
-		return jsonv.Encode(out)
-	}
-	return leaf(key, value)
 }

@@ -1,7 +1,9 @@
 package activities
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,28 +11,23 @@ import (
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
-	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/redact"
 )
 
 // protection is what this process gives the runs that it admits.
-func (a *Activities) protection() wire.Protection {
-	c := a.config
+func (c *Config) protection() wire.Protection {
 	return wire.Protection{
-		BlockSecrets: c.Home.BlockSecrets, Analyzer: c.Analyzer != nil, Rewriter: c.Rewriter != nil,
-		FailClosed: !c.Home.FailOpen && (c.Analyzer != nil || c.Rewriter != nil),
+		BlockSecrets: c.BlockSecrets, Analyzer: c.Analyzer != nil, Rewriter: c.Rewriter != nil,
+		FailClosed: !c.FailOpen && (c.Analyzer != nil || c.Rewriter != nil),
 	}
 }
 
-// The stricter of the run's settings and this process's applies.
-func (r *run) blocksSecrets() bool { return r.scope.BlockSecrets || r.config.Home.BlockSecrets }
-func (r *run) failsOpen() bool     { return !r.scope.FailClosed && r.config.Home.FailOpen }
-
-// lacks names the redaction services that the run started with and this process does not have.
-func (r *run) lacks() error {
+// lacks names the redaction services that a run started with and this process does not have.
+func (c *Config) lacks(owed wire.Protection) error {
 	var lacking string
-	switch analyzer, rewriter := r.scope.Analyzer && r.config.Analyzer == nil, r.scope.Rewriter && r.config.Rewriter == nil; {
+	switch analyzer, rewriter := owed.Analyzer && c.Analyzer == nil, owed.Rewriter && c.Rewriter == nil; {
 	case analyzer && rewriter:
 		lacking = "PARAPH_PRESIDIO_URL and PARAPH_PII_REDACTOR_URL (in Go, App.Analyzer and App.Rewriter)"
 	case analyzer:
@@ -57,36 +54,34 @@ func (a analyzer) Analyze(ctx context.Context, text string) ([]redact.Span, erro
 
 // A graph's patterns spell out what they are to hide, so a run holds them as secrets.
 
-// concealPatterns puts a graph's patterns and allow list in the vault.
-func (r *run) concealPatterns(ctx context.Context, given graph.Redact) (concealed graph.Redact, err error) {
-	for again := true; again && err == nil; again, err = r.vault.Flush(ctx) {
-		concealed = mapPatterns(given, func(pattern string) string { return r.vault.Put("SECRET", true, jsonv.Encode(pattern)) })
+// conceal puts a graph's patterns and allow list in the vault.
+func conceal(ctx context.Context, v *mask.Vault, given graph.Redact) (graph.Redact, error) {
+	var errs error
+	b := mask.New(v, mask.Config{})
+	secret := func(_, pattern string) string {
+		name, err := mask.In(ctx, b, pattern, mask.Source{Secret: true})
+		errs = cmp.Or(errs, err)
+		return name
 	}
-	return concealed, err
+	given.Patterns, given.Allow = maps.Clone(given.Patterns), slices.Clone(given.Allow)
+	update(given.Patterns, secret)
+	for i, pattern := range given.Allow {
+		given.Allow[i] = secret("", pattern)
+	}
+	return given, errs
 }
 
 // scanner returns the detectors that the run started with.
-func (r *run) scanner(ctx context.Context) (*redact.Scanner, error) {
-	items, err := r.vault.Get(ctx, placeholder.All(string(jsonv.Encode(r.scope.Redact)))...)
+func (o *opener) scanner(ctx context.Context, r *run) (*redact.Scanner, error) {
+	revealed, err := mask.Out(ctx, mask.New(r.vault, mask.Config{}), jsonv.Encode(r.scope.Redact), mask.Secrets)
 	if err != nil {
 		return nil, err
 	}
-	given := mapPatterns(r.scope.Redact, func(pattern string) string {
-		if item, ok := items[pattern]; ok {
-			return jsonv.Text(item.Value)
+	return cached(o.scanners, revealed, func() (*redact.Scanner, error) {
+		var given graph.Redact
+		if err := json.Unmarshal(revealed, &given); err != nil {
+			return nil, err
 		}
-		return pattern
-	})
-	return cached(r.scanners, jsonv.Encode(given), func() (*redact.Scanner, error) {
 		return redact.NewScanner(redact.Options{Personal: given.Personal, Patterns: given.Patterns, Allow: given.Allow})
 	})
-}
-
-func mapPatterns(r graph.Redact, change func(string) string) graph.Redact {
-	r.Patterns, r.Allow = maps.Clone(r.Patterns), slices.Clone(r.Allow)
-	update(r.Patterns, func(_, pattern string) string { return change(pattern) })
-	for i, pattern := range r.Allow {
-		r.Allow[i] = change(pattern)
-	}
-	return r
 }

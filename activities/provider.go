@@ -31,8 +31,8 @@ type source struct {
 }
 
 // source finds the model that a call goes to: its own, unless a fallback has taken over.
-func (r *run) source(ctx context.Context, cmd record.ModelCall, fallback string) (s source, err error) {
-	def, err := r.today(ctx, cmd.Node)
+func (m *models) source(ctx context.Context, r *run, cmd record.ModelCall, fallback string) (s source, err error) {
+	def, err := m.graphs.today(ctx, r, cmd.Node)
 	if err != nil {
 		return s, err
 	}
@@ -42,12 +42,12 @@ func (r *run) source(ctx context.Context, cmd record.ModelCall, fallback string)
 	}
 	var ok bool
 	if s.Model, ok = def.Models[s.name]; !ok {
-		return s, failf("the graph no longer has the model %s", s.name)
+		return s, record.Failf("the graph no longer has the model %s", s.name)
 	}
 	host := s.Provider
-	if s.provider = r.config.Catalog.Providers[s.Provider]; s.provider == nil {
+	if s.provider = m.Catalog.Providers[s.Provider]; s.provider == nil {
 		if s.provider, err = providers.New(s.Model, def.Dir); err != nil {
-			return s, failf("model %s: %v", s.name, err)
+			return s, record.Failf("model %s: %v", s.name, err)
 		}
 		if endpoint, err := catalog.ResolveModel(s.Model); err == nil {
 			host = endpoint.URL.Host
@@ -58,7 +58,7 @@ func (r *run) source(ctx context.Context, cmd record.ModelCall, fallback string)
 }
 
 // complete asks a model once. If it is to be asked again later, done says so.
-func (r *run) complete(ctx context.Context, to source, request model.Request, job wire.Job, cmd record.ModelCall, done *wire.Done) (model.Reply, error) {
+func (m *models) complete(ctx context.Context, r *run, to source, request model.Request, job wire.Job, cmd record.ModelCall, done *wire.Done) (model.Reply, error) {
 	timeout, began := cmp.Or(cmd.Timeout, defaultModelTimeout), time.Now()
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -85,16 +85,16 @@ func (r *run) complete(ctx context.Context, to source, request model.Request, jo
 	case !typed:
 		fault = &model.Error{Message: err.Error(), Temporary: true}
 	case !fault.Temporary:
-		return reply, failf("model %s: %s", to.name, fault.Message)
+		return reply, record.Failf("model %s: %s", to.name, fault.Message)
 	}
 	job.Outage.Model = to.name
 	next, wait, ok := outage.Next(job.Outage,
 		outage.Failure{Took: time.Since(began), RetryAfter: fault.RetryAfter, Known: known, Silent: fault.Silent},
 		outage.Choices{First: cmd.Model, Fallback: to.Fallback, Retry: cmd.Retry})
 	if !ok {
-		return reply, failf("model %s, after %d attempts in %s: %s", to.name, next.Tries, next.Total.Round(time.Second), fault.Message)
+		return reply, record.Failf("model %s, after %d attempts in %s: %s", to.name, next.Tries, next.Total.Round(time.Second), fault.Message)
 	}
-	message, err := r.message(ctx, fault.Message)
+	message, err := r.Message(ctx, fault.Message)
 	done.Outage, done.Event = &next, jsonv.Encode(record.ModelWaiting{Call: cmd.Call, Model: to.name, Error: message, Next: next.Model, Wait: wait.Round(time.Millisecond)})
 	return reply, err
 }

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
@@ -32,29 +33,40 @@ const (
 // workflow code, as a terminated one does, and closes the MCP connections
 // of runs that have ended. It returns when ctx ends.
 func (a *Activities) Reconcile(ctx context.Context, c client.Client) {
+	k := reconciler{a.runs.Config, a.runs, a.chain, c}
 	var wg sync.WaitGroup
 	since := time.Unix(0, 0)
 	wg.Go(func() {
-		a.repeat(ctx, 0, watchEvery, func() error {
+		k.repeat(ctx, 0, watchEvery, func() error {
 			now := time.Now()
-			err := a.watch(ctx, c, since)
+			err := k.watch(ctx, since)
 			if err == nil {
 				since = now.Add(-watchLag)
 			}
 			return err
 		})
 	})
-	wg.Go(func() { a.repeat(ctx, firstSweep, sweepEvery, func() error { return a.sweep(ctx, c) }) })
-	wg.Go(func() { a.repeat(ctx, releaseEvery, releaseEvery, func() error { return a.releaseSealed(ctx) }) })
+	wg.Go(func() { k.repeat(ctx, firstSweep, sweepEvery, func() error { return k.sweep(ctx) }) })
+	wg.Go(func() {
+		k.repeat(ctx, releaseEvery, releaseEvery, func() error { return a.servers.releaseSealed(ctx) })
+	})
 	wg.Wait()
 }
 
-func (a *Activities) repeat(ctx context.Context, first, every time.Duration, work func() error) {
+// reconciler ends the runs that Temporal has lost.
+type reconciler struct {
+	*Config
+	runs     *opener
+	chain    *chain
+	temporal client.Client
+}
+
+func (k reconciler) repeat(ctx context.Context, first, every time.Duration, work func() error) {
 	failing := false
 	for wait := first; sleep(ctx, wait); wait = every {
 		err := work()
 		if err != nil && !failing && ctx.Err() == nil {
-			a.config.Logger.Warn("cannot reconcile open runs with Temporal yet", "error", scrub(err.Error()))
+			k.Logger.Warn("cannot reconcile open runs with Temporal yet", "error", mask.Scrub(err.Error()))
 		}
 		failing = err != nil
 	}
@@ -69,18 +81,18 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-func (a *Activities) watch(ctx context.Context, c client.Client, since time.Time) error {
+func (k reconciler) watch(ctx context.Context, since time.Time) error {
 	list := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
 		"WorkflowType = '%s' AND ExecutionStatus IN ('Terminated', 'TimedOut') AND CloseTime > '%s'", wire.RunWorkflow, since.UTC().Format(time.RFC3339))}
 	for {
-		page, err := c.ListWorkflow(ctx, list)
+		page, err := k.temporal.ListWorkflow(ctx, list)
 		if err != nil {
 			return err
 		}
 		for _, e := range page.GetExecutions() {
-			row, err := a.store().Run(ctx, e.GetExecution().GetWorkflowId())
+			row, err := k.Store.Run(ctx, e.GetExecution().GetWorkflowId())
 			if err == nil {
-				err = a.reconcile(ctx, c, row)
+				err = k.reconcile(ctx, row)
 			}
 			if err != nil && !errors.Is(err, ledger.ErrNotFound) {
 				return err
@@ -92,15 +104,15 @@ func (a *Activities) watch(ctx context.Context, c client.Client, since time.Time
 	}
 }
 
-func (a *Activities) sweep(ctx context.Context, c client.Client) error {
+func (k reconciler) sweep(ctx context.Context) error {
 	var first error
 	for filter := (ledger.RunFilter{Open: true, Limit: 200}); ; {
-		rows, err := a.store().Runs(ctx, filter)
+		rows, err := k.Store.Runs(ctx, filter)
 		if err != nil || len(rows) == 0 {
 			return errors.Join(first, err)
 		}
 		for _, row := range rows {
-			if err := a.reconcile(ctx, c, row); first == nil {
+			if err := k.reconcile(ctx, row); first == nil {
 				first = err
 			}
 			if filter.After = row.ID; !sleep(ctx, sweepPace) {
@@ -112,23 +124,23 @@ func (a *Activities) sweep(ctx context.Context, c client.Client) error {
 
 // reconcile seals one run if its execution is dead. A run of another Temporal
 // server is left alone, since this one knowing nothing of it proves nothing.
-func (a *Activities) reconcile(ctx context.Context, c client.Client, row ledger.Run) error {
-	execution, ours := strings.CutPrefix(row.Owner, a.owner(""))
+func (k reconciler) reconcile(ctx context.Context, row ledger.Run) error {
+	execution, ours := strings.CutPrefix(row.Owner, wire.Owner(k.Namespace, ""))
 	if row.Sealed || !ours {
 		return nil
 	}
-	fate, err := fateOf(ctx, c, row.ID, execution, "")
+	fate, err := fateOf(ctx, k.temporal, row.ID, execution, "")
 	if err != nil || fate == "" {
 		return err
 	}
-	r, err := a.hold(row)
+	r, err := k.runs.hold(row)
 	if err != nil {
 		return err
 	}
 	s := wire.Sealing{Status: record.Failed, Time: time.Now(), Error: "the run's Temporal workflow " + fate +
 		"; a call that the chain shows with no result may have taken effect"}
 	if row.Next > 0 {
-		entries, err := a.store().Entries(ctx, row.ID, ledger.EntryFilter{From: row.Next - 1, Limit: 1})
+		entries, err := k.Store.Entries(ctx, row.ID, ledger.EntryFilter{From: row.Next - 1, Limit: 1})
 		if err != nil || len(entries) == 0 {
 			return err
 		}
@@ -137,7 +149,7 @@ func (a *Activities) reconcile(ctx context.Context, c client.Client, row ledger.
 			s.Time = last.At()
 		}
 	}
-	_, err = r.close(ctx, s)
+	_, err = k.chain.close(ctx, r, s)
 	if errors.Is(err, ledger.ErrFork) || errors.Is(err, ledger.ErrSealed) || errors.Is(err, ledger.ErrNotOwner) {
 		return nil // the run moved meanwhile, and the next look sees where to
 	}

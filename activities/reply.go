@@ -17,17 +17,20 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
+// listener takes in what a model says.
+type listener struct{ *run }
+
 // hear masks a model's reply into e. With hide, its answer is bound for a noLog channel.
-func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hide bool, e *record.ModelReplied) (err error) {
+func (r listener) hear(ctx context.Context, talk conversation, reply model.Reply, hide bool, e *record.ModelReplied) (err error) {
 	hide = hide || talk.tainted
-	if e.Model, err = r.message(ctx, cmp.Or(reply.Model, e.Model)); err != nil {
+	if e.Model, err = r.Message(ctx, cmp.Or(reply.Model, e.Model)); err != nil {
 		return err
 	}
 	if len(reply.Calls) > record.MaxCalls {
-		return limitf("the model's reply holds %d tool calls, and the limit is %d; none was made", len(reply.Calls), record.MaxCalls)
+		return record.Limitf("the model's reply holds %d tool calls, and the limit is %d; none was made", len(reply.Calls), record.MaxCalls)
 	}
 	for _, c := range reply.Calls {
-		r.boundary.Learn([]byte(c.Args)) // the text may repeat what only an argument's name gives away
+		r.Learn([]byte(c.Args)) // the text may repeat what only an argument's name gives away
 	}
 	if len(reply.Calls) == 0 {
 		reply.Text = thought.ReplaceAllString(reply.Text, "")
@@ -52,7 +55,7 @@ func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hi
 		return err
 	}
 	if len(reply.State) > 0 && (len(reply.Calls) > 0 || e.Misfit != "" || e.Lapse != "") {
-		if e.State, err = r.boundary.Wrap(ctx, placeholder.Provider, reply.State); err != nil {
+		if e.State, err = r.Wrap(ctx, placeholder.Provider, reply.State); err != nil {
 			return err
 		}
 	}
@@ -62,7 +65,7 @@ func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hi
 	}
 	for _, c := range reply.Calls {
 		// Some providers repeat an ID every turn, and some accept only IDs of their own form.
-		for n := len(used); !plainName.MatchString(c.ID) || used[c.ID] || scrub(c.ID) != c.ID; n++ {
+		for n := len(used); !plainName.MatchString(c.ID) || used[c.ID] || mask.Scrub(c.ID) != c.ID; n++ {
 			c.ID = fmt.Sprintf("call%05d", n)
 		}
 		used[c.ID] = true
@@ -73,29 +76,27 @@ func (r *run) hear(ctx context.Context, talk conversation, reply model.Reply, hi
 		e.Calls = append(e.Calls, requested)
 	}
 	if size := len(jsonv.Encode(e)); size > record.MaxRecord {
-		return limitf("the model's reply takes %d KiB in its record, and the limit is %d KiB", size>>10, record.MaxRecord>>10)
+		return record.Limitf("the model's reply takes %d KiB in its record, and the limit is %d KiB", size>>10, record.MaxRecord>>10)
 	}
 	return nil
 }
 
 var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
-// modelValue masks a value that a model wrote. unknown lists the placeholders that it made up.
-func (r *run) modelValue(ctx context.Context, value json.RawMessage, hide bool) (masked json.RawMessage, unknown []string, err error) {
+// value masks arguments, or one of them. Their secrets are not cited, since a tool call says that it is a model's.
+func (r listener) value(ctx context.Context, field string, value json.RawMessage, hide bool, invented *[]string) (json.RawMessage, error) {
+	from := mask.Source{Field: field, Model: true, Invented: invented}
 	if hide {
-		return r.boundary.Hide(ctx, placeholder.NoLog, "", value, mask.Model)
+		from.Hide = placeholder.NoLog
 	}
-	return r.boundary.MaskModel(ctx, value)
+	return mask.In(ctx, r.Boundary, value, from)
 }
 
-func (r *run) modelText(ctx context.Context, text string, hide bool) (string, error) {
+func (r listener) modelText(ctx context.Context, text string, hide bool) (string, error) {
 	if text == "" {
 		return "", nil
 	}
-	masked, _, err := r.modelValue(ctx, jsonv.Encode(text), hide)
-	if err == nil {
-		masked, err = r.boundary.Cite(ctx, masked)
-	}
+	masked, _, err := r.Written(ctx, jsonv.Encode(text), hide)
 	return jsonv.Text(masked), err
 }
 
@@ -104,26 +105,26 @@ func madeUp(unknown []string) string {
 }
 
 // requested masks one tool call. What is wrong with it is told to the model, not to people.
-func (r *run) requested(ctx context.Context, talk conversation, c model.Call) (q record.Requested, err error) {
+func (r listener) requested(ctx context.Context, talk conversation, c model.Call) (q record.Requested, err error) {
 	q = record.Requested{ID: c.ID, Name: c.Name}
 	i := slices.IndexFunc(talk.Tools, func(t model.Tool) bool { return t.Name == c.Name })
 	var input json.RawMessage
 	if i >= 0 {
 		input = talk.Tools[i].Input
-	} else if talk.tainted || !plainName.MatchString(c.Name) || scrub(c.Name) != c.Name {
+	} else if talk.tainted || !plainName.MatchString(c.Name) || mask.Scrub(c.Name) != c.Name {
 		q.Name = "_unknown_"
 	}
 	var unknown []string
 	args, err := jsonv.Canonical([]byte(cmp.Or(strings.TrimSpace(c.Args), "{}")))
 	if err != nil || jsonv.Type(args) != "object" {
 		q.Invalid = "the arguments are not a JSON object"
-	} else if q.Args, unknown, err = r.modelArgs(ctx, args, input, talk.tainted); errors.Is(err, mask.ErrValue) {
+	} else if q.Args, err = r.modelArgs(ctx, args, input, talk.tainted, &unknown); errors.Is(err, mask.ErrValue) {
 		q.Invalid = "the arguments: " + err.Error()
 	} else if err != nil {
 		return q, err
 	}
 	if q.Invalid != "" {
-		q.Args, _, err = r.modelValue(ctx, jsonv.Encode(c.Args), talk.tainted)
+		q.Args, err = r.value(ctx, "", jsonv.Encode(c.Args), talk.tainted, nil)
 	} else if len(unknown) > 0 {
 		q.Invalid = madeUp(unknown)
 	}
@@ -132,24 +133,21 @@ func (r *run) requested(ctx context.Context, talk conversation, c model.Call) (q
 
 // modelArgs masks arguments. Those that are noLog keep their keys, if the tool's
 // schema names them all, so that an approver sees the shape of the call.
-func (r *run) modelArgs(ctx context.Context, args, input json.RawMessage, hide bool) (_ json.RawMessage, unknown []string, err error) {
+func (r listener) modelArgs(ctx context.Context, args, input json.RawMessage, hide bool, invented *[]string) (_ json.RawMessage, err error) {
 	var fields record.Values
 	var declared struct{ Properties record.Values }
 	if !hide || json.Unmarshal(args, &fields) != nil || len(fields) > 0 && json.Unmarshal(input, &declared) != nil {
-		return r.modelValue(ctx, args, hide)
+		return r.value(ctx, "", args, hide, invented)
 	}
 	for key := range fields {
 		if declared.Properties[key] == nil {
-			return r.modelValue(ctx, args, true)
+			return r.value(ctx, "", args, true, invented)
 		}
 	}
 	for key, value := range fields {
-		var more []string
-		if fields[key], more, err = r.boundary.Hide(ctx, placeholder.NoLog, key, value, mask.Model); err != nil {
-			return nil, nil, err
+		if fields[key], err = r.value(ctx, key, value, true, invented); err != nil {
+			return nil, err
 		}
-		unknown = append(unknown, more...)
 	}
-	slices.Sort(unknown)
-	return jsonv.Encode(fields), unknown, nil
+	return jsonv.Encode(fields), nil
 }

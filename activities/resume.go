@@ -16,24 +16,24 @@ import (
 // resume hands a run to the execution that continues it. Anyone can start a workflow
 // with state of their own, so the state must be what the chain's last record commits
 // to, and Temporal must name the run's owner as the execution before.
-func (a *Activities) resume(ctx context.Context, in wire.Resuming) (wire.Resumed, error) {
+func (c *chain) resume(ctx context.Context, in wire.Resuming) (wire.Resumed, error) {
 	execution := activity.GetInfo(ctx).WorkflowExecution
 	forged := fmt.Errorf("%w: its state does not come from the run's last checkpoint", wire.ErrForeign)
 	if in.From == "" || in.Head.Next < 1 {
 		return wire.Resumed{}, forged
 	}
-	if _, err := a.store().Run(ctx, execution.ID); errors.Is(err, ledger.ErrNotFound) {
+	if _, err := c.Store.Run(ctx, execution.ID); errors.Is(err, ledger.ErrNotFound) {
 		return wire.Resumed{}, errWrongLedger
 	}
-	entries, err := a.store().Entries(ctx, execution.ID, ledger.EntryFilter{From: in.Head.Next - 1, Limit: 2})
+	entries, err := c.Store.Entries(ctx, execution.ID, ledger.EntryFilter{From: in.Head.Next - 1, Limit: 2})
 	if err != nil {
 		return wire.Resumed{}, err
 	}
-	var checkpoint record.Checkpoint
-	if len(entries) != 1 || entries[0].Record.Kind != record.KindCheckpoint || entries[0].Record.Hash() != in.Head.Hash ||
-		json.Unmarshal([]byte(entries[0].Content.Data), &checkpoint) != nil || checkpoint.State != in.State {
+	var handover record.Handover
+	if len(entries) != 1 || record.Kind(entries[0].Record.Kind) != record.KindHandover || entries[0].Record.Hash() != in.Head.Hash ||
+		json.Unmarshal([]byte(entries[0].Content.Data), &handover) != nil || handover.State != in.State {
 		return wire.Resumed{}, forged
 	}
-	err = a.store().Handover(ctx, execution.ID, a.owner(in.From), a.owner(execution.RunID))
-	return wire.Resumed{Execution: execution.RunID, Notify: a.config.Home.NotifyURL != ""}, err
+	err = c.Store.Handover(ctx, execution.ID, wire.Owner(c.Namespace, in.From), wire.Owner(c.Namespace, execution.RunID))
+	return wire.Resumed{Execution: execution.RunID, Notify: c.NotifyURL != ""}, err
 }

@@ -2,22 +2,21 @@ package activities
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/redact"
 )
 
 // rewrite passes what a call adds to a conversation through the rewriting service.
 // It returns what the model is to see instead, or nil if that is no different.
-func (r *run) rewrite(ctx context.Context, said record.Said) (_ *record.Said, err error) {
-	if r.config.Rewriter == nil {
+func (m *models) rewrite(ctx context.Context, r *run, said record.Said) (_ *record.Said, err error) {
+	if m.Rewriter == nil {
 		return nil, nil
 	}
-	if said, _, err = r.withFiles(ctx, said); err != nil {
+	if said, _, err = m.prompter(r).withFiles(ctx, said); err != nil {
 		return nil, err
 	}
 	said.Tools = slices.Clone(said.Tools)
@@ -33,29 +32,25 @@ func (r *run) rewrite(ctx context.Context, said record.Said) (_ *record.Said, er
 	}
 	texts := make([]string, len(places))
 	for i, masked := range places {
-		if texts[i], _, err = r.boundary.ForModel(ctx, *masked, false); err != nil {
+		if texts[i], err = mask.Out(ctx, r.Boundary, *masked, mask.Model); err != nil {
 			return nil, err
 		}
 	}
-	rewritten, err := r.config.Rewriter.Rewrite(ctx, slices.Clone(texts))
+	rewritten, err := m.Rewriter.Rewrite(ctx, slices.Clone(texts))
 	if err == nil && len(rewritten) != len(texts) {
 		err = fmt.Errorf("it gave %d texts for %d", len(rewritten), len(texts))
 	}
-	if err != nil && r.failsOpen() && ctx.Err() == nil && !errors.Is(err, redact.ErrBlocked) {
-		r.unfiltered = true
-		return nil, nil
-	}
 	if err != nil || slices.Equal(rewritten, texts) {
-		return nil, serviceError(err)
+		return nil, r.Tolerate(ctx, serviceError(err))
 	}
 	for i, place := range places {
 		// The service's answer is outside text too, so it is scanned before it is recorded.
 		if rewritten[i] != texts[i] {
-			if *place, _, err = r.boundary.ForModel(ctx, rewritten[i], false); err != nil {
+			if *place, err = mask.Out(ctx, r.Boundary, rewritten[i], mask.Model); err != nil {
 				return nil, err
 			}
 		}
-		spilled, err := r.boundary.Spill(ctx, jsonv.Encode(*place))
+		spilled, err := r.Spill(ctx, jsonv.Encode(*place))
 		if err != nil {
 			return nil, err
 		}

@@ -7,138 +7,137 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"go.temporal.io/sdk/activity"
 
-	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/edge/witness"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
+	"github.com/paraph-go/paraph/redact"
 )
 
 // run is one activity's hold on the run that it serves.
 type run struct {
-	*Activities
 	row   ledger.Run
-	scope wire.Scope
 	vault *mask.Vault
 
+	// The rest is set for an activity that masks or restores.
+	witness.Witness
+	scope   wire.Scope
+	masking mask.Config
 	// served is the graph as it is today, unless unserved says why not.
 	served   *catalog.Graph
 	unserved error
-
-	masking  mask.Config
-	boundary *mask.Boundary
-	// unfiltered is set when text went on without a service's answer, other than through boundary.
-	unfiltered bool
 }
 
-// owner names an execution as the ledger knows it. Temporal supplies both parts.
-func (a *Activities) owner(execution string) string { return a.namespace + "/" + execution }
+// nonce goes into the digest of each request, so nobody can work one out ahead of time.
+func (r *run) nonce() string { return r.vault.Derive("nonce", nil)[:32] }
 
-func (a *Activities) store() ledger.Store { return a.config.Home.Store }
+// key is a call's idempotency key.
+func (r *run) key(call int) string {
+	return r.vault.Derive("idempotency", []byte(strconv.Itoa(call)))[:32]
+}
+
+// opener gives an execution its run, and no other's.
+type opener struct {
+	*Config
+	owned    *lru.Cache[string, ledger.Run]
+	scanners *lru.Cache[string, *redact.Scanner]
+	memories *lru.Cache[string, *mask.Memory]
+}
+
+func newOpener(c *Config) *opener {
+	return &opener{c, cache[ledger.Run](128), cache[*redact.Scanner](64), cache[*mask.Memory](256)}
+}
 
 // errWrongLedger is not final: other workers of the task queue may have the right ledger.
 var errWrongLedger = errors.New("this worker's ledger does not have the run; every worker of a task queue needs the same PARAPH_LEDGER")
 
 // own opens the run of the calling execution, and refuses any execution but its owner.
-func (a *Activities) own(ctx context.Context) (*run, error) {
-	row, err := a.ownedRow(ctx)
+func (o *opener) own(ctx context.Context) (*run, error) {
+	row, err := o.ownedRow(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return a.hold(row)
+	return o.hold(row)
 }
 
 // ownOnce is own for a step that has no effect and writes no record. It asks the ledger
 // once for each execution, so its row is good only for the run's ID and key.
-func (a *Activities) ownOnce(ctx context.Context) (*run, error) {
+func (o *opener) ownOnce(ctx context.Context) (*run, error) {
 	execution := activity.GetInfo(ctx).WorkflowExecution
-	row, err := cached(a.owned, []byte(execution.RunID+execution.ID), func() (ledger.Run, error) { return a.ownedRow(ctx) })
+	row, err := cached(o.owned, []byte(execution.RunID+execution.ID), func() (ledger.Run, error) { return o.ownedRow(ctx) })
 	if err != nil {
 		return nil, err
 	}
-	return a.hold(row)
+	return o.hold(row)
 }
 
-func (a *Activities) ownedRow(ctx context.Context) (ledger.Run, error) {
+func (o *opener) ownedRow(ctx context.Context) (ledger.Run, error) {
 	execution := activity.GetInfo(ctx).WorkflowExecution
-	row, err := a.store().Run(ctx, execution.ID)
+	row, err := o.Store.Run(ctx, execution.ID)
 	switch {
 	case errors.Is(err, ledger.ErrNotFound):
 		err = errWrongLedger
-	case err == nil && row.Owner != a.owner(execution.RunID):
+	case err == nil && row.Owner != wire.Owner(o.Namespace, execution.RunID):
 		err = fmt.Errorf("%w: a run cannot be reset or started again; start a new run", wire.ErrForeign)
 	}
 	return row, err
 }
 
-func (a *Activities) hold(row ledger.Run) (*run, error) {
-	store := a.store()
-	if a.config.Masked != nil {
-		store = countingStore{store, a.config.Masked}
+func (o *opener) hold(row ledger.Run) (*run, error) {
+	var store mask.Store = o.Store
+	if o.Masked != nil {
+		store = countingStore{store, o.Masked}
 	}
-	v, err := a.config.Home.Keys.Vault(store, row)
-	return &run{Activities: a, row: row, vault: v}, err
+	v, err := o.Keys.Vault(store, row)
+	return &run{row: row, vault: v}, err
 }
 
-// An opener is own or ownOnce.
-type opener func(context.Context) (*run, error)
-
-// open is own for an activity that masks or restores.
-func open(ctx context.Context, own opener, scope wire.Scope) (*run, error) {
-	r, err := own(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return r, r.enter(ctx, scope)
-}
-
-func (r *run) enter(ctx context.Context, scope wire.Scope) error {
+// enter readies a run for masking, under the stricter of its own protection and this process's.
+func (o *opener) enter(ctx context.Context, r *run, scope wire.Scope) error {
 	r.scope = scope
-	scanner, err := r.scanner(ctx)
+	scanner, err := o.scanner(ctx, r)
 	if err != nil {
 		return err
 	}
-	memory, _ := cached(r.memories, []byte(r.row.ID), func() (*mask.Memory, error) { return new(mask.Memory), nil })
-	r.masking = mask.Config{Scanner: scanner, FailOpen: r.failsOpen(), NoLog: scope.NoLog, Memory: memory}
-	if r.config.Analyzer != nil || scope.Analyzer {
-		r.masking.Analyzer = analyzer{r.config.Analyzer}
+	memory, _ := cached(o.memories, []byte(r.row.ID), func() (*mask.Memory, error) { return new(mask.Memory), nil })
+	r.masking = mask.Config{Scanner: scanner, FailOpen: o.FailOpen && !scope.FailClosed, NoLog: scope.NoLog, Memory: memory}
+	if o.Analyzer != nil || scope.Analyzer {
+		r.masking.Analyzer = analyzer{o.Analyzer}
 	}
-	if r.served, err = r.config.Catalog.Graph(scope.Source); err != nil {
+	if r.served, err = o.Catalog.Graph(scope.Source); err != nil {
 		// The cause is quoted and not wrapped, so that it stays one to retry.
 		r.unserved = fmt.Errorf("the run's graph is needed to go on: %s", err.Error())
 	}
-	r.unserved = cmp.Or(r.lacks(), r.unserved)
+	r.unserved = cmp.Or(o.lacks(scope.Protection), r.unserved)
 	// A tool can return any of the worker's credentials, not only its own graph's.
-	r.masking.Credentials = slices.Concat(r.credentials, r.config.Catalog.Credentials())
-	r.boundary = mask.New(r.vault, r.masking)
+	r.masking.Credentials = slices.Concat(o.Credentials, o.Catalog.Credentials())
+	r.Boundary = mask.New(r.vault, r.masking)
 	return nil
 }
 
-// today returns the graph that holds a node, as the worker serves it now.
-func (r *run) today(ctx context.Context, node string) (*graph.Definition, error) {
-	if err := r.heldAt(ctx, node); err != nil {
-		return nil, err
+// take opens the run of a job with own or ownOnce, and decodes its command, which it also returns as recorded.
+func take[C any](ctx context.Context, o *opener, own func(context.Context) (*run, error), job wire.Job) (r *run, command C, raw json.RawMessage, err error) {
+	if r, err = own(ctx); err == nil {
+		err = o.enter(ctx, r, job.Scope)
 	}
-	def := r.served.GraphAt(node)
-	if def == nil {
-		return nil, failf("the graph no longer has the inner graph that this node is in")
-	}
-	return def, nil
-}
-
-func (r *run) failedOpen() bool { return r.unfiltered || r.boundary.FailedOpen() }
-
-// nonce goes into the digest of each request, so nobody can work one out ahead of time.
-func (r *run) nonce() string { return r.vault.Derive("nonce", nil)[:32] }
-
-// take opens the run of a job and decodes its command, which it also returns as recorded.
-func take[C any](ctx context.Context, own opener, job wire.Job) (r *run, command C, raw json.RawMessage, err error) {
-	if r, err = open(ctx, own, job.Scope); err == nil {
-		raw, err = r.command(ctx, job)
+	switch n := len(job.Batch.Records); {
+	case err != nil:
+	case job.Seq > 0:
+		var stored record.Record
+		stored, err = o.recordAt(ctx, r.row.ID, job.Seq)
+		raw = stored.Data
+	case job.Command == nil && n > 0:
+		raw = job.Batch.Records[n-1].Data
+	default:
+		raw = job.Command
 	}
 	if err == nil {
 		err = json.Unmarshal(raw, &command)
@@ -146,26 +145,17 @@ func take[C any](ctx context.Context, own opener, job wire.Job) (r *run, command
 	return r, command, raw, err
 }
 
-func (r *run) command(ctx context.Context, job wire.Job) (json.RawMessage, error) {
-	if job.Seq > 0 {
-		entries, err := r.store().Entries(ctx, r.row.ID, ledger.EntryFilter{From: job.Seq, Limit: 1})
-		if err != nil {
-			return nil, err
-		}
-		if len(entries) == 0 {
-			return nil, fmt.Errorf("the ledger lacks record %d of the run", job.Seq)
-		}
-		return json.RawMessage(entries[0].Content.Data), nil
+func (c *Config) recordAt(ctx context.Context, run string, seq int64) (record.Record, error) {
+	entries, err := c.Store.Entries(ctx, run, ledger.EntryFilter{From: seq, Limit: 1})
+	if err != nil || len(entries) == 0 {
+		return record.Record{}, cmp.Or(err, fmt.Errorf("the ledger lacks record %d of the run", seq))
 	}
-	if n := len(job.Batch.Records); job.Command == nil && n > 0 {
-		return job.Batch.Records[n-1].Data, nil
-	}
-	return job.Command, nil
+	return record.Of(entries[0].Record, entries[0].Content), nil
 }
 
 // countingStore reports the secrets and personal data that go into vaults.
 type countingStore struct {
-	ledger.Store
+	mask.Store
 	masked func(kind string, n int)
 }
 

@@ -64,13 +64,13 @@ func withoutBrackets(text string) string {
 }
 
 // structured sets e.Value if an answer fits its schema, and e.Misfit if not.
-func (r *run) structured(ctx context.Context, talk conversation, text string, hide bool, e *record.ModelReplied) error {
+func (r listener) structured(ctx context.Context, talk conversation, text string, hide bool, e *record.ModelReplied) error {
 	value, ok := findJSON(text)
 	if !ok {
 		e.Misfit = "it is not one JSON value"
 		return nil
 	}
-	masked, unknown, err := r.modelValue(ctx, value, hide)
+	masked, unknown, err := r.Written(ctx, value, hide)
 	switch {
 	case errors.Is(err, mask.ErrValue):
 		e.Misfit = err.Error()
@@ -81,24 +81,21 @@ func (r *run) structured(ctx context.Context, talk conversation, text string, hi
 		e.Misfit = madeUp(unknown)
 		return nil
 	}
-	source, err := r.boundary.Restore(ctx, talk.schema, everything)
+	source, err := mask.Out(ctx, r.Boundary, talk.schema, mask.Worker)
 	if err == nil {
-		value, err = r.boundary.Restore(ctx, masked, everything)
+		value, err = mask.Out(ctx, r.Boundary, masked, mask.Worker)
 	}
 	if err != nil {
 		return err
 	}
 	switch misfit := schema.Check(source, value); {
 	case misfit == nil:
-		e.Value, err = r.boundary.Cite(ctx, masked)
+		e.Value = masked
 	case hide:
 		// The message names the answer's keys.
-		if masked, err = r.hide(ctx, "", jsonv.Encode(misfit.Error())); err == nil {
-			masked, err = r.boundary.Cite(ctx, masked)
-		}
-		e.Misfit = jsonv.Text(masked)
+		e.Misfit, err = mask.In(ctx, r.Boundary, misfit.Error(), mask.Source{Hide: placeholder.NoLog, Cited: true})
 	default:
-		e.Misfit, err = r.message(ctx, misfit.Error())
+		e.Misfit, err = r.Message(ctx, misfit.Error())
 	}
 	return err
 }

@@ -4,57 +4,87 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strconv"
+	"fmt"
 	"time"
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
-// tool checks a call and its grant against today's policy, claims it, and makes it.
-func (a *Activities) tool(ctx context.Context, job wire.Job) (wire.Done, error) {
-	r, cmd, _, err := take[record.ToolCall](ctx, a.own, job)
+// tools is the one path from a tool call to its effect.
+type tools struct {
+	*Config
+	runs    *opener
+	claims  *claims
+	planner *planner
+	servers *servers
+	courier *courier
+}
+
+// check tells the Machine whether a call can be made, and who must allow it.
+func (t *tools) check(ctx context.Context, job wire.Job) (wire.Done, error) {
+	r, cmd, _, err := take[record.ToolCall](ctx, t.runs, t.runs.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
-	e, err := r.toolEffect(ctx, cmd, job)
+	p, err := plan{}, errAbandoned
+	if !job.Abandon {
+		p, err = t.planner.plan(ctx, r, cmd)
+	}
+	if err == nil && p.Refused == "" {
+		err = r.locator().bind(ctx, &p)
+	}
+	checked := record.ToolChecked{Verdict: p.Verdict}
+	checked.Answer, err = r.Answer(ctx, cmd.Call, err)
+	return wire.Done{Event: jsonv.Encode(checked)}, err
+}
+
+// call checks a call and its grant against today's policy, claims it, and makes it.
+func (t *tools) call(ctx context.Context, job wire.Job) (wire.Done, error) {
+	r, cmd, _, err := take[record.ToolCall](ctx, t.runs, t.runs.own, job)
 	if err != nil {
 		return wire.Done{}, err
 	}
-	o, done, err := r.once(ctx, job.Batch, e)
+	e, err := t.toolEffect(ctx, r, cmd, job)
+	if err != nil {
+		return wire.Done{}, err
+	}
+	o, done, err := t.claims.once(ctx, r, job.Batch, e)
 	if err != nil {
 		return done, err
 	}
-	done.Event, err = r.report(ctx, cmd.Call, o, func(ctx context.Context) (json.RawMessage, error) {
+	done.Event, err = o.report(ctx, r, cmd.Call, func(ctx context.Context) (json.RawMessage, error) {
 		if e.held != nil {
 			// An earlier attempt made the call. The result is searched for what that one sent.
-			if _, err := r.boundary.Restore(ctx, cmd.Args, everything); err != nil {
+			if _, err := mask.Out(ctx, r.Boundary, cmd.Args, mask.Worker); err != nil {
 				return nil, err
 			}
 		}
-		return r.maskResult(ctx, o.Value, cmd.Hide, cmd.Text && o.Status == "")
+		return r.Result(ctx, o.Value, cmd.Hide, cmd.Text && o.Status == "")
 	})
 	return done, err
 }
 
-func (r *run) toolEffect(ctx context.Context, cmd record.ToolCall, job wire.Job) (effect, error) {
+func (t *tools) toolEffect(ctx context.Context, r *run, cmd record.ToolCall, job wire.Job) (effect, error) {
 	e := effect{call: cmd.Call}
 	p, err := plan{}, errAbandoned
 	allowed := false
 	if !job.Abandon {
-		p, err = r.plan(ctx, cmd)
+		p, err = t.planner.plan(ctx, r, cmd)
 	}
 	// A free call that is made only once needs no destination.
 	if err == nil && p.Refused == "" && (cmd.Grant != nil || p.Rule != nil || p.policy.Idempotent) {
-		err = r.bind(ctx, &p)
+		err = r.locator().bind(ctx, &p)
 	}
 	if err == nil {
-		allowed, err = r.allowed(ctx, cmd, p)
+		allowed, err = t.planner.allowed(ctx, r, cmd, p)
 	}
 	if err == nil && allowed {
-		err = r.connect(ctx, cmd, p)
+		err = t.servers.connect(ctx, r, cmd, p)
 	}
-	err = r.postpone(ctx, cmd, job.Batch, err)
+	err = t.postpone(ctx, r, cmd, job.Batch, err)
 	if f, failed := errors.AsType[*record.Failure](err); failed {
 		e.held = &outcome{Failure: f.Message}
 		return e, nil
@@ -67,9 +97,11 @@ func (r *run) toolEffect(ctx context.Context, cmd record.ToolCall, job wire.Job)
 	}
 	if e.destination = p.Binding; p.policy.Idempotent {
 		// A claim of the first release names no destination.
-		e.resumable = func(claimed string) bool { return claimed == "" && r.scope.Names == "" || r.leadsTo(p, claimed) }
+		e.resumable = func(claimed string) bool {
+			return claimed == "" && r.scope.Names == "" || r.locator().leadsTo(p, claimed)
+		}
 	}
-	e.make = func(ctx context.Context, resumed bool) outcome { return r.deliver(ctx, cmd, p, resumed) }
+	e.make = func(ctx context.Context, resumed bool) outcome { return t.courier.deliver(ctx, r, cmd, p, resumed) }
 	return e, nil
 }
 
@@ -81,7 +113,25 @@ func tighter(a, b time.Duration) time.Duration {
 	return min(a, b)
 }
 
-// key is a call's idempotency key.
-func (r *run) key(call int) string {
-	return r.vault.Derive("idempotency", []byte(strconv.Itoa(call)))[:32]
+// postpone keeps an approval from being spent on a call that could not be sent. It turns
+// such a failure into an error that Temporal shows and retries, and returns any other as it is.
+func (t *tools) postpone(ctx context.Context, r *run, cmd record.ToolCall, b wire.Batch, cause error) error {
+	if _, ok := errors.AsType[unreachable](cause); !ok || cmd.Grant == nil {
+		return cause
+	}
+	// A call that an earlier attempt claimed has its outcome, and needs no server.
+	if _, claimed, err := t.Store.Claimed(ctx, r.row.ID, cmd.Call); err != nil {
+		return err
+	} else if claimed {
+		return cause
+	}
+	// The decision rides with the call, and must not wait with it.
+	if _, err := t.claims.chain.write(ctx, r, b); err != nil {
+		return err
+	}
+	message, err := r.Quote(ctx, cause.Error())
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("the approved call of %s is waiting, and will be made once its server is back; mend the server or cancel the run: %s", cmd.Tool, message)
 }

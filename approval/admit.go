@@ -96,16 +96,14 @@ func (r Request) Overdue(now time.Time) bool {
 // fits checks that d is an answer to this kind of question.
 func (r *Request) fits(d Decision) error {
 	var problem string
-	switch {
+	switch t := r.Kind.Terms(); {
 	case fold(d.By) == "":
 		problem = "it must say who decides"
-	case r.Kind == KindOutcome && d.Answer != Happened && d.Answer != NotHappened:
-		problem = `this request asks whether a call took effect; answer "happened" or "not-happened"`
-	case r.Kind != KindOutcome && d.Answer != Approve && d.Answer != Reject:
-		problem = `this request asks for permission; answer "approve" or "reject"`
-	case len(d.Args) > 0 && (r.Kind != KindTool || d.Answer != Approve):
+	case !t.Takes(d.Answer):
+		problem = fmt.Sprintf("this request asks %s; answer %q or %q", t.Asks, t.Yes, t.No)
+	case len(d.Args) > 0 && (!t.Args || d.Answer != t.Yes):
 		problem = "only the approval of a tool call can carry arguments"
-	case len(d.Result) > 0 && d.Answer != Happened:
+	case len(d.Result) > 0 && (!t.Result || d.Answer != t.Yes):
 		problem = `only "happened" can carry a result`
 	default:
 		return nil

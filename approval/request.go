@@ -11,16 +11,6 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
-// Kind says what a request asks for.
-type Kind string
-
-// The kinds of request.
-const (
-	KindTool    Kind = "tool"    // may this call be made?
-	KindGate    Kind = "gate"    // may the run go on?
-	KindOutcome Kind = "outcome" // did this interrupted call take effect?
-)
-
 // Request is one question put to people.
 type Request struct {
 	ID          string          `json:"id"`

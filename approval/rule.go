@@ -86,9 +86,8 @@ func (r Request) Heeds(v Vote) bool {
 
 // Tighten applies a rule without ever loosening the request: a quorum only rises,
 // the deadline only comes closer, and another role is needed as well as the first.
-// An outcome is a question of fact, so one person of each role settles it, and it never expires.
 func (r *Request) Tighten(rule Rule) {
-	if r.Kind == KindOutcome {
+	if r.Kind.Terms().Fact {
 		rule.Quorum, rule.Expires, r.Quorum, r.ExpiresAt = 1, 0, 1, nil
 	}
 	if r.Role == "" {

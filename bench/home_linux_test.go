@@ -5,8 +5,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/paraph-go/paraph/internal/service/client"
 	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
@@ -15,9 +15,9 @@ func crowdedHome(b *testing.B, n int) *e2etest.Home {
 	h, ctx := e2etest.NewHome(b), b.Context()
 	w := h.Worker(b, h.Write(b, "gate.yaml", `{name: gate, start: ask, nodes: {ask: {gate: {subject: "Go on?"}}}}`))
 	opened := must(home.Read(ctx, home.Options{Settings: home.Settings{Home: h.Path}}))
-	c := must(client.New(ctx, client.Options{Temporal: w.Temporal(b), Namespace: w.Namespace, TaskQueue: "paraph", Home: opened}))
+	c := must(runs.New(ctx, runs.Options{Temporal: w.Temporal(b), Namespace: w.Namespace, TaskQueue: "paraph", Home: opened}))
 	check(b, many(n, 16, func() error {
-		id, _, err := c.Start(ctx, client.Start{Graph: "gate", As: "starter"})
+		id, _, err := c.Start(ctx, runs.Start{Graph: "gate", As: "starter"})
 		if err == nil {
 			_, err = c.WaitIdle(ctx, id)
 		}

@@ -16,15 +16,15 @@ import (
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/client"
 	"github.com/paraph-go/paraph/internal/service/engine"
 	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // rig is one embedded server, on disk, with a Paraph worker and a bare one.
 type rig struct {
 	temporal sdkclient.Client
-	client   *client.Client
+	client   *runs.Client
 	catalog  *catalog.Catalog
 	// url is the outside world: a tool at any path, and a model under /v1.
 	url string
@@ -62,7 +62,7 @@ func newRig(b *testing.B, funcs map[string]catalog.Code) *rig {
 	check(b, e.Start(ctx, r.temporal, server.Namespace()))
 	b.Cleanup(e.Close)
 	r.startBare(b)
-	r.client = must(client.New(ctx, client.Options{Temporal: r.temporal, Namespace: server.Namespace(), TaskQueue: "paraph", Home: h}))
+	r.client = must(runs.New(ctx, runs.Options{Temporal: r.temporal, Namespace: server.Namespace(), TaskQueue: "paraph", Home: h}))
 	return r
 }
 
@@ -119,7 +119,7 @@ const (
 
 // run starts a graph and waits until its workflow has completed, so its chain is sealed.
 func (r *rig) run(ctx context.Context, name string) error {
-	id, _, err := r.client.Start(ctx, client.Start{Graph: name, As: "starter"})
+	id, _, err := r.client.Start(ctx, runs.Start{Graph: name, As: "starter"})
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
-	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // pairs measures two things in turn, after one round to warm up, and returns the median of each.
@@ -82,7 +82,7 @@ func BenchmarkApproval(b *testing.B) {
 	ctx := b.Context()
 	name := r.add(b, `{name: gated, tools: {pay: {http: {method: POST, url: "%s/effect"}}}, start: pay, nodes: {pay: {tool: {name: pay}}}}`, r.url)
 	latency, bare := pairs(b, 31, func() float64 {
-		id, _, err := r.client.Start(ctx, client.Start{Graph: name, As: "starter"})
+		id, _, err := r.client.Start(ctx, runs.Start{Graph: name, As: "starter"})
 		check(b, err)
 		decision := approval.Decision{Request: must(r.client.WaitIdle(ctx, id)).Pending[0].ID, Answer: approval.Approve, By: "approver"}
 		sent := time.Now()

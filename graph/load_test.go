@@ -194,3 +194,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}

@@ -26,7 +26,7 @@ func (d *Definition) draw(b *strings.Builder, prefix, indent string) {
 	for i, name := range names {
 		n, id := d.Nodes[name], fmt.Sprintf("%s_%d", prefix, i)
 		ids[name] = id
-		label := mermaidText(name) + "<br>" + mermaidText(n.caption())
+		label := mermaidText(name) + "<br>" + mermaidText(n.Caption())
 		switch {
 		case n.Graph != nil && n.Graph.Definition != nil:
 			line(`subgraph %s["%s: %s"]`, id, mermaidText(name), mermaidText(n.Graph.Definition.Name))
@@ -70,7 +70,8 @@ func (l link) arrow() string {
 	return arrow + `|"` + mermaidText(expr.Bare(l.label)) + `"|`
 }
 
-func (n Node) caption() string {
+// Caption says in a few words what the node does, for a diagram.
+func (n Node) Caption() string {
 	switch {
 	case n.Agent != nil && len(n.Agent.Tools) > 0:
 		return "agent: " + strings.Join(n.Agent.Tools, ", ")
@@ -82,8 +83,10 @@ func (n Node) caption() string {
 		return "func: " + n.Func
 	case n.Each != nil:
 		return "each: " + expr.Bare(n.Each.In)
+	case n.Graph != nil && n.Graph.Definition != nil:
+		return "graph: " + n.Graph.Definition.Name
 	}
-	return nodeType(n)
+	return n.Kind()
 }
 
 // mermaidText writes as an entity every character that Mermaid, HTML or Markdown might read.

@@ -93,3 +93,31 @@ type Subgraph struct {
 	// Output names a channel that gets the inner graph's channels as one object.
 	Output string `json:"output,omitempty"`
 }
+
+// Kind is the key that says what the node does, such as "agent".
+func (n Node) Kind() string {
+	switch {
+	case n.Agent != nil:
+		return "agent"
+	case n.Tool != nil:
+		return "tool"
+	case n.Gate != nil:
+		return "gate"
+	case n.Func != "":
+		return "func"
+	case n.Reject != "":
+		return "reject"
+	case n.Parallel != nil:
+		return "parallel"
+	case n.Each != nil:
+		return "each"
+	case n.Graph != nil:
+		return "graph"
+	}
+	return "set"
+}
+
+// Approval is the gate's rule, in the form that a tool has it.
+func (g Gate) Approval() Approval {
+	return Approval{Role: g.Role, Quorum: g.Quorum, Expires: g.Expires}
+}

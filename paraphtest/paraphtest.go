@@ -21,10 +21,9 @@ import (
 
 	"github.com/paraph-go/paraph"
 	"github.com/paraph-go/paraph/internal/driver/wire"
-	runs "github.com/paraph-go/paraph/internal/service/client"
 	"github.com/paraph-go/paraph/internal/service/engine"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // Case is one run of a graph.
@@ -111,7 +110,7 @@ func run(ctx context.Context, dir string, logger *slog.Logger, app paraph.App, c
 		return nil, err
 	}
 	env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: start.Run, TaskQueue: taskQueue})
-	p := &player{ctx: ctx, env: env, ledger: inspect.Ledger{Home: h}, run: start.Run, key: described.PublicKey, people: people, decisions: c.Decisions}
+	p := &player{ctx: ctx, env: env, ledger: runs.Ledger{Home: h}, run: start.Run, key: described.PublicKey, people: people, decisions: c.Decisions}
 	return p.play(start)
 }
 

@@ -11,12 +11,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
-	runs "github.com/paraph-go/paraph/internal/service/client"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // player plays the people of a run. The test environment calls it back from its
@@ -24,7 +24,7 @@ import (
 type player struct {
 	ctx    context.Context
 	env    *testsuite.TestWorkflowEnvironment
-	ledger inspect.Ledger
+	ledger runs.Ledger
 	run    string
 	// key is the worker's, to which details are sealed.
 	key       []byte
@@ -33,7 +33,7 @@ type player struct {
 
 	// played counts the decisions used. The last has taken effect once settled says so.
 	played  int
-	settled func(inspect.Summary) (bool, error)
+	settled func(runstate.Summary) (bool, error)
 	// left is the run as it waited when the decisions ran out.
 	left *Result
 	err  error
@@ -83,7 +83,7 @@ func (p *player) look() {
 // step acts if the run waits for a person, and says how much time may then be skipped.
 func (p *player) step() (time.Duration, error) {
 	summary, err := p.ledger.Run(p.ctx, p.run)
-	if errors.Is(err, inspect.ErrUnknownRun) {
+	if errors.Is(err, wire.ErrUnknownRun) {
 		return 0, nil
 	}
 	if err != nil || summary.Status != record.Waiting {
@@ -119,11 +119,11 @@ func (p *player) step() (time.Duration, error) {
 	return skip, nil
 }
 
-func (p *player) outwait(r approval.Request, before inspect.Summary) (time.Duration, error) {
+func (p *player) outwait(r approval.Request, before runstate.Summary) (time.Duration, error) {
 	if r.ExpiresAt == nil {
 		return 0, fmt.Errorf("the request at node %s never expires", r.Node)
 	}
-	p.settled = func(s inspect.Summary) (bool, error) { return s.Records > before.Records, nil }
+	p.settled = func(s runstate.Summary) (bool, error) { return s.Records > before.Records, nil }
 	return r.ExpiresAt.Sub(p.env.Now()), nil
 }
 
@@ -135,13 +135,13 @@ func (p *player) send(d Decision, r approval.Request) error {
 	nonce := strconv.Itoa(p.played)
 	payload, err := sign.Make(decision, sign.Options{
 		Key: p.people.key(d.By), Nonce: nonce,
-		Seal: func(details []byte) ([]byte, error) { return mask.Seal(p.key, details) },
+		Seal: mask.Sealer(p.key),
 	})
 	if err != nil {
 		return err
 	}
 	p.env.SignalWorkflow(wire.ApprovalSignal, payload)
-	p.settled = func(s inspect.Summary) (bool, error) {
+	p.settled = func(s runstate.Summary) (bool, error) {
 		var receipt wire.Receipt
 		answer, err := p.env.QueryWorkflow(wire.ReceiptQuery, nonce)
 		if err == nil {

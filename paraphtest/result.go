@@ -2,6 +2,7 @@ package paraphtest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"encoding/json"
@@ -10,8 +11,11 @@ import (
 	"github.com/paraph-go/paraph"
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/replay"
 )
 
@@ -48,73 +52,39 @@ type Effect struct {
 	Unknown bool
 }
 
-func gather(ctx context.Context, l inspect.Ledger, run string) (*Result, error) {
+func gather(ctx context.Context, l runs.Ledger, run string) (*Result, error) {
 	masked, err := l.View(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	g := gatherer{
-		program: l.Restorer(ctx, run, inspect.Program), person: l.Restorer(ctx, run, inspect.Person.WithFiles()),
-		calls: map[int]Effect{},
-	}
-	view := g.program.View(masked)
-	g.Result.Result = paraph.Result{Run: run, Status: view.Status, Channels: view.Channels, Decisions: view.Decisions}
-	g.Pending = g.person.View(masked).Pending
+	program, person := l.Restorer(ctx, run, mask.Program), l.Restorer(ctx, run, mask.Person|mask.Files)
+	view := program.View(masked)
+	r := &Result{Pending: person.View(masked).Pending}
+	r.Result = paraph.Result{Run: run, Status: string(view.Status), Channels: view.Channels, Decisions: view.Decisions}
 	if view.Sealed && view.Status != record.Completed {
-		g.Err = &paraph.RunError{Run: run, Status: view.Status, Code: view.Code, Message: masked.Error}
+		r.Err = &paraph.RunError{Run: run, Status: r.Status, Code: view.Code, Message: masked.Error}
 	}
-	if _, err := inspect.Walk(ctx, l, inspect.Position{Run: run}, g.take); err != nil {
+	_, err = runs.Read(ctx, l, run, runs.End, func(s runstate.Step) {
+		r.Events = append(r.Events, paraph.Event(wire.EventOf(s.Record)))
+		switch c := s.Content.(type) {
+		case record.Opened:
+			r.Requests = append(r.Requests, person.Request(c.Request))
+		case approval.Refusal:
+			r.Refused = append(r.Refused, c)
+		case record.Returned:
+			if !s.Call.Pure && c.Withheld == nil && c.Failure == nil {
+				r.Effects = append(r.Effects, Effect{s.Node(), s.Call.Name, program.Value(s.Call.Args), program.Value(c.Value), c.Unknown != ""})
+			}
+		}
+	})
+	if err := cmp.Or(err, program.Err(), person.Err(), r.prove(ctx, l)); err != nil {
 		return nil, err
 	}
-	for _, err := range []error{g.program.Err(), g.person.Err(), g.prove(ctx, l)} {
-		if err != nil {
-			return nil, err
-		}
-	}
-	return &g.Result, nil
-}
-
-type gatherer struct {
-	Result
-	program, person *inspect.Restorer
-	calls           map[int]Effect
-}
-
-func (g *gatherer) take(e inspect.Event) (err error) {
-	g.Events = append(g.Events, paraph.Event(e))
-	switch e.Kind {
-	case record.KindRequestOpened:
-		var opened record.Opened
-		err = json.Unmarshal(e.Data, &opened)
-		g.Requests = append(g.Requests, g.person.Request(opened.Request))
-	case record.KindRefusal:
-		var refusal approval.Refusal
-		err = json.Unmarshal(e.Data, &refusal)
-		g.Refused = append(g.Refused, refusal)
-	case record.KindToolCall:
-		var call record.ToolCall
-		err = json.Unmarshal(e.Data, &call)
-		g.calls[call.Call] = Effect{Node: call.Node, Name: call.Tool, Args: call.Args}
-	case record.KindFuncCall:
-		var call record.FuncCall
-		if err = json.Unmarshal(e.Data, &call); err == nil && !call.Pure {
-			effect := Effect{Node: call.Node, Name: call.Func}
-			effect.Args, err = json.Marshal(call.State)
-			g.calls[call.Call] = effect
-		}
-	case record.KindToolReturned, record.KindFuncReturned:
-		var r record.Returned
-		err = json.Unmarshal(e.Data, &r)
-		if effect, ok := g.calls[r.Call]; ok && r.Withheld == nil && r.Failure == nil {
-			effect.Args, effect.Result, effect.Unknown = g.program.Value(effect.Args), g.program.Value(r.Value), r.Unknown != ""
-			g.Effects = append(g.Effects, effect)
-		}
-	}
-	return err
+	return r, nil
 }
 
 // prove does what an auditor would: it opens the exported capsule, and replays it.
-func (r *Result) prove(ctx context.Context, l inspect.Ledger) error {
+func (r *Result) prove(ctx context.Context, l runs.Ledger) error {
 	capsule, err := l.Export(ctx, r.Run, false)
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ func TestRandomRunsReplay(t *testing.T) {
 		if err != nil || !report.OK() {
 			t.Fatalf("the run does not replay: %+v, %v", report, err)
 		}
-		if report.Status != w.Result.Status || !reflect.DeepEqual(report.Channels, w.Result.Channels) {
+		if report.Status != string(w.Result.Status) || !reflect.DeepEqual(report.Channels, w.Result.Channels) {
 			t.Fatalf("the run is %s with %s, and its replay %s with %s", w.Result.Status, w.Result.Channels, report.Status, report.Channels)
 		}
 		if mismatches := replay.VerifyDecisions(evidence, report); len(mismatches) > 0 {

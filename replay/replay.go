@@ -1,5 +1,5 @@
 // Package replay re-derives a recorded run. It feeds the recorded events to the
-// same graph.Machine that the workflow drives, with no model or tool call, and
+// same Machine that the workflow drives, with no model or tool call, and
 // compares all that the Machine then says with what the chain says it said.
 package replay
 
@@ -9,11 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/core/machine"
+	"github.com/paraph-go/paraph/internal/core/policy"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -61,15 +63,15 @@ func Against(e *attest.Evidence, def *graph.Definition) (*Report, error) {
 		return nil, ErrErased
 	}
 	p := &player{evidence: e, other: def, attested: map[string]int{}}
-	for _, r := range e.Records {
-		if m := p.play(r, json.RawMessage(e.Content(r).Data)); m != nil {
-			m.Seq, m.Kind, m.Node = r.Seq, r.Kind, r.Labels[record.LabelNode]
+	for r := range record.All(e) {
+		if m := p.play(r); m != nil {
+			m.Seq, m.Kind, m.Node = r.Seq, string(r.Kind), r.Node()
 			p.report.Mismatches = []Mismatch{*m}
 			break
 		}
 	}
 	if p.report.Status == "" {
-		p.report.Status = p.machine.Status()
+		p.report.Status = string(p.machine.Status())
 	}
 	p.report.Channels = p.machine.Channels()
 	return &p.report, nil
@@ -78,50 +80,50 @@ func Against(e *attest.Evidence, def *graph.Definition) (*Report, error) {
 type player struct {
 	evidence *attest.Evidence
 	other    *graph.Definition
-	machine  graph.Machine
+	machine  machine.Machine
 	// expected holds what the Machine has said and the chain has yet to show.
-	expected []graph.Record
+	expected []record.Record
 	result   *record.Finished
 	// attested counts, for each node, the visits under way that may yet turn out to be attested.
 	attested map[string]int
 	report   Report
 }
 
-func (p *player) play(r attest.Record, data json.RawMessage) *Mismatch {
-	if r.Kind == attest.KindSeal {
+func (p *player) play(r record.Record) *Mismatch {
+	if r.Kind == record.KindSeal {
 		return p.seal()
 	}
-	if len(p.expected) == 0 && record.IsEvent(r.Kind) {
+	if len(p.expected) == 0 && r.Kind.IsEvent() {
 		var err error
 		if r.Kind == record.KindStarted {
-			data, err = p.start(r, data)
+			r.Data, err = p.start(r.Run, r.Data)
 		}
 		if err == nil {
-			p.expected, err = p.machine.Apply(r.At(), graph.Record{Kind: r.Kind, Data: data})
+			p.expected, err = p.machine.Apply(r.Time, r)
 		}
 		if err != nil {
-			return &Mismatch{Reason: "the graph could not have taken this event: " + err.Error(), Recorded: data}
+			return &Mismatch{Reason: "the graph could not have taken this event: " + err.Error(), Recorded: r.Data}
 		}
 	}
 	if len(p.expected) == 0 {
-		return &Mismatch{Reason: "the graph does nothing here", Recorded: data}
+		return &Mismatch{Reason: "the graph does nothing here", Recorded: r.Data}
 	}
 	want := p.expected[0]
 	p.expected = p.expected[1:]
-	if reason := p.compare(r, data, want); reason != "" {
-		return &Mismatch{Reason: reason, Recorded: data, Replayed: want.Data}
+	if reason := p.compare(r, want); reason != "" {
+		return &Mismatch{Reason: reason, Recorded: r.Data, Replayed: want.Data}
 	}
 	p.tally(want)
 	return nil
 }
 
-func (p *player) compare(r attest.Record, data json.RawMessage, want graph.Record) (reason string) {
+func (p *player) compare(r, want record.Record) (reason string) {
 	switch {
 	case r.Kind == record.KindStarted && want.Kind == r.Kind && p.other != nil:
 		return ""
-	case r.Kind != want.Kind || r.Labels[record.LabelNode] != want.Labels[record.LabelNode]:
-		return fmt.Sprintf("the run has %s, and the graph gives %s", describe(r.Kind, r.Labels), describe(want.Kind, want.Labels))
-	case !bytes.Equal(data, want.Data):
+	case r.Kind != want.Kind || r.Node() != want.Node():
+		return fmt.Sprintf("the run has %s, and the graph gives %s", describe(r), describe(want))
+	case !bytes.Equal(r.Data, want.Data):
 		return "the graph gives other contents"
 	case !maps.Equal(r.Labels, want.Labels):
 		return "the graph gives other labels"
@@ -129,16 +131,13 @@ func (p *player) compare(r attest.Record, data json.RawMessage, want graph.Recor
 	return ""
 }
 
-func describe(kind string, labels map[string]string) string {
-	if node := labels[record.LabelNode]; node != "" {
-		return kind + " at node " + node
-	}
-	return kind
+func describe(r record.Record) string {
+	return strings.TrimSuffix(string(r.Kind)+" at node "+r.Node(), " at node ")
 }
 
 // tally counts a record that the Machine wrote, so its contents are well-formed.
-func (p *player) tally(r graph.Record) {
-	node := r.Labels[record.LabelNode]
+func (p *player) tally(r record.Record) {
+	node := r.Node()
 	switch r.Kind {
 	case record.KindNodeStarted:
 		p.report.Steps++
@@ -147,19 +146,15 @@ func (p *player) tally(r graph.Record) {
 		p.attest(node)
 	case record.KindToolCheck:
 		// Whether such a call needs approval is the worker's word.
-		var c record.ToolCall
-		if placeholder.In(r.Data) && json.Unmarshal(r.Data, &c) == nil && c.When != "" && (placeholder.In(c.Args) || placeholder.In(c.When)) {
+		if c := record.Read[record.ToolCall](r); policy.Decide([]graph.Approval{{When: c.When}}, policy.Call{Args: c.Args, Masked: true}, policy.Facts{}).Blind {
 			p.attest(node)
 		}
 	case record.KindNodeFinished, record.KindNodeFailed:
 		p.attested[node] = max(0, p.attested[node]-1)
 	case record.KindDecision:
-		var d record.Decided
-		_ = json.Unmarshal(r.Data, &d)
-		p.report.Decisions = append(p.report.Decisions, d.Vote)
+		p.report.Decisions = append(p.report.Decisions, record.Read[approval.Vote](r))
 	case record.KindFinished:
-		p.result = new(record.Finished)
-		_ = json.Unmarshal(r.Data, p.result)
+		p.result = new(record.Read[record.Finished](r))
 	}
 }
 
@@ -175,9 +170,9 @@ func (p *player) attest(node string) {
 func (p *player) seal() *Mismatch {
 	seal := p.evidence.Seal
 	switch {
-	case p.result == nil && seal.Status != record.Failed:
+	case p.result == nil && seal.Status != string(record.Failed):
 		return &Mismatch{Reason: fmt.Sprintf("the seal says %s, and the graph has not finished", seal.Status)}
-	case p.result != nil && (seal.Status != p.result.Status || seal.Error != p.result.Error):
+	case p.result != nil && (seal.Status != string(p.result.Status) || seal.Error != p.result.Error):
 		return &Mismatch{Reason: fmt.Sprintf("the seal says %s, and the graph ends as %s", seal.Status, p.result.Status)}
 	}
 	p.report.Status = seal.Status

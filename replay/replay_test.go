@@ -74,7 +74,7 @@ func signedReplay(t *testing.T, run *simulate.Run, def *graph.Definition) (*atte
 }
 
 func firstOf(run *simulate.Run, kind string) int {
-	return slices.IndexFunc(run.Records, func(e simulate.Entry) bool { return e.Kind == kind })
+	return slices.IndexFunc(run.Records, func(e record.Record) bool { return string(e.Kind) == kind })
 }
 
 // rewrite changes the first record of a kind, and returns its place.
@@ -86,7 +86,7 @@ func rewrite(run *simulate.Run, kind, from, to string) int {
 
 func TestAnHonestRunReplays(t *testing.T) {
 	e, report := signedReplay(t, playRefund(t, refundWith(t)), nil)
-	if !report.OK() || report.Status != record.Completed || string(report.Channels["reply"]) != `"Done."` {
+	if !report.OK() || report.Status != string(record.Completed) || string(report.Channels["reply"]) != `"Done."` {
 		t.Fatalf("got %+v", report)
 	}
 	if report.Steps != 2 || report.Attested != 1 {
@@ -112,34 +112,36 @@ func TestARuleOnMaskedArgumentsIsOnlyAttested(t *testing.T) {
 func TestASignedChainThatTheGraphCouldNotProduce(t *testing.T) {
 	for name, forge := range map[string]func(run *simulate.Run) (at int){
 		"a gated call with no decision": func(run *simulate.Run) int {
-			i := firstOf(run, record.KindDecision)
+			i := firstOf(run, string(record.KindDecision))
 			run.Records = slices.Delete(run.Records, i, i+1)
 			return i
 		},
 		"a gated call that was never asked for": func(run *simulate.Run) int {
-			i := firstOf(run, record.KindToolCheck)
-			run.Records = slices.Delete(run.Records, i, firstOf(run, record.KindToolCall))
+			i := firstOf(run, string(record.KindToolCheck))
+			run.Records = slices.Delete(run.Records, i, firstOf(run, string(record.KindToolCall)))
 			return i
 		},
 		"a call after a rejection": func(run *simulate.Run) int {
-			return rewrite(run, record.KindDecision, `"approve"`, `"reject"`) + 1
+			return rewrite(run, string(record.KindDecision), `"approve"`, `"reject"`) + 1
 		},
 		"a call with other arguments than were approved": func(run *simulate.Run) int {
-			return rewrite(run, record.KindToolCall, `"amount":80`, `"amount":8000`)
+			return rewrite(run, string(record.KindToolCall), `"amount":80`, `"amount":8000`)
 		},
 		"an approval by whoever started the run": func(run *simulate.Run) int {
-			return rewrite(run, record.KindDecision, `"alice"`, `"sam"`)
+			return rewrite(run, string(record.KindDecision), `"alice"`, `"sam"`)
 		},
 		"an approval after the deadline": func(run *simulate.Run) int {
-			i := firstOf(run, record.KindDecision)
+			i := firstOf(run, string(record.KindDecision))
 			run.Records[i].Time = run.Records[i].Time.Add(2 * time.Hour)
 			return i
 		},
 		"a wrong route": func(run *simulate.Run) int {
-			return rewrite(run, record.KindNodeFinished, `"next":"review"`, `"next":"end"`)
+			return rewrite(run, string(record.KindNodeFinished), `"next":"review"`, `"next":"end"`)
 		},
-		"a wrong prompt": func(run *simulate.Run) int { return rewrite(run, record.KindModelCall, "Be brief.", "Be kind.") },
-		"a wrong result": func(run *simulate.Run) int { return rewrite(run, record.KindFinished, "Done.", "Refused.") },
+		"a wrong prompt": func(run *simulate.Run) int {
+			return rewrite(run, string(record.KindModelCall), "Be brief.", "Be kind.")
+		},
+		"a wrong result": func(run *simulate.Run) int { return rewrite(run, string(record.KindFinished), "Done.", "Refused.") },
 		"a wrong label": func(run *simulate.Run) int {
 			run.Records[0].Labels = map[string]string{record.LabelGraph: "other", record.LabelMachine: "1"}
 			return 0
@@ -149,11 +151,11 @@ func TestASignedChainThatTheGraphCouldNotProduce(t *testing.T) {
 			return len(run.Records)
 		},
 		"a seal of success on an unfinished run": func(run *simulate.Run) int {
-			run.Records = run.Records[:firstOf(run, record.KindDecision)]
+			run.Records = run.Records[:firstOf(run, string(record.KindDecision))]
 			return len(run.Records)
 		},
 		"a record of an unknown kind": func(run *simulate.Run) int {
-			i := firstOf(run, record.KindDecision)
+			i := firstOf(run, string(record.KindDecision))
 			extra := run.Records[i]
 			extra.Kind = "note"
 			run.Records = slices.Insert(run.Records, i, extra)
@@ -176,11 +178,11 @@ func TestAgainstAChangedGraph(t *testing.T) {
 		"nothing":         {"", "", "", ""},
 		"a description":   {"name: refund", "name: refund\ndescription: New.", "", ""},
 		"an equal route":  {"size(reply) > 0", "size(reply) > 1", "", ""},
-		"the prompt":      {"Be brief.", "Be kind.", record.KindModelCall, "Be kind."},
-		"a looser rule":   {"amount > 50", "amount > 100", record.KindToolCheck, `"amount":80`},
-		"a route":         {"size(reply) > 0", "size(reply) > 9", record.KindNodeFinished, `"next":"end"`},
-		"a gate's words":  {"Send {{", "Mail {{", record.KindRequestOpened, "Mail Done."},
-		"an input's name": {"ticket", "message", record.KindStarted, ""},
+		"the prompt":      {"Be brief.", "Be kind.", string(record.KindModelCall), "Be kind."},
+		"a looser rule":   {"amount > 50", "amount > 100", string(record.KindToolCheck), `"amount":80`},
+		"a route":         {"size(reply) > 0", "size(reply) > 9", string(record.KindNodeFinished), `"next":"end"`},
+		"a gate's words":  {"Send {{", "Mail {{", string(record.KindRequestOpened), "Mail Done."},
+		"an input's name": {"ticket", "message", string(record.KindStarted), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, report := signedReplay(t, run, refundWith(t, c.from, c.to))

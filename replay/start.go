@@ -6,19 +6,18 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // start checks the first event, and puts the other graph into it if there is one.
-func (p *player) start(r attest.Record, data json.RawMessage) (json.RawMessage, error) {
+func (p *player) start(run string, data json.RawMessage) (json.RawMessage, error) {
 	var started record.Started
 	if err := json.Unmarshal(data, &started); err != nil {
 		return data, err
 	}
-	if started.Run != r.Run {
+	if started.Run != run {
 		return data, errors.New("it starts another run")
 	}
 	if p.other == nil {

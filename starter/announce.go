@@ -76,14 +76,14 @@ func (w *watcher) requests(ctx context.Context, p page, requests []approval.Requ
 	}
 	if more := len(requests) - shownAtOnce; more > 0 {
 		w.latest = ""
-		p.printf("And %d more: %s pending %s\n\n", more, how.self, w.next.Run)
+		p.printf("And %d more: %s pending %s\n\n", more, how.self, w.state.Next.Run)
 	}
 	return nil
 }
 
 // ways leaves out a server that ends with this process, unless the process is staying.
 func (w *watcher) ways(staying bool) ways {
-	how := ways{self: w.self(), signed: w.started.Roster}
+	how := ways{self: w.self(), signed: w.state.Started.Roster}
 	if w.session == nil {
 		return how
 	}

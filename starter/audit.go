@@ -58,7 +58,7 @@ func (a *app) audit(since string, givenKeys []string) error {
 	defer func() { _ = h.Close() }() // only read
 	l := audit.Ledger{Store: h.Store, Keys: keys, DataKeys: h.Keys}
 	if len(keys) == 0 {
-		if l.Keys, err = a.attestorKeys(h); err != nil {
+		if l.Keys, err = h.KnownKeys(a.ctx); err != nil {
 			return err
 		}
 	}

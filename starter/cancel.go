@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 func init() { register(groupRun, cancelCommand) }
@@ -56,7 +56,7 @@ func (a *app) stop(run string) error {
 		return err
 	}
 	defer s.Close()
-	if err := s.Client.Cancel(a.ctx, run); err != nil && !errors.Is(err, client.ErrEnded) {
+	if err := s.Client.Cancel(a.ctx, run); err != nil && !errors.Is(err, runs.ErrEnded) {
 		return err
 	}
 	// Only a worker can end the run, so waiting without one would never end.

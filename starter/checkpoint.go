@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/internal/command/exit"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 func init() { register(groupEvidence, checkpointCommand) }
@@ -33,7 +33,7 @@ func (a *app) checkpoint() error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	head, err := inspect.Ledger{Home: h}.Checkpoint(a.ctx)
+	head, err := runs.Ledger{Home: h}.Checkpoint(a.ctx)
 	if err != nil {
 		return err
 	}

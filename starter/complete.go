@@ -5,32 +5,32 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/ledger"
 )
 
 // completeRuns offers the ledger's newest runs as a command's first argument.
 func (a *app) completeRuns(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	return a.complete(args, func(l inspect.Ledger) (found []string) {
-		runs, _ := l.Runs(a.ctx, ledger.RunFilter{Search: prefix})
-		for _, r := range runs {
+	return a.complete(args, func(l runs.Ledger) (found []string) {
+		newest, _ := l.Runs(a.ctx, ledger.RunFilter{Search: prefix})
+		for _, r := range newest {
 			if strings.HasPrefix(r.ID, prefix) {
-				found = append(found, cobra.CompletionWithDesc(r.ID, escape.Line(r.Graph+", "+r.Status)))
+				found = append(found, cobra.CompletionWithDesc(r.ID, escape.Line(r.Graph+", "+string(r.Status))))
 			}
 		}
 		return found
 	})
 }
 
-// completeRequests offers the open requests that are outcomes, or those that are not.
-func (a *app) completeRequests(outcomes bool) cobra.CompletionFunc {
+// completeRequests offers the open requests that a command can answer.
+func (a *app) completeRequests(command string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		return a.complete(args, func(l inspect.Ledger) (found []string) {
-			requests, _ := inspect.Pending(a.ctx, l, "")
+		return a.complete(args, func(l runs.Ledger) (found []string) {
+			requests, _ := runs.Pending(a.ctx, l, "")
 			for _, r := range requests {
-				if strings.HasPrefix(r.ID, prefix) && (r.Kind == approval.KindOutcome) == outcomes {
+				if t := r.Kind.Terms(); strings.HasPrefix(r.ID, prefix) && (narrate.Answers[t.Yes].Command == command || narrate.Answers[t.No].Command == command) {
 					found = append(found, cobra.CompletionWithDesc(r.ID, clip(r.Subject, 60)))
 				}
 			}
@@ -40,7 +40,7 @@ func (a *app) completeRequests(outcomes bool) cobra.CompletionFunc {
 }
 
 // complete drops errors, since a Tab key has nowhere to show them.
-func (a *app) complete(args []string, find func(inspect.Ledger) []string) ([]string, cobra.ShellCompDirective) {
+func (a *app) complete(args []string, find func(runs.Ledger) []string) ([]string, cobra.ShellCompDirective) {
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	if len(args) > 0 {
 		return nil, directive
@@ -50,7 +50,7 @@ func (a *app) complete(args []string, find func(inspect.Ledger) []string) ([]str
 		return nil, directive
 	}
 	defer func() { _ = h.Close() }() // only read
-	return find(inspect.Ledger{Home: h}), directive
+	return find(runs.Ledger{Home: h}), directive
 }
 
 func completeGraphFiles(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

@@ -12,7 +12,7 @@ import (
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/internal/ground/yamljson"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 func init() {
@@ -34,7 +34,7 @@ func (f *decideFlags) command(a *app, name, short, long string) *cobra.Command {
 		Short:             short,
 		Long:              long + "\n\nAt a terminal it shows the request and asks first. It exits 0 if the decision was taken.",
 		Args:              filled("key", "args", "result"),
-		ValidArgsFunction: a.completeRequests(name == "resolve"),
+		ValidArgsFunction: a.completeRequests(name),
 		RunE:              func(_ *cobra.Command, args []string) error { return a.decide(args[0], *f) },
 	}
 	flags := cmd.Flags()
@@ -120,7 +120,7 @@ func (a *app) decision(request string, f decideFlags) (d approval.Decision, err 
 func (a *app) notARequest(id string) error {
 	if h, err := a.readHome(); err == nil {
 		defer func() { _ = h.Close() }() // only read
-		if _, err := (inspect.Ledger{Home: h}).Run(a.ctx, id); err == nil {
+		if _, err := (runs.Ledger{Home: h}).Run(a.ctx, id); err == nil {
 			return fmt.Errorf("%s is a run, and a decision names one request; to see its requests: %s pending %s", id, a.self(), id)
 		}
 	}

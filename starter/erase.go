@@ -1,22 +1,17 @@
 package main
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"fmt"
-	"os/user"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/sign"
-	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -42,9 +37,7 @@ If the command is interrupted, run it again.`,
 }
 
 func (a *app) erase(run, by string, yes bool) error {
-	if u, err := user.Current(); by == "" && err == nil {
-		by = u.Username
-	}
+	by = cmp.Or(by, runs.OSUser())
 	if err := sign.CheckName(by); err != nil {
 		return exit.Usagef("--as: %w", err)
 	}
@@ -53,7 +46,7 @@ func (a *app) erase(run, by string, yes bool) error {
 		return err
 	}
 	defer func() { _ = h.Close() }() // every write is durable by itself
-	summary, err := inspect.Ledger{Home: h}.Run(a.ctx, run)
+	summary, err := runs.Ledger{Home: h}.Run(a.ctx, run)
 	if err != nil {
 		return err
 	}
@@ -65,7 +58,7 @@ func (a *app) erase(run, by string, yes bool) error {
 			return err
 		}
 	}
-	row, err := a.eraseContents(h, run, by)
+	row, err := runs.Ledger{Home: h}.Erase(a.ctx, run, by)
 	if err != nil {
 		return err
 	}
@@ -90,7 +83,7 @@ func (a *app) erase(run, by string, yes bool) error {
 	return nil
 }
 
-func (a *app) confirmErasure(s inspect.Summary) error {
+func (a *app) confirmErasure(s runstate.Summary) error {
 	if !a.interactive() {
 		return exit.Usagef("erasing run %s cannot be undone; add --yes to go ahead", s.ID)
 	}
@@ -101,43 +94,11 @@ func (a *app) confirmErasure(s inspect.Summary) error {
 	return err
 }
 
-// eraseContents appends the tombstone. On an erased run it gives the ledger the same one again, which finishes any scrubbing.
-func (a *app) eraseContents(h *home.Home, run, by string) (ledger.Run, error) {
-	row, err := h.Store.Run(a.ctx, run)
+func (a *app) eraseHistory(row ledger.Run) (int, error) {
+	s, err := a.open()
 	if err != nil {
-		return row, err
+		return 0, err
 	}
-	last, err := h.Store.Entries(a.ctx, run, ledger.EntryFilter{From: row.Next - 1, Limit: 1})
-	if err != nil || len(last) == 0 {
-		return row, errors.Join(fmt.Errorf("cannot read the last record of run %s", run), err)
-	}
-	tombstone := last[0].Record
-	if !row.Erased {
-		attestor, err := a.listedAttestor(h)
-		if err != nil {
-			return row, err
-		}
-		head := tombstone.Head()
-		tombstone = head.Append(time.Now(), attest.KindErased, map[string]string{"by": by}, attest.Content{Salt: rand.Text(), Data: "{}"})
-		if err := attestor.Sign(&tombstone); err != nil {
-			return row, err
-		}
-	}
-	if err := h.Store.Erase(a.ctx, tombstone); !errors.Is(err, ledger.ErrErased) {
-		return row, err
-	}
-	return row, nil // another command got there first
-}
-
-// listedAttestor refuses a key that the ledger does not know: its tombstone would spoil the chain for good.
-func (a *app) listedAttestor(h *home.Home) (*attest.Attestor, error) {
-	attestor, err := h.Attestor()
-	if err != nil {
-		return nil, exit.Usage(err)
-	}
-	keys, err := h.AttestorKeys(a.ctx)
-	if err == nil && !slices.ContainsFunc(keys, func(key ed25519.PublicKey) bool { return key.Equal(attestor.PublicKey()) }) {
-		err = exit.Usagef(`the attestor key %s has never served this ledger; use the workers' key, or take this one into use with "starter rotate attestor"`, h.AttestorPath())
-	}
-	return attestor, err
+	defer s.Close()
+	return s.Client.EraseHistory(a.ctx, row)
 }

@@ -5,13 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/client"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 func init() { register(groupLook, eventsCommand) }
@@ -36,66 +35,23 @@ func (a *app) events(run string, follow bool) error {
 		return err
 	}
 	defer r.Close()
-	n, p := newNarrator(), pageOf(a.stdout)
-	each := func(e inspect.Event) error {
+	var state runstate.Run
+	p, width := pageOf(a.stdout), 0
+	each := func(r record.Record) error {
 		if a.json {
-			return a.printJSON(e)
+			return a.printJSON(wire.EventOf(r))
 		}
-		text := clip(n.gist(e), 160)
-		p.printf("%4d  %s  %-14s  %-*s  %s\n", e.Seq, p.paint(faint, e.Time.Local().Format(time.TimeOnly+".000")), escape.Line(e.Kind), n.width, escape.Line(e.Node), text)
+		step, _ := state.Take(r) // what cannot be read is shown as it is
+		if r.Seq == 0 {
+			width = nodeWidth(state.Graph)
+		}
+		p.printf("%4d  %s  %-14s  %-*s  %s\n", r.Seq, p.paint(faint, r.Time.Local().Format(time.TimeOnly+".000")),
+			escape.Line(string(r.Kind)), width, escape.Line(r.Node()), clip(narrate.Tell(step).Line, 160))
 		return nil
 	}
 	if follow {
-		return client.Follow(a.ctx, r.Reader, inspect.Position{Run: run}, each)
+		return runs.Follow(a.ctx, r.Reader, wire.Position{Run: run}, each)
 	}
-	_, err = inspect.Walk(a.ctx, r.Reader, inspect.Position{Run: run}, each)
+	_, err = runs.Walk(a.ctx, r.Reader, wire.Position{Run: run}, runs.End, each)
 	return err
-}
-
-// gist is tell for a listing, in which every event has a line.
-func (n *narrator) gist(e inspect.Event) string {
-	l, told := n.tell(e)
-	switch {
-	case len(e.Data) == 0:
-		return "(erased)"
-	case e.Kind == record.KindNodeStarted:
-		return content[record.NodeStarted](e).Type
-	case told:
-		return l.text
-	}
-	switch e.Kind {
-	case record.KindStarted:
-		return "graph " + n.graph + ", started by " + n.started.StartedBy
-	case record.KindModelCall:
-		c := content[record.ModelCall](e)
-		if len(c.Messages) > 0 {
-			return c.Messages[len(c.Messages)-1].Text
-		}
-	case record.KindToolCheck, record.KindToolCall:
-		c := content[record.ToolCall](e)
-		return c.Tool + " " + jsonv.Text(c.Args)
-	case record.KindToolChecked:
-		if content[record.ToolChecked](e).Rule != nil {
-			return "needs approval"
-		}
-		return "allowed by today's policy"
-	case record.KindFuncCall:
-		return content[record.FuncCall](e).Func
-	case record.KindRequestOpened:
-		return content[approval.Request](e).Subject
-	case record.KindRequestClosed:
-		return content[record.Closed](e).Outcome
-	case record.KindNodeFinished:
-		if next := content[record.NodeFinished](e).Next; next != "" {
-			return "next: " + next
-		}
-		return ""
-	case record.KindFinished, record.KindNodeFailed, record.KindStopped, attest.KindSeal:
-		s := content[record.Stopped](e)
-		if s.Error != "" {
-			return s.Status + ": " + s.Error
-		}
-		return s.Status
-	}
-	return string(e.Data)
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -14,7 +12,7 @@ import (
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/textfile"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 func init() { register(groupEvidence, exportCommand) }
@@ -45,7 +43,7 @@ func (a *app) export(run, file string, reveal bool) error {
 		return err
 	}
 	defer func() { _ = h.Close() }() // only read
-	capsule, err := inspect.Ledger{Home: h}.Export(a.ctx, run, reveal)
+	capsule, err := runs.Ledger{Home: h}.Export(a.ctx, run, reveal)
 	if err != nil {
 		return err
 	}
@@ -71,7 +69,7 @@ func (a *app) export(run, file string, reveal bool) error {
 		return err
 	}
 	out, err := textfile.Claim(file, func(old io.Reader) error {
-		if err := supersedes(capsule, old); err != nil {
+		if err := runs.Supersedes(capsule, old); err != nil {
 			return fmt.Errorf("%s stays as it is, since %w; give -o another name, or remove the file first", file, err)
 		}
 		return nil
@@ -93,25 +91,6 @@ func (a *app) export(run, file string, reveal bool) error {
 	}
 	a.sayf("Wrote %d records to %s. To check them:\n  %s key --all > attestor.pub\n  %s %s --key attestor.pub\n",
 		len(capsule.Records), escape.Line(file), a.self(), a.verifyProgram(), escape.Shell(file))
-	return nil
-}
-
-// supersedes says why a file's contents must not give way to c. They may only if they are a capsule of the same run, and c has all that they have.
-func supersedes(c *attest.Capsule, file io.Reader) error {
-	var old attest.Capsule
-	d := json.NewDecoder(file)
-	if d.Decode(&old) != nil || d.More() || old.Format != attest.Format || len(old.Records) == 0 || old.Records[0].Run != c.Records[0].Run {
-		return errors.New("it is no capsule of this run")
-	}
-	last := len(old.Records) - 1
-	switch {
-	case last >= len(c.Records) || old.Records[last].Hash() != c.Records[last].Hash():
-		return errors.New("it holds records that this ledger's run does not")
-	case len(old.Contents) > len(c.Contents):
-		return errors.New("it holds contents that have since been erased")
-	case len(old.Values) > len(c.Values):
-		return errors.New("it discloses values that this capsule would not")
-	}
 	return nil
 }
 

@@ -7,18 +7,20 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -63,7 +65,7 @@ func (a *app) file(run, id, output string, reveal bool) error {
 	case summary.Erased:
 		return fmt.Errorf("%w, and its files with it", ledger.ErrErased)
 	case !l.hasKey():
-		return inspect.ErrNoDataKey
+		return home.ErrNoDataKey
 	}
 	restorer := l.ledger.Restorer(a.ctx, run, l.audience())
 	ids := restorer.FileIDs()
@@ -79,10 +81,10 @@ func (a *app) file(run, id, output string, reveal bool) error {
 	if err := restorer.Err(); err != nil {
 		return err
 	}
-	return a.saveFile(f, cmp.Or(output, safeName(f)))
+	return a.saveFile(f, cmp.Or(output, f.SafeName()))
 }
 
-func (a *app) listFiles(restorer *inspect.Restorer, ids []string) error {
+func (a *app) listFiles(restorer *runs.Restorer, ids []string) error {
 	if len(ids) == 0 {
 		return a.nothing("The run has no files.")
 	}
@@ -102,18 +104,7 @@ func (a *app) listFiles(restorer *inspect.Restorer, ids []string) error {
 	return nil
 }
 
-var unsafeInName = regexp.MustCompile(`^.*[/\\]|[^\pL\pN._ -]`)
-
-// safeName keeps a name that anyone may have chosen from naming another folder, a hidden file or an option.
-func safeName(f inspect.File) string {
-	name := strings.Trim(unsafeInName.ReplaceAllString(f.Name, ""), ". -")
-	if name == "" || len(name) > 200 {
-		return f.ID
-	}
-	return name
-}
-
-func (a *app) saveFile(f inspect.File, path string) error {
+func (a *app) saveFile(f runs.File, path string) error {
 	if path == "-" {
 		if _, terminal := terminalOf(a.stdout); terminal {
 			return exit.Usage(errors.New("a file's bytes could upset the terminal; redirect them, or give -o a path"))
@@ -144,14 +135,14 @@ func (a *app) saveFile(f inspect.File, path string) error {
 
 // fileList is a run's files, as a request or a result lists them.
 type fileList struct {
-	files []inspect.File
+	files []runs.File
 	more  int
 	// command, with an ID, saves one.
 	command string
 }
 
 // files lists a run's files, beginning with those that the text about names.
-func (l lens) files(r *inspect.Restorer, run, about string) fileList {
+func (l lens) files(r *runs.Restorer, run, about string) fileList {
 	list := fileList{command: l.self + " file " + run}
 	if list.files, list.more = r.Files(about); l.reveal {
 		list.command += " --reveal"
@@ -164,12 +155,12 @@ func (p page) files(list fileList) {
 		p.printf("  %s [%s] is %s. To open it: %s %s\n", p.paint(bold, "File:"), f.ID, clip(f.String(), 200), list.command, f.ID)
 	}
 	if list.more > 0 {
-		p.printf("  The run has %s more: %s\n", counted(list.more, "file"), list.command)
+		p.printf("  The run has %s more: %s\n", narrate.Counted(list.more, "file"), list.command)
 	}
 }
 
 // listFiles follows the channels of a run with its files.
-func (l lens) listFiles(ctx context.Context, p page, v inspect.View, channels record.Values) error {
+func (l lens) listFiles(ctx context.Context, p page, v runstate.View, channels record.Values) error {
 	if v.Erased {
 		return nil
 	}

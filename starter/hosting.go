@@ -6,10 +6,10 @@ import (
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // unhosted reports whether the home is embedded and no process carries its runs on.
@@ -34,27 +34,18 @@ func (a *app) caution(s *launch.Session, def *graph.Definition) {
 }
 
 // canCarry fails if this command would have to host a run whose graph it cannot serve.
-func (a *app) canCarry(reader inspect.Reader, run string) error {
+func (a *app) canCarry(reader wire.Reader, run string) error {
 	if !a.unhosted() {
 		return nil
 	}
 	s, _ := a.settings() // unhosted has read them
-	started, ok := a.firstRecord(reader, run)
-	if !ok {
+	first, err := runs.Read(a.ctx, reader, run, 1, nil)
+	if err != nil || first.Graph == nil {
 		return nil
 	}
-	if err := launch.Servable(s, started.Source); err != nil {
+	if err := launch.Servable(s, first.Started.Source); err != nil {
 		return exit.Usage(fmt.Errorf("nothing was sent: with no worker running, this command carries the run on, "+
 			"so it needs the graph's file and variables.\n%w", err))
 	}
 	return nil
-}
-
-// firstRecord returns how a run started, if that can be read.
-func (a *app) firstRecord(reader inspect.Reader, run string) (record.Started, bool) {
-	events, err := reader.Events(a.ctx, inspect.Position{Run: run})
-	if err != nil || len(events) == 0 {
-		return record.Started{}, false
-	}
-	return content[record.Started](events[0]), true
 }

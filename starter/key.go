@@ -4,7 +4,6 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +44,7 @@ func (a *app) printKey(all bool) error {
 		return err
 	}
 	defer func() { _ = h.Close() }() // only read
-	keys, err := a.attestorKeys(h)
+	keys, err := h.KnownKeys(a.ctx)
 	if err != nil {
 		return err
 	}
@@ -90,21 +89,4 @@ func (a *app) createHome() (*home.Home, error) {
 	}
 	h, err := home.Create(a.ctx, home.Options{Settings: s, Ask: a.passphrase})
 	return h, exit.Usage(err)
-}
-
-// attestorKeys lists the keys that have served the ledger, the present one first. Where
-// no private key is at hand, that is the one that the ledger listed last.
-func (a *app) attestorKeys(h *home.Home) ([]ed25519.PublicKey, error) {
-	keys, listErr := h.AttestorKeys(a.ctx)
-	attestor, err := h.Attestor()
-	switch {
-	case err != nil && h.AttestorKey != "":
-		return nil, exit.Usage(err)
-	case listErr != nil && (err != nil || !errors.Is(listErr, attest.ErrNoKey)):
-		return nil, exit.Usage(fmt.Errorf("the ledger's list of attestor keys: %w", listErr))
-	case err != nil:
-		return keys, nil
-	}
-	present := attestor.PublicKey()
-	return slices.Insert(slices.DeleteFunc(keys, func(key ed25519.PublicKey) bool { return key.Equal(present) }), 0, present), nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -9,8 +10,9 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // page is a stream that people read. It is styled only on a terminal.
@@ -61,14 +63,17 @@ func (p page) table(indent string, rows [][]string) {
 	_ = w.Flush()
 }
 
-func statusStyle(status string) string {
-	switch status {
-	case record.Completed:
-		return bold + ";" + green
-	case record.Running, record.Waiting:
-		return bold + ";" + yellow
+var styles = map[narrate.Tone]string{narrate.Good: green, narrate.Ask: yellow, narrate.Bad: red}
+
+// nodeWidth is the width of a column of a graph's nodes.
+func nodeWidth(def *graph.Definition) (width int) {
+	const widest = 32
+	for scope, def := range cmp.Or(def, new(graph.Definition)).Graphs() {
+		for name := range def.Nodes {
+			width = min(max(width, len(scope+name)), widest)
+		}
 	}
-	return bold + ";" + red
+	return width
 }
 
 // clip returns outside text as one safe line of at most n characters.
@@ -78,14 +83,6 @@ func clip(s string, n int) string {
 		return string(runes[:n-1]) + "…"
 	}
 	return s
-}
-
-// counted writes "1 run" or "2 runs".
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func stamp(t time.Time) string { return t.Local().Format(time.DateTime) }

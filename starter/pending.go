@@ -7,9 +7,11 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 func init() { register(groupDecide, pendingCommand) }
@@ -42,7 +44,7 @@ func (a *app) limitFlag(cmd *cobra.Command, usual uint) func() int {
 
 func (a *app) pending(run string, limit int, reveal bool) (err error) {
 	var r *launch.Reading
-	var summary inspect.Summary
+	var summary runstate.Summary
 	if run != "" {
 		r, summary, err = a.readRun(run)
 	} else if r, err = a.read(); errors.Is(err, home.ErrNoLedger) {
@@ -56,7 +58,7 @@ func (a *app) pending(run string, limit int, reveal bool) (err error) {
 	if err != nil {
 		return err
 	}
-	all, expired, err := inspect.Unclosed(a.ctx, r.Reader, run)
+	all, expired, err := runs.Unclosed(a.ctx, r.Reader, run)
 	if err != nil {
 		return err
 	}
@@ -113,7 +115,7 @@ func (a *app) nothing(note string) error {
 }
 
 // listRequests gives a lone request every way to answer it, and each of several the shortest.
-func (a *app) listRequests(reader inspect.Reader, l lens, requests []approval.Request) error {
+func (a *app) listRequests(reader wire.Reader, l lens, requests []approval.Request) error {
 	p, how := pageOf(a.stdout), a.waysNow(reader, requests[0].Run)
 	if len(requests) > 1 {
 		how = how.shortest()
@@ -134,9 +136,9 @@ func (a *app) listRequests(reader inspect.Reader, l lens, requests []approval.Re
 
 // waysNow is what a command that only reads can tell of how to answer. It errs
 // towards fewer ways, and a refusal would say what is missing.
-func (a *app) waysNow(reader inspect.Reader, run string) ways {
-	started, _ := a.firstRecord(reader, run)
-	how := ways{self: a.self(), signed: started.Roster}
+func (a *app) waysNow(reader wire.Reader, run string) ways {
+	first, _ := runs.Read(a.ctx, reader, run, 1, nil)
+	how := ways{self: a.self(), signed: first.Started.Roster}
 	s, _ := a.settings()
 	if outside, err := launch.Outside(); err == nil && !outside {
 		how.server, _ = launch.Peek(s)

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/sign"
-	"github.com/paraph-go/paraph/internal/service/client"
 )
 
 // prompter lets the person at the terminal decide a request, while the watcher
@@ -53,7 +53,7 @@ func (p *prompter) dialogue(r approval.Request) (err error) {
 			return err
 		}
 		p.endLine()
-		p.out.printf("%s\n", p.out.paint(faint, "Next, of "+counted(len(p.pending), "open request")+":"))
+		p.out.printf("%s\n", p.out.paint(faint, "Next, of "+narrate.Counted(len(p.pending), "open request")+":"))
 		p.out.request(c)
 		p.out.printf("\n")
 		p.latest = r.ID
@@ -70,7 +70,7 @@ func (p *prompter) dialogue(r approval.Request) (err error) {
 			return err
 		}
 	}
-	var signer client.Signer
+	var signer sign.Options
 	if p.ways(true).signed {
 		if signer.Key, err = p.askKey(r); err != nil {
 			return err
@@ -85,15 +85,11 @@ func (p *prompter) dialogue(r approval.Request) (err error) {
 }
 
 func (p *prompter) askAnswer(r approval.Request) (approval.Answer, error) {
-	question, answers := "Decide here? [a]pprove or [r]eject: ", []approval.Answer{approval.Approve, approval.Reject}
-	if r.Kind == approval.KindOutcome {
-		question, answers = "Settle it here? [h]appened or [n]ot-happened: ", []approval.Answer{approval.Happened, approval.NotHappened}
-	}
-	typed, err := p.ask(r, question)
+	typed, err := p.ask(r, narrate.QuestionOf(r).Prompt)
 	if err != nil {
 		return "", err
 	}
-	for _, answer := range answers {
+	for _, answer := range []approval.Answer{r.Kind.Terms().Yes, r.Kind.Terms().No} {
 		if typed != "" && strings.HasPrefix(string(answer), strings.ToLower(typed)) {
 			return answer, nil
 		}

@@ -7,15 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/textfile"
 	"github.com/paraph-go/paraph/internal/service/audit"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 const maxCapsuleFile = 2 << 30
@@ -48,7 +48,7 @@ func (a *app) recording(source string, given []string) (recording, error) {
 		return a.capsuleRecording(source, keys)
 	}
 	rec, err := a.ledgerRecording(source, keys)
-	if errors.Is(err, inspect.ErrUnknownRun) || errors.Is(err, home.ErrNoLedger) {
+	if errors.Is(err, wire.ErrUnknownRun) || errors.Is(err, home.ErrNoLedger) {
 		err = fmt.Errorf("%w, and there is no file %s either", err, source)
 	}
 	return rec, err
@@ -60,21 +60,14 @@ func (a *app) ledgerRecording(run string, keys []ed25519.PublicKey) (rec recordi
 		return rec, err
 	}
 	defer func() { _ = h.Close() }() // only read
-	rec.checkedBy = homeKeys
-	rec.Evidence, err = inspect.Ledger{Home: h}.Evidence(a.ctx, run)
-	if _, damaged := errors.AsType[*attest.RecordError](err); damaged {
+	if rec.checkedBy = homeKeys; len(keys) > 0 {
+		rec.checkedBy = givenKeys
+	}
+	rec.Evidence, err = runs.Ledger{Home: h}.Evidence(a.ctx, run, keys...)
+	if runs.Damaged(err) {
 		rec.fault, err = err, nil
 	}
-	if err != nil || rec.fault != nil || len(keys) == 0 {
-		return rec, err
-	}
-	contents := make([]attest.Content, len(rec.Records))
-	for i, r := range rec.Records {
-		contents[i] = rec.Content(r)
-	}
-	rec.checkedBy = givenKeys
-	rec.Evidence, rec.fault = attest.OpenChain(rec.Records, contents, keys...)
-	return rec, nil
+	return rec, err
 }
 
 func (a *app) capsuleRecording(file string, keys []ed25519.PublicKey) (recording, error) {
@@ -93,7 +86,7 @@ func (a *app) capsuleRecording(file string, keys []ed25519.PublicKey) (recording
 		}
 		if rec.checkedBy = homeKeys; len(keys) == 0 {
 			rec.checkedBy = unchecked
-			rec.Evidence, rec.fault = unsigned(&c)
+			rec.Evidence, rec.fault = audit.Unsigned(&c)
 			return rec, nil
 		}
 	}
@@ -112,35 +105,9 @@ func (a *app) homeKeysFor(c *attest.Capsule) ([]ed25519.PublicKey, error) {
 		return nil, err
 	}
 	defer func() { _ = h.Close() }() // only read
-	keys, err := a.attestorKeys(h)
-	for _, key := range keys {
-		id := attest.KeyID(key)
-		if c.Head != nil && c.Head.Key == id || slices.ContainsFunc(c.Records, func(r attest.Record) bool { return r.Key == id }) {
-			return keys, nil
-		}
+	keys, err := h.KnownKeys(a.ctx)
+	if audit.Claims(c, keys) {
+		return keys, nil
 	}
 	return nil, err
-}
-
-// unsigned takes a capsule as a test case, not as evidence. Its hashes show damage, and nothing shows forgery.
-func unsigned(c *attest.Capsule) (*attest.Evidence, error) {
-	last := c.Records[len(c.Records)-1]
-	e := &attest.Evidence{
-		Run: last.Run, Records: c.Records, Contents: c.Contents,
-		Erased: last.Kind == attest.KindErased, Sealed: last.Kind == attest.KindSeal || last.Kind == attest.KindErased,
-	}
-	prev := ""
-	for i, r := range c.Records {
-		if r.Seq != int64(i) || r.Prev != prev || !e.Erased && e.Content(r).Digest() != r.Content {
-			return nil, &attest.RecordError{Seq: int64(i), Reason: "its hashes do not hold: the capsule was changed"}
-		}
-		prev = r.Hash()
-	}
-	switch {
-	case !e.Sealed && (c.Head == nil || c.Head.Seq != last.Seq):
-		return nil, &attest.RecordError{Seq: last.Seq + 1, Reason: "missing: the capsule was cut short"}
-	case last.Kind == attest.KindSeal && json.Unmarshal([]byte(e.Content(last).Data), &e.Seal) != nil:
-		return nil, &attest.RecordError{Seq: last.Seq, Reason: "its content is not a seal"}
-	}
-	return e, nil
 }

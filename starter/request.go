@@ -13,41 +13,42 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/redact"
 )
 
 // lens restores values for the person at the terminal.
 type lens struct {
-	ledger inspect.Ledger
+	ledger runs.Ledger
 	reveal bool
 	// self is how a shell runs this program.
 	self string
 }
 
-func (a *app) newLens(l inspect.Ledger, reveal bool) (lens, error) {
+func (a *app) newLens(l runs.Ledger, reveal bool) (lens, error) {
 	v := lens{l, reveal, a.self()}
 	if reveal && !v.hasKey() {
-		return v, fmt.Errorf("--reveal: %w", inspect.ErrNoDataKey)
+		return v, fmt.Errorf("--reveal: %w", home.ErrNoDataKey)
 	}
 	return v, nil
 }
 
 func (l lens) hasKey() bool { return l.ledger.Home != nil && l.ledger.Home.Keys != nil }
 
-func (l lens) audience() mask.Reveal {
+func (l lens) audience() mask.Destination {
 	if l.reveal {
-		return inspect.Revealing
+		return mask.Revealing
 	}
-	return inspect.Person
+	return mask.Person
 }
 
 // restoreAll restores requests in place, opening a run's vault once for those that are adjacent.
 func (l lens) restoreAll(ctx context.Context, requests []approval.Request) error {
-	var r *inspect.Restorer
+	var r *runs.Restorer
 	for i, q := range requests {
 		if i == 0 || q.Run != requests[i-1].Run {
-			r = l.ledger.Restorer(ctx, q.Run, l.audience().WithFiles())
+			r = l.ledger.Restorer(ctx, q.Run, l.audience()|mask.Files)
 		}
 		if requests[i] = r.Request(q); r.Err() != nil {
 			return fmt.Errorf("run %s: %w", q.Run, r.Err())
@@ -73,8 +74,7 @@ func (l lens) card(ctx context.Context, q approval.Request) (card, error) {
 		return c, r.Err()
 	}
 	// Outside text that only looks like a placeholder must not be flagged as one.
-	audience.Literal = false
-	r = l.ledger.Restorer(ctx, q.Run, audience)
+	r = l.ledger.Restorer(ctx, q.Run, audience&^mask.Literal)
 	q = r.Request(q)
 	if q.Tool == "" {
 		c.masked = l.flags("the text", q.Subject)
@@ -120,19 +120,16 @@ func (l lens) whyMasked(kind string) string {
 
 // request writes what is asked, in full, and who can answer.
 func (p page) request(c card) {
-	node, tool := escape.Line(c.Node), escape.Line(c.Tool)
-	switch c.Kind {
-	case approval.KindGate:
-		p.printf("%s %s asks\n", p.paint(bold+";"+yellow, "Approval needed:"), node)
-		p.quote(c.Subject)
-	case approval.KindOutcome:
-		p.printf("%s %s called %s\n", p.paint(bold+";"+yellow, "Outcome unknown:"), node, p.paint(bold, tool))
-		p.quote(c.Subject)
+	q := narrate.QuestionOf(c.Request)
+	p.printf("%s %s %s\n", p.paint(bold+";"+yellow, q.Needed), escape.Line(c.Node), escape.Line(q.Does))
+	if q.Subject != "" {
+		p.quote(q.Subject)
+	}
+	if c.Tool != "" {
 		p.quote(escape.JSON(c.Args))
-		p.printf("  If it happened, add --result JSON with what it returned: later steps may read that.\n")
-	default:
-		p.printf("%s %s wants to call %s with\n", p.paint(bold+";"+yellow, "Approval needed:"), node, p.paint(bold, tool))
-		p.quote(escape.JSON(c.Args))
+	}
+	if q.Hint != "" {
+		p.printf("  %s\n", q.Hint)
 	}
 	for _, flag := range c.masked {
 		p.printf("  %s %s.\n", p.paint(yellow, "Masked:"), escape.Line(flag))

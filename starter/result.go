@@ -9,10 +9,13 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 // follow reports a run until it ends, or with noWait until it needs a person,
@@ -41,21 +44,21 @@ func (w *watcher) follow(fresh, noWait bool) error {
 		return err
 	case v.Status == record.Completed:
 		return nil
-	case record.Over(v.Status):
+	case v.Status.Over():
 		return exit.Silent(exit.Failed)
 	}
 	return exit.Silent(exit.Waiting)
 }
 
 // view restores a run's state. Only JSON has room for the bytes of its files.
-func (l lens) view(ctx context.Context, reader inspect.Reader, run string, asJSON bool) (inspect.View, error) {
+func (l lens) view(ctx context.Context, reader wire.Reader, run string, asJSON bool) (runstate.View, error) {
 	v, err := reader.View(ctx, run)
 	if err != nil {
 		return v, err
 	}
 	audience := l.audience()
 	if asJSON {
-		audience = audience.WithFiles()
+		audience = audience | mask.Files
 	}
 	r := l.ledger.Restorer(ctx, run, audience)
 	v = r.View(v)
@@ -64,8 +67,8 @@ func (l lens) view(ctx context.Context, reader inspect.Reader, run string, asJSO
 
 // conclude says where the run stands as this process leaves it. That is the
 // command's result, unless JSON is.
-func (w *watcher) conclude() (inspect.View, error) {
-	v, err := w.lens.view(w.ctx, w.reader, w.next.Run, w.json)
+func (w *watcher) conclude() (runstate.View, error) {
+	v, err := w.lens.view(w.ctx, w.reader, w.state.Next.Run, w.json)
 	if err != nil {
 		return v, err
 	}
@@ -74,7 +77,7 @@ func (w *watcher) conclude() (inspect.View, error) {
 		p = w.out
 	}
 	w.sayf("\n")
-	if !record.Over(v.Status) {
+	if !v.Status.Over() {
 		if err := w.requests(w.ctx, p, w.pending, w.ways(false)); err != nil {
 			return v, err
 		}
@@ -85,7 +88,7 @@ func (w *watcher) conclude() (inspect.View, error) {
 	p.standing(v)
 	if !w.json {
 		written := maps.Clone(v.Channels)
-		maps.DeleteFunc(written, func(name string, _ json.RawMessage) bool { return !w.written[name] })
+		maps.DeleteFunc(written, func(name string, _ json.RawMessage) bool { return !w.state.Written[name] })
 		p.channels(written)
 		if err := w.lens.listFiles(w.ctx, p, v, written); err != nil {
 			return v, err
@@ -99,8 +102,8 @@ func (w *watcher) conclude() (inspect.View, error) {
 
 // farewell says how to carry on after Ctrl-C.
 func (w *watcher) farewell() {
-	w.sayf("\nStopped watching, and nothing is lost. To carry on:\n  %s wait %s\n", w.self(), w.next.Run)
-	if w.session != nil && w.session.Hosting() && w.summary.Status == record.Running && len(w.calls) > 0 {
+	w.sayf("\nStopped watching, and nothing is lost. To carry on:\n  %s wait %s\n", w.self(), w.state.Next.Run)
+	if w.session != nil && w.session.Hosting() && w.summary.Status == record.Running && slices.ContainsFunc(slices.Collect(maps.Values(w.state.Calls)), func(c *runstate.Call) bool { return c.Name != "" }) {
 		w.sayf("Letting tool calls in flight finish. A second Ctrl-C leaves their outcome for a person to settle.\n")
 	}
 }
@@ -109,7 +112,7 @@ func (w *watcher) interrupted() error {
 	if w.farewell(); w.json {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), 2*time.Second)
 		defer cancel()
-		if v, err := w.lens.view(ctx, w.reader, w.next.Run, w.json); err == nil {
+		if v, err := w.lens.view(ctx, w.reader, w.state.Next.Run, w.json); err == nil {
 			_ = w.printJSON(v) // the exit code matters more
 		}
 	}
@@ -120,8 +123,8 @@ func (w *watcher) interrupted() error {
 }
 
 // standing writes the run's status, and why it did not complete.
-func (p page) standing(v inspect.View) {
-	status := p.paint(statusStyle(v.Status), v.Status)
+func (p page) standing(v runstate.View) {
+	status := p.paint(bold+";"+styles[narrate.ToneOf(v.Status)], string(v.Status))
 	switch v.Status {
 	case record.Running, record.Waiting:
 		status = "is " + status
@@ -133,7 +136,7 @@ func (p page) standing(v inspect.View) {
 		p.quote(v.Error)
 	}
 	for _, node := range slices.Sorted(maps.Keys(v.Outages)) {
-		p.printf("  %s\n", p.paint(yellow, clip(node+": "+v.Outages[node].String(), 400)))
+		p.printf("  %s\n", p.paint(yellow, clip(node+": "+narrate.Outage(v.Outages[node]), 400)))
 	}
 	if v.Erased {
 		p.printf("Its contents have been erased.\n")

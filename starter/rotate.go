@@ -1,23 +1,12 @@
 package main
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
-	"errors"
-	"fmt"
-	"os"
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/command/exit"
-	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
-	"github.com/paraph-go/paraph/ledger"
 )
 
 func init() { register(groupEvidence, rotateCommand) }
@@ -56,28 +45,8 @@ data      Adds a key to the data key's file, and wraps every run's key with it. 
 }
 
 func (a *app) rotateAttestor(h *home.Home) error {
-	listed, err := h.AttestorKeys(a.ctx)
-	if err != nil && !errors.Is(err, attest.ErrNoKey) {
-		return err
-	}
-	if h.AttestorKey == "" {
-		// The key that goes must be listed first, since it may have signed exports.
-		if err := a.enrol(); err != nil {
-			return err
-		}
-		if err := replaceAttestor(h.AttestorPath()); err != nil {
-			return fmt.Errorf("cannot replace the attestor key: %w", err)
-		}
-	}
-	attestor, err := h.Attestor()
+	key, err := h.RotateAttestor(a.ctx)
 	if err != nil {
-		return exit.Usage(err)
-	}
-	key := attestor.PublicKey()
-	if slices.ContainsFunc(listed, func(old ed25519.PublicKey) bool { return old.Equal(key) }) {
-		return exit.Usagef("PARAPH_ATTESTOR_KEY names a key that has served this ledger already; make another with ssh-keygen -t ed25519, and point the variable at it")
-	}
-	if err := a.enrol(); err != nil {
 		return err
 	}
 	if a.json {
@@ -89,52 +58,14 @@ func (a *app) rotateAttestor(h *home.Home) error {
 	return nil
 }
 
-// enrol lists the present attestor key in the ledger.
-func (a *app) enrol() error {
-	h, err := a.createHome()
-	if err != nil {
-		return err
-	}
-	return h.Close()
-}
-
-// replaceAttestor swaps the file in one step. Nothing ever needs the old private key again.
-func replaceAttestor(path string) error {
-	next := path + "." + rand.Text()
-	if err := sign.GenerateKey(next); err != nil {
-		return err
-	}
-	if err := os.Rename(next, path); err != nil {
-		return errors.Join(err, os.Remove(next))
-	}
-	return nil
-}
-
 func (a *app) rotateData(h *home.Home, add, use bool) error {
-	if h.Keys == nil {
-		return inspect.ErrNoDataKey
-	}
 	if !add && !use {
 		if h.Ledger != "" {
 			return exit.Usagef("a worker that lacks the new key could open no run: first use --add, then give %s to every worker, then use --use", h.DataKeyPath())
 		}
 		add, use = true, true
 	}
-	// A file that is not this ledger's must be refused before it is changed.
-	if err := h.Keys.Bind(a.ctx, h.Store); err != nil {
-		return exit.Usage(err)
-	}
-	if add {
-		if err := mask.AddKey(h.DataKeyPath()); err != nil {
-			return err
-		}
-	}
-	if use {
-		if err := h.Keys.Rotate(a.ctx, h.Store); err != nil {
-			return fmt.Errorf("%w; to go on: %s rotate data --use", err, a.self())
-		}
-	}
-	id, err := h.Store.Setting(a.ctx, ledger.SettingDataKey)
+	id, err := h.RotateData(a.ctx, add, use)
 	file := escape.Line(h.DataKeyPath())
 	switch {
 	case err != nil:

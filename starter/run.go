@@ -18,7 +18,7 @@ import (
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/sign"
-	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 func init() {
@@ -71,7 +71,7 @@ Ctrl-C loses nothing: wait, approve or reject carries the run on.`,
 }
 
 func (a *app) run(name string, f runFlags) (err error) {
-	start := client.Start{Graph: name, ID: f.id, As: f.as}
+	start := runs.Start{Graph: name, ID: f.id, As: f.as}
 	def, graphs, err := a.findGraph(name, f.model)
 	if err != nil {
 		return exit.Usage(err)
@@ -179,10 +179,10 @@ func (a *app) findGraph(name, model string) (*graph.Definition, []catalog.Origin
 		return nil, nil, nil
 	}
 	g, err := launch.Remembered(s, name)
-	if errors.Is(err, wire.ErrUnknownGraph) && missing == nil {
+	if errors.Is(err, catalog.ErrUnknownGraph) && missing == nil {
 		return nil, nil, errFolder(name)
 	}
-	if errors.Is(err, wire.ErrUnknownGraph) {
+	if errors.Is(err, catalog.ErrUnknownGraph) {
 		return nil, nil, fmt.Errorf("there is no file %s, and %w", name, err)
 	}
 	if err != nil {

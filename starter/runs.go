@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,11 +11,11 @@ import (
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/ledger"
 )
 
-var statuses = []string{record.Running, record.Waiting, record.Completed, record.Rejected, record.Expired, record.Failed, record.Cancelled}
+var statuses = strings.Fields(strings.Trim(fmt.Sprint(record.Statuses), "[]"))
 
 func init() { register(groupLook, runsCommand) }
 
@@ -46,59 +47,28 @@ func (a *app) runs(filter ledger.RunFilter, limit int) error {
 		return err
 	}
 	defer r.Close()
-	var runs []inspect.Summary
-	for limit == 0 || len(runs) <= limit {
-		page, err := r.Reader.Runs(a.ctx, filter)
-		if err != nil {
-			return err
-		}
-		if len(page) == 0 {
-			break
-		}
-		runs, filter.After = append(runs, page...), page[len(page)-1].ID
-	}
-	more := limit > 0 && len(runs) > limit
-	if more {
-		runs = runs[:limit]
-	}
-	if err := a.markExpired(r.Reader, runs); err != nil {
-		return err
-	}
+	listed, more, err := runs.List(a.ctx, r.Reader, filter, limit)
 	switch {
-	case len(runs) == 0:
+	case err != nil:
+		return err
+	case len(listed) == 0:
 		return a.nothing("No runs.")
 	case a.json:
-		return a.printJSON(runs)
+		return a.printJSON(listed)
 	}
 	rows := [][]string{{"RUN", "GRAPH", "STATUS", "STARTED", "BY"}}
-	for _, s := range runs {
+	for _, s := range listed {
 		if s.Erased {
 			s.Status += ", erased"
 		}
 		if len(s.Expired) > 0 {
 			s.Status = "request expired"
 		}
-		rows = append(rows, []string{s.ID, s.Graph, s.Status, stamp(s.StartedAt), s.StartedBy})
+		rows = append(rows, []string{s.ID, s.Graph, string(s.Status), stamp(s.StartedAt), s.StartedBy})
 	}
 	pageOf(a.stdout).table("", rows)
 	if more {
 		a.sayf("\nThese are the newest %d. --limit 0 lists all.\n", limit)
 	}
 	return nil
-}
-
-// markExpired reads the open requests once, and only if some run may have one.
-func (a *app) markExpired(reader inspect.Reader, runs []inspect.Summary) error {
-	if !slices.ContainsFunc(runs, func(s inspect.Summary) bool { return !s.Sealed }) {
-		return nil
-	}
-	_, expired, err := inspect.Unclosed(a.ctx, reader, "")
-	byRun := map[string][]string{}
-	for _, q := range expired {
-		byRun[q.Run] = append(byRun[q.Run], q.ID)
-	}
-	for i, s := range runs {
-		runs[i].Expired = byRun[s.ID]
-	}
-	return err
 }

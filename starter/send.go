@@ -9,11 +9,13 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/sign"
-	"github.com/paraph-go/paraph/internal/service/client"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // guestPatience outlasts the time for which a departing host waits for its
@@ -27,7 +29,7 @@ type verdict struct {
 	By       string            `json:"by"`
 	Taken    bool              `json:"taken"`
 	Refusal  *approval.Refusal `json:"refusal,omitempty"`
-	*inspect.View
+	*runstate.View
 }
 
 func (a *app) send(d approval.Decision, f decideFlags) error {
@@ -37,7 +39,7 @@ func (a *app) send(d approval.Decision, f decideFlags) error {
 	}
 	run, _ := approval.RunOf(d.Request)
 	r, summary, err := a.readRun(run)
-	if errors.Is(err, inspect.ErrUnknownRun) {
+	if errors.Is(err, wire.ErrUnknownRun) {
 		return a.refused(approval.Refuse(d.Request, d.By, time.Now().UTC(), fmt.Errorf("%w: %w", approval.ErrNotFound, err)), d)
 	}
 	if err != nil {
@@ -69,8 +71,8 @@ func (a *app) send(d approval.Decision, f decideFlags) error {
 	if _, err := w.poll(); err != nil {
 		return err
 	}
-	err = s.Client.Decide(a.ctx, d, client.Signer{Key: key})
-	if refused, ok := errors.AsType[*client.Refused](err); ok {
+	err = s.Client.Decide(a.ctx, d, sign.Options{Key: key})
+	if refused, ok := errors.AsType[*runs.Refused](err); ok {
 		return a.refused(refused.Refusal, d)
 	}
 	if err != nil && a.ctx.Err() != nil {
@@ -83,12 +85,12 @@ func (a *app) send(d approval.Decision, f decideFlags) error {
 }
 
 // review shows the request to a person at a terminal, and fails unless they agree.
-func (a *app) review(reader inspect.Reader, l lens, d approval.Decision) error {
+func (a *app) review(reader wire.Reader, l lens, d approval.Decision) error {
 	if !a.interactive() {
 		return nil
 	}
 	run, _ := approval.RunOf(d.Request)
-	pending, err := inspect.Pending(a.ctx, reader, run)
+	pending, err := runs.Pending(a.ctx, reader, run)
 	if err != nil {
 		return err
 	}
@@ -105,13 +107,6 @@ func (a *app) review(reader inspect.Reader, l lens, d approval.Decision) error {
 	return a.agree(d)
 }
 
-var questions = map[approval.Answer]string{
-	approval.Approve:     "Approve",
-	approval.Reject:      "Reject",
-	approval.Happened:    "Record that it happened,",
-	approval.NotHappened: "Record that it did not happen,",
-}
-
 func (a *app) agree(d approval.Decision) error {
 	p := pageOf(a.stderr)
 	if len(d.Args) > 0 {
@@ -119,7 +114,7 @@ func (a *app) agree(d approval.Decision) error {
 		p.quote(escape.JSON(d.Args))
 	}
 	p.printf("\n")
-	yes, err := a.confirm(p.paint(bold, questions[d.Answer]+" as "+escape.Line(d.By)+"?"))
+	yes, err := a.confirm(p.paint(bold, narrate.Answers[d.Answer].Confirm+" as "+escape.Line(d.By)+"?"))
 	if err != nil || yes {
 		return err
 	}
@@ -141,7 +136,7 @@ func (a *app) refused(r approval.Refusal, d approval.Decision) error {
 func (w *watcher) taken(d approval.Decision) error {
 	if !w.json {
 		p := pageOf(w.stdout)
-		p.printf("%s %s by %s.\n", p.paint(bold, "Decision taken:"), verdicts[d.Answer], escape.Line(d.By))
+		p.printf("%s %s by %s.\n", p.paint(bold, "Decision taken:"), narrate.Answers[d.Answer].Past, escape.Line(d.By))
 	}
 	w.mine = d.Request
 	err := w.refresh()
@@ -150,7 +145,7 @@ func (w *watcher) taken(d approval.Decision) error {
 	}
 	result := verdict{Request: d.Request, Decision: d.Answer, By: d.By, Taken: true}
 	if w.endLine(); err == nil {
-		var v inspect.View
+		var v runstate.View
 		if v, err = w.conclude(); err == nil {
 			result.View = &v
 		}
@@ -192,7 +187,7 @@ func (a *app) printSignal(d approval.Decision, f decideFlags) error {
 		if public == nil {
 			a.sayf("With no ledger and no Temporal address, the details cannot be encrypted: Temporal will store them as they are.\n")
 		} else {
-			options.Seal = func(details []byte) ([]byte, error) { return mask.Seal(public, details) }
+			options.Seal = mask.Sealer(public)
 		}
 	}
 	payload, err := sign.Make(d, options)

@@ -8,10 +8,10 @@ import (
 
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
 )
 
 func (a *app) launchOptions() (launch.Options, error) {
@@ -54,16 +54,16 @@ func (a *app) readHome() (*home.Home, error) {
 
 // readRun opens a reading in which the run exists. Commands that act on a run
 // call it first, so that a mistyped ID starts no server.
-func (a *app) readRun(run string) (*launch.Reading, inspect.Summary, error) {
+func (a *app) readRun(run string) (*launch.Reading, runstate.Summary, error) {
 	r, err := a.read()
 	if errors.Is(err, home.ErrNoLedger) {
-		err = fmt.Errorf("%w: %s (%w; is this the right folder or PARAPH_HOME?)", inspect.ErrUnknownRun, run, err)
+		err = fmt.Errorf("%w: %s (%w; is this the right folder or PARAPH_HOME?)", wire.ErrUnknownRun, run, err)
 	}
 	if err != nil {
-		return nil, inspect.Summary{}, err
+		return nil, runstate.Summary{}, err
 	}
 	s, err := r.Reader.Run(a.ctx, run)
-	if errors.Is(err, inspect.ErrUnknownRun) {
+	if errors.Is(err, wire.ErrUnknownRun) {
 		err = fmt.Errorf("%w; to list them: %s runs", err, a.self())
 	}
 	if err != nil {
@@ -79,8 +79,8 @@ func outlasts(s *launch.Session) bool { return !s.Embedded || s.Info().Worker }
 // classify marks the errors that are faults in what a command was given.
 func classify(err error) error {
 	for _, usage := range []error{
-		launch.ErrUsage, home.ErrNoLedger, inspect.ErrUnknownRun, inspect.ErrNoDataKey,
-		wire.ErrUnknownGraph, wire.ErrBadGraph, wire.ErrBadStart, wire.ErrRunExists,
+		home.ErrKey, home.ErrNoLedger, wire.ErrUnknownRun, home.ErrNoDataKey,
+		catalog.ErrUnknownGraph, catalog.ErrBadGraph, wire.ErrBadStart, wire.ErrRunExists,
 	} {
 		if errors.Is(err, usage) {
 			return exit.Usage(err)

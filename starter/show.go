@@ -9,10 +9,11 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 func init() { register(groupLook, showCommand) }
@@ -66,7 +67,7 @@ func (a *app) show(run string, reveal bool) error {
 		return nil
 	}
 	// A card is made from the masked request, so that it can flag what stays masked.
-	pending, expired, err := inspect.Unclosed(a.ctx, r.Reader, run)
+	pending, expired, err := runs.Unclosed(a.ctx, r.Reader, run)
 	if a.noteExpired(expired); err != nil || len(pending) == 0 {
 		return err
 	}
@@ -79,7 +80,7 @@ func (a *app) show(run string, reveal bool) error {
 
 func (p page) heading(title string) { p.printf("\n%s\n", p.paint(bold, title)) }
 
-func (p page) usage(v inspect.View) {
+func (p page) usage(v runstate.View) {
 	if len(v.Usage) == 0 {
 		return
 	}
@@ -92,10 +93,10 @@ func (p page) usage(v inspect.View) {
 		if part > 0 {
 			way += fmt.Sprintf(" (%d %s)", part, partName)
 		}
-		return counted(n, "token") + " " + way
+		return narrate.Counted(n, "token") + " " + way
 	}
 	row := func(node, model string, u record.Usage) []string {
-		return []string{node, counted(u.Calls, "call"), tokens(u.Input, "in", u.Cached, "cached"), tokens(u.Output, "out", u.Reasoning, "reasoning"), model}
+		return []string{node, narrate.Counted(u.Calls, "call"), tokens(u.Input, "in", u.Cached, "cached"), tokens(u.Output, "out", u.Reasoning, "reasoning"), model}
 	}
 	var rows [][]string
 	var total record.Usage
@@ -117,8 +118,8 @@ func (p page) decisions(votes []approval.Vote) {
 		p.heading("Decisions")
 	}
 	for _, v := range votes {
-		text, style := decided(v)
-		p.printf("  %s  %s\n", stamp(v.At), p.paint(style, escape.Line(text)))
+		e := narrate.Decision(v)
+		p.printf("  %s  %s\n", stamp(v.At), p.paint(styles[e.Tone], escape.Line(e.Line)))
 		details := []string{"request " + v.Request}
 		if v.Key != "" && v.Assurance == approval.Signed {
 			details = append(details, "key "+v.Key)

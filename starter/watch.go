@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,10 +9,12 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/client"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 const (
@@ -24,25 +27,30 @@ const (
 	firstQuiet, longestQuiet = 2 * time.Second, time.Minute
 )
 
+// line is one step of progress.
+type line struct{ node, text, style string }
+
 // watcher follows one run and reports it on stderr.
 type watcher struct {
 	*app
-	*narrator
 	// session is nil for a run that had already ended.
 	session *launch.Session
-	reader  inspect.Reader
+	reader  wire.Reader
 	lens    lens
 	out     page
 
-	next    inspect.Position
-	summary inspect.Summary
+	state   runs.State
+	summary runstate.Summary
 	// pending are the open requests, and shown those that were put to the reader.
 	pending []approval.Request
 	shown   map[string]bool
 	// latest is the request that was shown last.
 	latest string
-	// stale is set when pending must be read again.
-	stale bool
+	// overdue is set while a request past its deadline waits for a worker.
+	overdue bool
+	// width is that of the column of nodes, and doing the last thing that the run began.
+	width int
+	doing line
 	pause time.Duration
 	// mine is the request whose decision this command has already reported.
 	mine string
@@ -55,60 +63,46 @@ type watcher struct {
 	midLine bool
 }
 
-func (a *app) watcher(s *launch.Session, reader inspect.Reader, l lens, run string) *watcher {
+func (a *app) watcher(s *launch.Session, reader wire.Reader, l lens, run string) *watcher {
 	return &watcher{
-		app: a, narrator: newNarrator(), session: s, reader: reader, lens: l, out: pageOf(a.stderr),
-		next: inspect.Position{Run: run}, shown: map[string]bool{},
+		app: a, session: s, reader: reader, lens: l, out: pageOf(a.stderr),
+		state: runs.State{Next: wire.Position{Run: run}}, shown: map[string]bool{},
 	}
 }
 
 // poll takes in what has happened since the last call.
 func (w *watcher) poll() (lines []line, err error) {
-	summary, err := w.reader.Run(w.ctx, w.next.Run)
+	summary, err := w.reader.Run(w.ctx, w.state.Next.Run)
 	if err != nil {
 		return nil, err
 	}
-	if summary.Records > w.next.Seq {
+	if summary.Records > w.state.Next.Seq {
 		w.pause, w.moved, w.held = 0, time.Now(), ""
-		lines, err = w.walk(summary.Records)
 	}
-	if err == nil && w.stale {
-		var pending []approval.Request
-		if pending, err = inspect.Pending(w.ctx, w.reader, w.next.Run); err == nil {
-			w.pending, w.stale = pending, false
+	// Later records would not go with the status that came with the summary.
+	err = w.state.CatchUp(w.ctx, w.reader, summary.Records, func(s runstate.Step) {
+		if e := narrate.Tell(s); e.News && (e.Kind != record.KindDecision || e.Request() != w.mine) {
+			lines = append(lines, line{e.Node(), e.Line, styles[e.Tone]})
 		}
-	}
-	if err == nil {
-		w.summary = summary
-	}
-	return lines, err
-}
-
-// walk stops at end, since later records would not go with the status that came with it.
-func (w *watcher) walk(end int64) (lines []line, err error) {
-	w.next, err = inspect.Walk(w.ctx, w.reader, w.next, func(e inspect.Event) error {
-		if e.Seq >= end {
-			return errCaughtUp
+		if s.Kind.Answer() != "" && s.Call != nil {
+			w.doing = line{s.Node(), "waiting for " + cmp.Or(s.Call.Name, "the model"), faint}
 		}
-		if l, ok := w.tell(e); ok && (e.Kind != record.KindDecision || e.Request != w.mine) {
-			lines = append(lines, l)
+		if s.Seq == 0 {
+			w.width = nodeWidth(w.state.Graph)
 		}
-		w.stale = w.stale || e.Request != ""
-		return nil
 	})
-	if errors.Is(err, errCaughtUp) {
-		err = nil
+	if err == nil {
+		pending, expired := w.state.Unclosed(time.Now())
+		w.summary, w.pending, w.overdue = summary, pending, len(expired) > 0
 	}
 	return lines, err
 }
-
-var errCaughtUp = errors.New("caught up")
 
 // refresh reports what has happened since the last call.
 func (w *watcher) refresh() error {
 	lines, err := w.poll()
 	w.report(lines)
-	if w.patient && (errors.Is(err, client.ErrNoWorker) || errors.Is(err, client.ErrUnreachable)) {
+	if w.patient && (errors.Is(err, runs.ErrNoWorker) || errors.Is(err, runs.ErrUnreachable)) {
 		if !w.absent {
 			w.report([]line{{"", "still waiting, but " + err.Error(), yellow}})
 		}
@@ -127,7 +121,7 @@ func (w *watcher) explainSilence() {
 		return
 	}
 	w.asked = time.Now()
-	if why := w.session.Client.Held(w.ctx, w.next.Run); why != "" && why != w.held {
+	if why := w.session.Client.Held(w.ctx, w.state.Next.Run); why != "" && why != w.held {
 		w.held = why
 		w.report([]line{{"", "still waiting, but " + why, yellow}})
 	}
@@ -136,7 +130,7 @@ func (w *watcher) explainSilence() {
 // join introduces the run. Of one that was already under way, it recalls only the last steps.
 func (w *watcher) join(fresh bool) error {
 	lines, err := w.poll()
-	for err == nil && w.next.Seq == 0 {
+	for err == nil && w.state.Next.Seq == 0 {
 		if _, err = w.rest(nil); err == nil {
 			lines, err = w.poll()
 		}
@@ -147,7 +141,7 @@ func (w *watcher) join(fresh bool) error {
 	s := w.summary
 	w.out.printf("Run %s of graph %s, started by %s\n", w.out.paint(bold, s.ID), escape.Line(s.Graph), escape.Line(s.StartedBy))
 	if skipped := len(lines) - recalledLines; !fresh && skipped > 0 {
-		lines = slices.Replace(lines, 0, skipped, line{"", "(" + counted(skipped, "earlier step") + ")", faint})
+		lines = slices.Replace(lines, 0, skipped, line{"", "(" + narrate.Counted(skipped, "earlier step") + ")", faint})
 	}
 	w.report(lines)
 	return nil
@@ -210,7 +204,7 @@ func (w *watcher) advance() error {
 
 // idle reports whether the run has ended, or only people can move it.
 func (w *watcher) idle() bool {
-	return w.summary.Sealed || w.summary.Status == record.Waiting && len(w.pending) > 0 && !slices.ContainsFunc(w.pending, inspect.Overdue)
+	return w.summary.Sealed || w.summary.Status == record.Waiting && len(w.pending) > 0 && !w.overdue
 }
 
 func (w *watcher) untilIdle() error {

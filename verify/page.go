@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/textfile"
 	"github.com/paraph-go/paraph/internal/service/audit"
@@ -79,9 +80,10 @@ func (o *options) writePage(s *summary, f *audit.Finding) error {
 	}
 	if f.Evidence != nil {
 		values := audit.Values(f.Evidence.Values)
-		var err error
-		if p.Report, err = report.Build(f.Evidence, report.Options{Text: values.Text, Value: values.Value}); err != nil {
+		if account, err := narrate.AccountOf(f.Evidence); err != nil {
 			p.Unshown = escape.Line(err.Error())
+		} else {
+			p.Report = report.New(account, report.Options{Text: values.Text, Value: values.Value})
 		}
 	}
 	var html bytes.Buffer

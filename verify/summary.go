@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/service/audit"
-	"github.com/paraph-go/paraph/internal/web/report"
 )
 
 // summary is a finding in plain words, for the terminal and the page alike.
@@ -62,7 +62,7 @@ func summarise(f *audit.Finding, o *options) *summary {
 	s.warnings(f, o)
 	for _, d := range f.Decisions {
 		s.Decisions = append(s.Decisions, decision{
-			Verdict: escape.Line(report.Verdict(approval.Decision{Answer: d.Answer, By: d.By, Args: d.NewArgs})),
+			Verdict: escape.Line(narrate.Verdict(approval.Decision{Answer: d.Answer, By: d.By, Args: d.NewArgs})),
 			Subject: clip(subject(d)), When: when(d.At), Assurance: escape.Line(assurance(d.Act)),
 			Reason: clip(d.Reason), Args: clip(jsonv.Text(d.NewArgs)),
 		})
@@ -141,7 +141,7 @@ func clip(text string) string {
 }
 
 func assurance(a audit.Act) string {
-	text := report.Assurance(a.Assurance)
+	text := narrate.Assurance(a.Assurance)
 	switch {
 	case a.Assurance == approval.Authenticated:
 		text += " at " + a.Issuer

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -24,9 +23,6 @@ func main() {
 	// The first signal drains. A second ends the process.
 	context.AfterFunc(ctx, stop)
 	err := command().ExecuteContext(ctx)
-	if errors.Is(err, launch.ErrUsage) {
-		err = exit.Usage(err)
-	}
 	if !exit.IsSilent(err) {
 		fmt.Fprintln(os.Stderr, "worker:", escape.Block(err.Error()))
 	}

@@ -8,7 +8,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -26,7 +25,7 @@ func (d *driver) admit(start wire.Start) error {
 	}
 	d.Scope, d.owner = admitted.Scope, admitted.Execution
 	if admitted.Failure == nil {
-		return d.apply(record.KindStarted, jsonv.Encode(admitted.Started))
+		return d.apply(record.New(record.KindStarted, admitted.Started))
 	}
 	if err := d.seal(wire.Sealing{Status: record.Failed, Error: admitted.Failure.Message, Code: admitted.Failure.Code}); err != nil {
 		return err

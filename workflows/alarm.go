@@ -6,7 +6,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -45,7 +44,7 @@ func (a *alarm) set(d *driver) {
 func (d *driver) expire() (bool, error) {
 	for _, r := range d.Machine.Pending() {
 		if r.ExpiresAt != nil && !d.tick().Before(*r.ExpiresAt) {
-			return true, d.apply(record.KindTimerFired, jsonv.Encode(record.TimerFired{Request: r.ID}))
+			return true, d.apply(record.New(record.KindTimerFired, record.TimerFired{Request: r.ID}))
 		}
 	}
 	return false, nil

@@ -10,7 +10,6 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -47,10 +46,9 @@ type commandHeader struct {
 
 // queued is a command that waits for its activity.
 type queued struct {
-	graph.Record
-	// Seq is its place in the chain. If Stub is set, Data holds only its header.
-	Seq  int64 `json:"seq"`
-	Stub bool  `json:"stub,omitempty"`
+	record.Record
+	// Stub is set if Data holds only its header.
+	Stub bool `json:"stub,omitempty"`
 	// Outage is set on a model call that is to be attempted again, and NotBefore says when.
 	Outage    wire.Outage `json:"outage,omitzero"`
 	NotBefore time.Time   `json:"notBefore,omitzero"`
@@ -58,20 +56,24 @@ type queued struct {
 
 // shrink leaves the contents of a command to the ledger, which must have it before it is launched.
 func (q *queued) shrink() {
-	q.Data, q.Stub = jsonv.Encode(read[commandHeader](q.Record)), true
+	q.Data, q.Stub = jsonv.Encode(record.Read[commandHeader](q.Record)), true
 }
 
-// routes gives each kind of command its activity and the kind of event that answers it.
-var routes = map[string]struct{ activity, local, event, verb string }{
-	record.KindModelCall: {activity: wire.ModelActivity, event: record.KindModelReplied, verb: "model"},
-	record.KindToolCall:  {activity: wire.ToolActivity, event: record.KindToolReturned, verb: "tool"},
-	record.KindFuncCall:  {activity: wire.FuncActivity, local: wire.PureActivity, event: record.KindFuncReturned, verb: "func"},
-	record.KindToolCheck: {local: wire.CheckActivity, event: record.KindToolChecked, verb: "check"},
-	record.KindEvaluate:  {local: wire.EvaluateActivity, event: record.KindEvaluated, verb: "evaluate"},
+// routes gives each kind of command its activity.
+var routes = map[record.Kind]struct{ activity, local, verb string }{
+	record.KindModelCall: {activity: wire.ModelActivity, verb: "model"},
+	record.KindToolCall:  {activity: wire.ToolActivity, verb: "tool"},
+	record.KindFuncCall:  {activity: wire.FuncActivity, local: wire.PureActivity, verb: "func"},
+	record.KindToolCheck: {local: wire.CheckActivity, verb: "check"},
+	record.KindEvaluate:  {local: wire.EvaluateActivity, verb: "evaluate"},
+}
+
+func answer(command record.Record, done wire.Done) record.Record {
+	return record.Record{Kind: command.Kind.Answer(), Data: done.Event}
 }
 
 // summary labels an activity in the web UI, which shows it as plain text.
-func summary(r graph.Record, h commandHeader) string {
+func summary(r record.Record, h commandHeader) string {
 	return escape.Line(fmt.Sprintf("%s: %s %s", h.Node, routes[r.Kind].verb, h.Model+h.Tool+h.Func))
 }
 
@@ -134,10 +136,10 @@ func (d *driver) answerLocally() error {
 	d.Local = d.Local[1:]
 	var done wire.Done
 	job := wire.Job{Scope: d.Scope, Command: r.Data, Abandon: d.Stopped}
-	if err := d.locally(routes[r.Kind].local, summary(r, read[commandHeader](r)), job, &done); err != nil {
+	if err := d.locally(routes[r.Kind].local, summary(r, record.Read[commandHeader](r)), job, &done); err != nil {
 		return err
 	}
-	return d.apply(routes[r.Kind].event, done.Event)
+	return d.apply(answer(r, done))
 }
 
 // flight is a command whose activity has been scheduled or, if it is resting, whose timer has.
@@ -166,7 +168,7 @@ func (d *driver) launch() error {
 	}
 	r := d.Queue[0]
 	d.Queue = d.Queue[1:]
-	h := read[commandHeader](r.Record)
+	h := record.Read[commandHeader](r.Record)
 	job := wire.Job{Scope: d.Scope, Command: r.Data, Batch: d.batch(len(j.unsent))}
 	if r.Kind == record.KindModelCall {
 		job.Outage, job.Heard = r.Outage, d.Heard
@@ -217,7 +219,7 @@ func (d *driver) land(f *flight) error {
 		if done.Heard != "" && !slices.Contains(d.Heard, done.Heard) {
 			d.Heard = append(d.Heard, done.Heard)
 		}
-		if done.Outage != nil && d.postpone(f.command, done) || done.Outage == nil && d.apply(routes[f.command.Kind].event, done.Event) == nil {
+		if done.Outage != nil && d.postpone(f.command, done) || done.Outage == nil && d.apply(answer(f.command.Record, done)) == nil {
 			return nil
 		}
 	}

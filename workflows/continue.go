@@ -28,7 +28,7 @@ func (d *driver) tired() bool {
 	return !d.Stopped && (info.GetCurrentHistoryLength() > maxHistoryEvents || info.GetCurrentHistorySize() > maxHistoryBytes)
 }
 
-// continueAsNew records a checkpoint and ends the execution. It returns nil if
+// continueAsNew records a handover and ends the execution. It returns nil if
 // the run is to end here instead.
 func (d *driver) continueAsNew() error {
 	d.recallNotices()
@@ -44,7 +44,7 @@ func (d *driver) continueAsNew() error {
 		why := fmt.Sprintf("the run's state takes %d KiB, and the limit is %d KiB", len(state)>>10, maxState>>10)
 		return d.stop(record.Stopped{Status: record.Failed, Error: why})
 	}
-	if err := d.apply(record.KindCheckpoint, jsonv.Encode(record.Checkpoint{State: wire.Digest(state)})); err != nil {
+	if err := d.apply(record.New(record.KindHandover, record.Handover{State: wire.Digest(state)})); err != nil {
 		return err
 	}
 	for len(d.journal.unsent) > 0 {
@@ -59,7 +59,7 @@ func (d *driver) continueAsNew() error {
 	return workflow.NewContinueAsNewError(d.ctx, wire.RunWorkflow, next)
 }
 
-// leftoverSignals drains the signals that came since the checkpoint. If a flood
+// leftoverSignals drains the signals that came since the handover. If a flood
 // has left more than fit, those that name an open request go first.
 func (d *driver) leftoverSignals() [][]byte {
 	var plausible, junk, kept [][]byte

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -46,10 +47,7 @@ func (d *driver) describe() {
 }
 
 func describeRequest(b *strings.Builder, r approval.Request, signed bool) {
-	subject := r.Subject
-	if r.Kind == approval.KindTool {
-		subject = "Call " + r.Tool + " with:"
-	}
+	subject := cmp.Or(narrate.QuestionOf(r).Subject, "Call "+r.Tool+" with:")
 	fmt.Fprintf(b, "### Waiting for a person at %s\n\n%s\n\n", escape.Markdown(r.Node), escape.Markdown(subject))
 	if r.Tool != "" { // in running text, the UI would curl the arguments' quotation marks
 		fmt.Fprintf(b, "%s\n\n", escape.CodeBlock(escape.JSON(r.Args)))

@@ -6,7 +6,6 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
@@ -22,7 +21,7 @@ const (
 // overtake each other, but never leave a gap.
 type journal struct {
 	head   wire.Head
-	unsent []wire.Entry
+	unsent []record.Record
 	size   int
 	// riding is the length that the chain reaches with the batch that a flight carries.
 	riding int64
@@ -30,8 +29,9 @@ type journal struct {
 
 func (j *journal) next() int64 { return j.head.Next + int64(len(j.unsent)) }
 
-func (j *journal) add(r graph.Record, at time.Time) {
-	j.unsent, j.size = append(j.unsent, wire.Entry{Record: r, Time: at}), j.size+len(r.Data)
+func (j *journal) add(r record.Record, at time.Time) {
+	r.Time = at
+	j.unsent, j.size = append(j.unsent, r), j.size+len(r.Data)
 }
 
 // heavy reports whether records should be written before the run goes on.
@@ -71,13 +71,13 @@ func (d *driver) batch(n int) wire.Batch {
 	}
 	var touched []string
 	for _, e := range b.Records {
-		id := e.Labels[record.LabelRequest]
+		id := e.Request()
 		if id == "" || slices.Contains(touched, id) {
 			continue
 		}
 		touched = append(touched, id)
 		if r, err := d.Machine.Request(id); err == nil {
-			b.Open = append(b.Open, read[record.Opened](r).Request)
+			b.Open = append(b.Open, record.Read[record.Opened](r).Request)
 		} else {
 			b.Closed = append(b.Closed, id)
 		}

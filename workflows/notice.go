@@ -36,7 +36,7 @@ func (d *driver) announce() {
 		if err != nil || !d.announces {
 			continue
 		}
-		request := read[record.Opened](r).Request
+		request := record.Read[record.Opened](r).Request
 		ctx, cancel := workflow.WithCancel(workflow.WithActivityOptions(d.ctx, workflow.ActivityOptions{
 			StartToCloseTimeout: 30 * time.Second,
 			RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 5 * time.Minute},

@@ -5,7 +5,6 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -14,10 +13,11 @@ import (
 // postpone records that a model call has to wait, and queues its next attempt.
 // It reports false if the call has been given up meanwhile.
 func (d *driver) postpone(q queued, done wire.Done) bool {
-	if d.apply(record.KindModelWaiting, done.Event) != nil {
+	waiting := record.Record{Kind: record.KindModelWaiting, Data: done.Event}
+	if d.apply(waiting) != nil {
 		return false
 	}
-	q.Outage, q.NotBefore = *done.Outage, d.Now.Add(read[record.ModelWaiting](graph.Record{Data: done.Event}).Wait)
+	q.Outage, q.NotBefore = *done.Outage, d.Now.Add(record.Read[record.ModelWaiting](waiting).Wait)
 	d.Queue = append(d.Queue, q)
 	return true
 }
@@ -28,7 +28,7 @@ func (d *driver) rest() bool {
 	if q.NotBefore.IsZero() || !q.NotBefore.After(d.tick()) {
 		return false
 	}
-	h := read[commandHeader](q.Record)
+	h := record.Read[commandHeader](q.Record)
 	if d.Stopped || slices.Contains(d.Abandoned, h.Call) {
 		return false
 	}

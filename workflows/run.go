@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -10,7 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/machine"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -41,12 +40,12 @@ type driver struct {
 
 // carried is the driver's state that goes on through continue-as-new.
 type carried struct {
-	Machine *graph.Machine `json:"machine"`
-	Scope   wire.Scope     `json:"scope"`
-	Now     time.Time      `json:"now"`
+	Machine *machine.Machine `json:"machine"`
+	Scope   wire.Scope       `json:"scope"`
+	Now     time.Time        `json:"now"`
 	// Local holds the commands that wait for a local activity, and Queue those that wait for any other.
-	Local []graph.Record `json:"local,omitempty"`
-	Queue []queued       `json:"queue,omitempty"`
+	Local []record.Record `json:"local,omitempty"`
+	Queue []queued        `json:"queue,omitempty"`
 	// Abandoned lists the queued commands that must not be carried out any more.
 	Abandoned []int `json:"abandoned,omitempty"`
 	// Heard lists the models' hosts that have answered the run.
@@ -64,7 +63,7 @@ type carried struct {
 func run(outer workflow.Context, input converter.RawValue) (*record.Finished, error) {
 	ctx, _ := workflow.NewDisconnectedContext(outer)
 	d := &driver{ctx: ctx, outer: outer, owner: workflow.GetInfo(ctx).WorkflowExecution.RunID}
-	d.Machine = new(graph.Machine)
+	d.Machine = new(machine.Machine)
 	if err := d.listen(); err != nil {
 		return nil, err
 	}
@@ -102,7 +101,7 @@ func (d *driver) turn() error {
 	case len(d.Local) > 0:
 		return d.answerLocally()
 	case d.Machine.Busy():
-		return d.apply(record.KindContinued, json.RawMessage("{}"))
+		return d.apply(record.New(record.KindContinued, record.Continued{}))
 	}
 	if expired, err := d.expire(); expired || err != nil {
 		return err
@@ -129,23 +128,24 @@ func (d *driver) tick() time.Time {
 	return d.Now
 }
 
-func (d *driver) apply(kind string, data json.RawMessage) error {
-	records, err := d.Machine.Apply(d.tick(), graph.Record{Kind: kind, Data: data})
+func (d *driver) apply(event record.Record) error {
+	records, err := d.Machine.Apply(d.tick(), event)
 	d.absorb(records)
 	return err
 }
 
 // absorb journals the Machine's records and sorts out the commands among them.
-func (d *driver) absorb(records []graph.Record) {
+func (d *driver) absorb(records []record.Record) {
 	for _, r := range records {
-		q := queued{Record: r, Seq: d.journal.next()}
+		q := queued{Record: r}
+		q.Seq = d.journal.next()
 		d.journal.add(r, d.Now)
-		d.stale = d.stale || r.Labels[record.LabelRequest] != ""
+		d.stale = d.stale || r.Request() != ""
 		switch r.Kind {
 		case record.KindEvaluate, record.KindToolCheck:
 			d.Local = append(d.Local, r)
 		case record.KindFuncCall:
-			if read[commandHeader](r).Pure {
+			if record.Read[commandHeader](r).Pure {
 				d.Local = append(d.Local, r)
 				continue
 			}
@@ -153,23 +153,14 @@ func (d *driver) absorb(records []graph.Record) {
 		case record.KindModelCall, record.KindToolCall:
 			d.Queue = append(d.Queue, q)
 		case record.KindModelAbandon:
-			d.abandon(read[record.ModelAbandon](r).Call)
+			d.abandon(record.Read[record.ModelAbandon](r).Call)
 		case record.KindRequestOpened:
-			d.Unannounced = append(d.Unannounced, r.Labels[record.LabelRequest])
+			d.Unannounced = append(d.Unannounced, r.Request())
 		case record.KindFinished:
-			result := read[record.Finished](r)
+			result := record.Read[record.Finished](r)
 			d.Result = &result
 		}
 	}
-}
-
-// read decodes a record that the Machine wrote.
-func read[T any](r graph.Record) T {
-	var content T
-	if err := json.Unmarshal(r.Data, &content); err != nil {
-		panic(fmt.Sprintf("the Machine wrote an unreadable %s record: %v", r.Kind, err))
-	}
-	return content
 }
 
 var cancelled = record.Stopped{Status: record.Cancelled, Error: "the run was cancelled"}
@@ -180,7 +171,7 @@ func (d *driver) stop(why record.Stopped) error {
 	for _, f := range d.flying {
 		f.cancel()
 	}
-	return d.apply(record.KindStopped, jsonv.Encode(why))
+	return d.apply(record.New(record.KindStopped, why))
 }
 
 // wait blocks until an activity ends, a signal comes, a deadline passes or the run is cancelled.

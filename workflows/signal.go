@@ -9,7 +9,6 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/driver/wire"
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 )
@@ -75,7 +74,7 @@ func (d *driver) address(payload []byte) (*sign.Signal, record.Opened, error) {
 	if err != nil {
 		return s, record.Opened{}, err
 	}
-	return s, read[record.Opened](r), nil
+	return s, record.Read[record.Opened](r), nil
 }
 
 // receive takes a signal as a decision, or refuses it.
@@ -96,7 +95,7 @@ func (d *driver) receive(payload []byte) error {
 		d.Refused = append(d.Refused[max(0, len(d.Refused)+1-shownRefusals):], refusal)
 		if d.Refusals < maxRefusals {
 			d.Refusals++
-			if err := d.apply(record.KindRefusal, jsonv.Encode(refusal)); err != nil {
+			if err := d.apply(record.New(record.KindRefusal, refusal)); err != nil {
 				return fmt.Errorf("record a refusal: %w", err)
 			}
 		}
@@ -110,12 +109,12 @@ func (d *driver) receive(payload []byte) error {
 // take gives the Machine a decision that a worker has checked, and returns why it is refused, if it is.
 func (d *driver) take(judged wire.Judged) error {
 	if judged.Policy != nil {
-		if err := d.apply(record.KindPolicyRead, jsonv.Encode(judged.Policy)); err != nil {
+		if err := d.apply(record.New(record.KindPolicyRead, judged.Policy)); err != nil {
 			return err
 		}
 	}
 	if judged.Refusal != nil {
 		return judged.Refusal.Err()
 	}
-	return d.apply(record.KindDecision, jsonv.Encode(judged.Decided))
+	return d.apply(record.New(record.KindDecision, judged.Decided))
 }

@@ -1,4 +1,4 @@
-// Package workflows holds the Temporal workflow that drives a graph.Machine: it
+// Package workflows holds the Temporal workflow that drives a machine.Machine: it
 // turns commands into activities, and results, signals and timers into events.
 // Programs use it through paraph.Register.
 //
@@ -33,7 +33,14 @@ func directory(d wire.Directory) func(workflow.Context) error {
 			serve(ctx, wire.ViewQuery, d.View),
 			serve(ctx, wire.RunsQuery, d.Runs),
 			serve(ctx, wire.RequestsQuery, d.Requests),
-			serve(ctx, wire.EventsQuery, d.Events),
+			serve(ctx, wire.EventsQuery, func(ctx context.Context, from wire.Position) ([]wire.Event, error) {
+				page, err := d.Records(ctx, from)
+				events := make([]wire.Event, len(page))
+				for i, r := range page {
+					events[i] = wire.EventOf(r)
+				}
+				return events, err
+			}),
 		} {
 			if err != nil {
 				return err

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -48,7 +49,7 @@ func fillLedger(b *testing.B, dir string, runs int) {
 	h, err := home.Create(ctx, home.Options{Settings: home.Settings{Home: dir}})
 	must(err)
 	for i := range runs {
-		row := ledger.Run{ID: fmt.Sprint("run-", i), Graph: "pay", StartedBy: "ann", Owner: "bench", Status: record.Running, Started: time.Now()}
+		row := ledger.Run{ID: fmt.Sprint("run-", i), Graph: "pay", StartedBy: "ann", Owner: "bench", Status: string(record.Running), Started: time.Now()}
 		row.Key, err = h.Keys.NewRunKey(row.ID)
 		must(err)
 		row, err = h.Store.Create(ctx, row)
@@ -56,13 +57,13 @@ func fillLedger(b *testing.B, dir string, runs int) {
 		v, err := h.Keys.Vault(h.Store, row)
 		must(err)
 		r := approval.Request{Run: row.ID, Node: "pay", Kind: approval.KindTool, Tool: "pay", Quorum: 1, OpenedAt: row.Started}
-		r.Args, err = mask.New(v, mask.Config{}).Mask(ctx, []byte(`{"amount":80,"to":"ada@example.com"}`))
+		r.Args, err = mask.In(ctx, mask.New(v, mask.Config{}), json.RawMessage(`{"amount":80,"to":"ada@example.com"}`), mask.Source{})
 		must(err)
 		r.ID = r.Identify("bench")
 		head, content := attest.Head{Run: row.ID}, attest.Content{Salt: rand.Text(), Data: string(jsonv.Encode(r))}
 		must(h.Store.Append(ctx, ledger.Batch{
-			Run: row.ID, Owner: row.Owner, Status: record.Waiting,
-			Entries: []ledger.Entry{{Record: head.Append(row.Started, record.KindRequestOpened, nil, content), Content: content}},
+			Run: row.ID, Owner: row.Owner, Status: string(record.Waiting),
+			Entries: []ledger.Entry{{Record: head.Append(row.Started, string(record.KindRequestOpened), nil, content), Content: content}},
 			Open:    []ledger.Request{{ID: r.ID, Opened: r.OpenedAt, Data: jsonv.Encode(r)}},
 		}))
 	}

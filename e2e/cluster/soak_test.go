@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
@@ -36,13 +37,13 @@ type order struct {
 
 	granted           atomic.Bool
 	effects, unearned atomic.Int32
-	end               inspect.View
+	end               runstate.View
 }
 
 type soak struct {
 	*cluster
 	random  *rand.Rand
-	client  *client.Client
+	client  *runs.Client
 	homes   []*e2etest.Home
 	workers []*e2etest.Worker
 	orders  map[string]*order
@@ -105,7 +106,7 @@ func newSoak(t *testing.T) *soak {
 	ledger, err := home.Read(t.Context(), home.Options{Settings: home.Settings{Home: s.first.Path, Ledger: s.ledger}})
 	e2etest.Must(t, err)
 	t.Cleanup(func() { _ = ledger.Close() })
-	s.client, err = client.New(t.Context(), client.Options{Temporal: s.server.client, Namespace: namespace, TaskQueue: t.Name(), Home: ledger})
+	s.client, err = runs.New(t.Context(), runs.Options{Temporal: s.server.client, Namespace: namespace, TaskQueue: t.Name(), Home: ledger})
 	e2etest.Must(t, err)
 	return s
 }
@@ -160,10 +161,10 @@ func (s *soak) advance(ctx context.Context, o *order) (err error) {
 	switch {
 	case o.end.ID == "":
 		input := record.Values{"order": jsonv.Encode(o.id), "note": jsonv.Encode("Ask " + o.id + "@example.org")}
-		_, _, err = s.client.Start(ctx, client.Start{Graph: "payment", ID: o.id, As: "sam", Input: input})
+		_, _, err = s.client.Start(ctx, runs.Start{Graph: "payment", ID: o.id, As: "sam", Input: input})
 	case len(o.end.Pending) == 1:
 		o.granted.Store(o.answer == approval.Approve)
-		err = s.client.Decide(ctx, approval.Decision{Request: o.end.Pending[0].ID, Answer: o.answer, By: "alice"}, client.Signer{})
+		err = s.client.Decide(ctx, approval.Decision{Request: o.end.Pending[0].ID, Answer: o.answer, By: "alice"}, sign.Options{})
 	}
 	if err != nil && !errors.Is(err, approval.ErrAlreadyResolved) {
 		return err
@@ -181,9 +182,9 @@ func (s *soak) audit(t *testing.T) {
 	for _, o := range s.orders {
 		end, effects := o.end.Status, int(o.effects.Load())
 		if len(o.end.Pending) == 1 {
-			end += " for " + string(o.end.Pending[0].Kind)
+			end += record.Status(" for " + o.end.Pending[0].Kind)
 		}
-		tally[end]++
+		tally[string(end)]++
 		granted := len(o.end.Decisions) == 1 && o.end.Decisions[0].Answer == approval.Approve
 		switch {
 		case o.unearned.Load() > 0 || effects > 0 && !granted:
@@ -201,7 +202,7 @@ func (s *soak) audit(t *testing.T) {
 			verify(o.id, 3) // intact, but not sealed
 		}
 	}
-	if tally[record.Completed] == 0 {
+	if tally[string(record.Completed)] == 0 {
 		t.Error("no run completed")
 	}
 	t.Logf("seed %d, %d runs, %d rounds of faults, %d payments: %v", *soakSeed, *soakRuns, *soakFaults, s.shop.Count("/pay"), tally)

@@ -46,7 +46,7 @@ func TestThreeWorkersAndALaptop(t *testing.T) {
 
 	verify := verifier(t, c.first)
 	for run, status := range map[string]string{"approved": "completed", "signalled": "completed", "rejected": "rejected", "cancelled": "cancelled"} {
-		if v := laptop.Await(t, run, "the seal", func(v e2etest.View) bool { return v.Sealed }); v.Status != status {
+		if v := laptop.Await(t, run, "the seal", func(v e2etest.View) bool { return v.Sealed }); string(v.Status) != status {
 			t.Errorf("run %s is %s (%s), want %s", run, v.Status, v.Error, status)
 		}
 		verify(run, 0)

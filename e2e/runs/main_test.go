@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
@@ -59,10 +60,10 @@ func (r *run) graph(source string, flags ...string) []string {
 	return append([]string{"run", r.Write(r.t, r.id+".yaml", source), "--id", r.id, "--as", "sam", "--json"}, flags...)
 }
 
-var exitCodes = map[string]int{"completed": 0, "failed": 1, "rejected": 1, "cancelled": 1, "waiting": 3}
+var exitCodes = map[record.Status]int{"completed": 0, "failed": 1, "rejected": 1, "cancelled": 1, "waiting": 3}
 
 // until runs a command that follows the run until it ends or waits for a person, and checks the status.
-func (r *run) until(status string, command ...string) e2etest.View {
+func (r *run) until(status record.Status, command ...string) e2etest.View {
 	r.t.Helper()
 	result := r.Starter(r.t, append(command, "--no-wait")...).Want(r.t, exitCodes[status])
 	v := result.View(r.t)
@@ -76,13 +77,13 @@ func (r *run) until(status string, command ...string) e2etest.View {
 }
 
 // start runs a graph. The evidence of a run that ends must verify and replay.
-func (r *run) start(status, source string, flags ...string) e2etest.View {
+func (r *run) start(status record.Status, source string, flags ...string) e2etest.View {
 	r.t.Helper()
 	return r.until(status, r.graph(source, flags...)...)
 }
 
 // resume is start for a run that exists.
-func (r *run) resume(status string) e2etest.View {
+func (r *run) resume(status record.Status) e2etest.View {
 	r.t.Helper()
 	return r.until(status, "wait", r.id, "--json")
 }

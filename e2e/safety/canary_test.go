@@ -148,7 +148,7 @@ func TestCanaries(t *testing.T) {
 	sinks, name := map[string]string{}, s.run
 	terminal := func(r e2etest.Result, code int) { sinks["the terminal"] += r.Want(t, code).Output() }
 	s.restart()
-	for _, ending := range []struct{ name, status string }{{"success", record.Completed}, {"provider", record.Failed}, {"expression", record.Failed}} {
+	for _, ending := range []struct{ name, status string }{{"success", string(record.Completed)}, {"provider", string(record.Failed)}, {"expression", string(record.Failed)}} {
 		s.run = name + "-" + ending.name
 		r := s.ask("--input", inputFile, "--set", "ending="+ending.name)
 		sinks["the web UI's details"] += s.details()
@@ -169,7 +169,7 @@ func TestCanaries(t *testing.T) {
 		e2etest.Eventually(t, "the notification", func() bool { return strings.Contains(fmt.Sprint(slack.Calls("")), gate.ID) })
 		terminal(s.starter("wait", s.run, "--no-wait"), 3)
 		terminal(s.decide("approve", gate, "bob", "--reason", c.both("a gate's reason")), 0)
-		s.ends(ending.status)
+		s.ends(record.Status(ending.status))
 
 		sinks["the terminal"] += s.starter("show", s.run).Output() + s.starter("runs").Output()
 		sinks["history"] += s.history()

@@ -97,7 +97,7 @@ func TestRunIsHeldWhileALaterToolIsGone(t *testing.T) {
 	t.Parallel()
 	graph := strings.Replace(direct(), "output: result}", "output: result}\n    next: book\n  book: {tool: {name: lookup}}", 1)
 	renamed := strings.NewReplacer("name: lookup", "name: find", "  lookup:", "  find:").Replace(graph)
-	for _, ending := range []string{record.Completed, record.Cancelled} {
+	for _, ending := range []record.Status{record.Completed, record.Cancelled} {
 		s := open(t).scene(t, graph)
 		r := s.ask()
 		s.write(renamed)
@@ -118,7 +118,7 @@ func TestRunIsHeldWhileALaterToolIsGone(t *testing.T) {
 func TestFollowerIsToldWhyARunIsHeld(t *testing.T) {
 	t.Parallel()
 	// A free call is held in its activity, and a gated one in the check before its request.
-	for policy, ending := range map[string]string{"approval: never": record.Completed, "approval: always": record.Cancelled} {
+	for policy, ending := range map[string]record.Status{"approval: never": record.Completed, "approval: always": record.Cancelled} {
 		graph := strings.Replace(direct(policy), "start: pay\nnodes:", "start: look\nnodes:\n  look: {tool: {name: lookup}, next: pay}", 1)
 		s := open(t).scene(t, graph)
 		release := s.tools.Hold("/lookup")

@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
@@ -144,7 +145,7 @@ func TestRunTerminatedInMidCallKeepsTheCallOnRecord(t *testing.T) {
 	s.tools.Await(t, "/refund", 1)
 	e2etest.Must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
 	s.ends(record.Failed)
-	holds(t, "the chain", s.chain(), record.KindToolCall)
+	holds(t, "the chain", s.chain(), string(record.KindToolCall))
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
@@ -246,7 +247,7 @@ func TestStartByHandGetsNoShortCut(t *testing.T) {
 	wantFault(t, "a grant in the start", s.fails(s.byHand(start(`,"approved":true`))), wire.ErrBadStart)
 	wantFault(t, "a grant in the input", s.fails(s.byHand(start(`,"input":{"approved":true}`))), wire.ErrBadStart)
 	wantFault(t, "another run's sealed input", s.fails(s.byHand(sealed)), wire.ErrBadStart)
-	wantFault(t, "a file as the graph", s.fails(s.byHand(`{"graph":"`+s.graph+`","startedBy":"eve"}`)), wire.ErrUnknownGraph)
+	wantFault(t, "a file as the graph", s.fails(s.byHand(`{"graph":"`+s.graph+`","startedBy":"eve"}`)), catalog.ErrUnknownGraph)
 
 	s.byHand(start(`,"input":{"amount":7}`))
 	e2etest.Eventually(t, "the request", func() bool { return strings.Contains(s.starter("pending", "--json").Stdout, s.run) })

@@ -89,15 +89,15 @@ func TestUnansweredRequestExpires(t *testing.T) {
 		name, graph, status string
 		check               func(s *scene)
 	}{
-		{"with no route", direct(soon), record.Expired, func(s *scene) { s.tools.Want(s.t, "", 0) }},
-		{"with onExpire", routed, record.Completed, func(s *scene) { s.tools.Want(s.t, "/lookup", 1) }},
-		{"for an agent", agent(soon), record.Completed, func(s *scene) { holds(s.t, "the answer to the model", s.told(1), "not made", "in time") }},
+		{"with no route", direct(soon), string(record.Expired), func(s *scene) { s.tools.Want(s.t, "", 0) }},
+		{"with onExpire", routed, string(record.Completed), func(s *scene) { s.tools.Want(s.t, "/lookup", 1) }},
+		{"for an agent", agent(soon), string(record.Completed), func(s *scene) { holds(s.t, "the answer to the model", s.told(1), "not made", "in time") }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			s := open(t).scene(t, c.graph, calls(refund("ORD-1", 80)), done)
 			s.starter(s.runArgs()...) // it may or may not be in time to see the request
-			equal(t, "decisions", len(s.ends(c.status).Decisions), 0)
+			equal(t, "decisions", len(s.ends(record.Status(c.status)).Decisions), 0)
 			closed := decode[record.Closed](t, s.Events(t, s.run, record.KindRequestClosed)[0].Data)
 			equal(t, "the outcome", closed.Outcome, record.Expired)
 			s.decide("approve", s.asked()[0], "alice").Want(t, 1, approval.ErrExpired.Error())

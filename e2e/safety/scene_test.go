@@ -68,7 +68,7 @@ func (s *scene) runArgs(flags ...string) []string {
 }
 
 // start runs the graph until it ends or waits for a person, and checks which.
-func (s *scene) start(status string, flags ...string) e2etest.View {
+func (s *scene) start(status record.Status, flags ...string) e2etest.View {
 	s.t.Helper()
 	return s.expect(s.starter(s.runArgs(flags...)...), status)
 }
@@ -93,7 +93,7 @@ func (s *scene) await(what string, cond func(e2etest.View) bool) e2etest.View {
 }
 
 // ends waits for the seal, and checks the status and that the evidence verifies.
-func (s *scene) ends(status string) e2etest.View {
+func (s *scene) ends(status record.Status) e2etest.View {
 	s.t.Helper()
 	v := s.await("the run to end", func(v e2etest.View) bool { return v.Sealed })
 	if v.Status != status || len(v.Pending) > 0 {
@@ -106,9 +106,9 @@ func (s *scene) ends(status string) e2etest.View {
 	return v
 }
 
-func (s *scene) expect(r e2etest.Result, status string) e2etest.View {
+func (s *scene) expect(r e2etest.Result, status record.Status) e2etest.View {
 	s.t.Helper()
-	code, ok := map[string]int{record.Completed: 0, record.Waiting: 3}[status]
+	code, ok := map[record.Status]int{record.Completed: 0, record.Waiting: 3}[status]
 	if !ok {
 		code = 1
 	}

@@ -153,7 +153,7 @@ func TestFailingOpenIsRecordedAndDoesNotLiftABlock(t *testing.T) {
 	st := newStage(t, e2etest.NewHome(t, "PARAPH_PII_REDACTOR_FAIL_CLOSED=0",
 		"PARAPH_PII_REDACTOR_URL="+service.URL+"/redact", "PARAPH_PRESIDIO_URL="+service.URL))
 	failedOpen := func(s *scene, kind string) bool {
-		return decode[struct{ FailedOpen bool }](t, s.Events(t, s.run, kind)[0].Data).FailedOpen
+		return decode[struct{ FailedOpen bool }](t, s.Events(t, s.run, record.Kind(kind))[0].Data).FailedOpen
 	}
 
 	service.Reply("/redact", http.StatusForbidden, `{}`)
@@ -161,14 +161,14 @@ func TestFailingOpenIsRecordedAndDoesNotLiftABlock(t *testing.T) {
 	down := st.scene(t, agent(), done)
 	down.start(record.Completed, "--set", "ticket="+person+" "+secret)
 	holds(t, "the prompt", down.told(0), person+" [GITHUB_TOKEN_")
-	equal(t, "the input failed open", failedOpen(down, record.KindStarted), true)
-	equal(t, "the model call failed open", failedOpen(down, record.KindModelReplied), true)
+	equal(t, "the input failed open", failedOpen(down, string(record.KindStarted)), true)
+	equal(t, "the model call failed open", failedOpen(down, string(record.KindModelReplied)), true)
 
 	service.Handle("/redact", rewriter)
 	service.Handle("/analyze", presidio)
 	up := st.scene(t, agent(), done)
 	up.start(record.Completed)
-	equal(t, "a sound call failed open", failedOpen(up, record.KindStarted) || failedOpen(up, record.KindModelReplied), false)
+	equal(t, "a sound call failed open", failedOpen(up, string(record.KindStarted)) || failedOpen(up, string(record.KindModelReplied)), false)
 
 	blocked := st.scene(t, agent())
 	equal(t, "the error's code", blocked.start(record.Failed, "--set", "ticket=something forbidden").Code, record.CodeRedactionBlocked)

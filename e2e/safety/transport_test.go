@@ -60,7 +60,7 @@ func TestFreeIdempotentCallInDoubtIsNotAFailureToTheModel(t *testing.T) {
 
 func TestIdempotentCallComesBackWhenTold(t *testing.T) {
 	t.Parallel()
-	for retryAfter, status := range map[string]string{"1": record.Completed, "3600": record.Failed} {
+	for retryAfter, status := range map[string]record.Status{"1": record.Completed, "3600": record.Failed} {
 		s := open(t).scene(t, direct("approval: never", "idempotent: true"))
 		s.tools.Handle("/refund", func(w http.ResponseWriter, _ *http.Request) {
 			if s.tools.Count("/refund") == 1 {

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/service/home"
 )
@@ -84,8 +84,8 @@ func (m *member) accept(info home.Host) error {
 		}
 	}
 	if slices.Sort(names); len(names) > 0 {
-		return usage(fmt.Errorf("process %d hosts this home with another %s, and only the host's settings count: "+
-			"stop it, give both the same settings, or set another PARAPH_HOME", info.PID, strings.Join(names, ", ")))
+		return exit.Usagef("process %d hosts this home with another %s, and only the host's settings count: "+
+			"stop it, give both the same settings, or set another PARAPH_HOME", info.PID, strings.Join(names, ", "))
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package launch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -12,10 +11,11 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/paraph-go/paraph/embedded"
+	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/edge/guard"
-	"github.com/paraph-go/paraph/internal/service/client"
 	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // Folders in a home.
@@ -51,10 +51,10 @@ func (s *Session) join(ctx context.Context, o Options, serving bool) (err error)
 		return err
 	}
 	if err := home.MakeDir(o.Settings.Home); err != nil {
-		return usage(err)
+		return exit.Usage(err)
 	}
 	if err := guard.CheckFolder(o.Settings.Home); err != nil {
-		return usage(fmt.Errorf("PARAPH_HOME: %w", err))
+		return exit.Usagef("PARAPH_HOME: %w", err)
 	}
 	if s.Sources, err = addGraphs(m.catalog, o.Graphs); err != nil {
 		return err
@@ -68,7 +68,7 @@ func (s *Session) join(ctx context.Context, o Options, serving bool) (err error)
 		},
 	})
 	if errors.Is(err, home.ErrPort) {
-		return usage(err)
+		return exit.Usage(err)
 	}
 	if err != nil || s.Client != nil {
 		return err
@@ -92,7 +92,7 @@ func (m *member) visit(ctx context.Context, info home.Host) (err error) {
 	case errors.Is(err, home.ErrNoLedger):
 		return errOtherLedger(m.Settings.Home)
 	case err != nil:
-		return usage(err)
+		return exit.Usage(err)
 	default:
 		s.keep(h)
 	}
@@ -114,7 +114,7 @@ func (m *member) visit(ctx context.Context, info home.Host) (err error) {
 		return err
 	}
 	s.onClose(s.Temporal.Close)
-	s.Client, err = client.New(ctx, client.Options{Temporal: s.Temporal, Namespace: info.Namespace, TaskQueue: s.Home.TaskQueue, Home: s.Home})
+	s.Client, err = runs.New(ctx, runs.Options{Temporal: s.Temporal, Namespace: info.Namespace, TaskQueue: s.Home.TaskQueue, Home: s.Home})
 	return err
 }
 
@@ -166,7 +166,7 @@ func (m *member) serve(ctx context.Context, port, uiPort int) (_ home.Host, _ fu
 func (m *member) prepare(ctx context.Context, o home.Options, parts *Session) (*worker, error) {
 	h, err := home.Create(ctx, o)
 	if err != nil {
-		return nil, usage(err)
+		return nil, exit.Usage(err)
 	}
 	parts.keep(h)
 	if err := tieLedger(ctx, h); err != nil {

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 // checkGraphs reports the faults of the roster and of every graph, and writes nothing.
 func checkGraphs(c *catalog.Catalog, graphs []catalog.Origin) error {
 	if _, err := c.Roster(); err != nil {
-		return usage(err)
+		return exit.Usage(err)
 	}
 	var errs []error
 	files := map[string]string{}
@@ -25,7 +26,7 @@ func checkGraphs(c *catalog.Catalog, graphs []catalog.Origin) error {
 		}
 		files[g.Name] = origin.File
 	}
-	return usage(errors.Join(errs...))
+	return exit.Usage(errors.Join(errs...))
 }
 
 // addGraphs serves graphs that have been checked, and returns the names to start them by.
@@ -34,7 +35,7 @@ func addGraphs(c *catalog.Catalog, graphs []catalog.Origin) ([]string, error) {
 	for i, origin := range graphs {
 		g, err := c.AddFile(origin)
 		if err != nil {
-			return nil, usage(err)
+			return nil, exit.Usage(err)
 		}
 		sources[i] = g.Source
 	}

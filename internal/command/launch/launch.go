@@ -5,7 +5,6 @@ package launch
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -14,9 +13,9 @@ import (
 	"go.temporal.io/sdk/interceptor"
 
 	"github.com/paraph-go/paraph/internal/edge/catalog"
-	"github.com/paraph-go/paraph/internal/service/client"
 	"github.com/paraph-go/paraph/internal/service/engine"
 	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // The ports that tctl and the temporal CLI expect.
@@ -24,20 +23,6 @@ const (
 	DefaultPort   = 7233
 	DefaultUIPort = 8233
 )
-
-// ErrUsage marks a fault in the settings, graphs or keys. It adds nothing to the message.
-var ErrUsage = errors.New("bad usage")
-
-type usageError struct{ error }
-
-func (e usageError) Unwrap() []error { return []error{e.error, ErrUsage} }
-
-func usage(err error) error {
-	if err == nil {
-		return nil
-	}
-	return usageError{err}
-}
 
 // Options says what a command needs.
 type Options struct {
@@ -62,7 +47,7 @@ func (o Options) home() home.Options { return home.Options{Settings: o.Settings,
 
 // Session is a command's connection, and whatever it runs to have one.
 type Session struct {
-	Client   *client.Client
+	Client   *runs.Client
 	Temporal sdkclient.Client
 	// Home is nil outside, on a machine that has no ledger.
 	Home *home.Home

@@ -6,26 +6,27 @@ import (
 
 	sdkclient "go.temporal.io/sdk/client"
 
+	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
-	"github.com/paraph-go/paraph/internal/service/client"
 	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // connectOutside creates nothing: a laptop needs only the address.
 func (s *Session) connectOutside(ctx context.Context, o Options, server sdkclient.Options) error {
 	if len(o.Graphs) > 0 {
-		return usage(errors.New("with a Temporal address set, a graph is the name that a worker serves, not a file: " +
+		return exit.Usage(errors.New("with a Temporal address set, a graph is the name that a worker serves, not a file: " +
 			"serve the file with worker, or unset TEMPORAL_ADDRESS"))
 	}
 	switch h, err := home.Read(ctx, o.home()); {
 	case err == nil:
 		s.keep(h)
 	case !errors.Is(err, home.ErrNoLedger):
-		return usage(err)
+		return exit.Usage(err)
 	}
 	err := s.dial(ctx, o, server)
 	if err == nil {
-		s.Client, err = client.New(ctx, client.Options{Temporal: s.Temporal, Namespace: server.Namespace, TaskQueue: o.Settings.TaskQueue, Home: s.Home})
+		s.Client, err = runs.New(ctx, runs.Options{Temporal: s.Temporal, Namespace: server.Namespace, TaskQueue: o.Settings.TaskQueue, Home: s.Home})
 	}
 	return err
 }
@@ -33,7 +34,7 @@ func (s *Session) connectOutside(ctx context.Context, o Options, server sdkclien
 func (s *Session) serveOutside(ctx context.Context, o Options, server sdkclient.Options) (err error) {
 	served := new(catalog.Catalog)
 	if served.Approvers, err = catalog.RosterIn(o.Settings.Home, o.Settings.Approvers); err != nil {
-		return usage(err)
+		return exit.Usage(err)
 	}
 	if err := checkGraphs(served, o.Graphs); err != nil {
 		return err
@@ -46,11 +47,11 @@ func (s *Session) serveOutside(ctx context.Context, o Options, server sdkclient.
 		return err
 	}
 	if served.Approvers == "" && !o.Settings.TrustNames {
-		return usage(home.ErrNoRoster)
+		return exit.Usage(home.ErrNoRoster)
 	}
 	h, err := home.Create(ctx, o.home())
 	if err != nil {
-		return usage(err)
+		return exit.Usage(err)
 	}
 	s.keep(h)
 	w, err := newWorker(o, h, served)

@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // Reading is what a command that only reads needs.
 type Reading struct {
-	Reader inspect.Reader
+	Reader wire.Reader
 	// Ledger has no Home when the runs are read through a worker.
-	Ledger inspect.Ledger
+	Ledger runs.Ledger
 
 	session *Session
 }
@@ -39,9 +41,9 @@ func Read(ctx context.Context, o Options) (*Reading, error) {
 		return nil, err
 	}
 	if err != nil {
-		return nil, usage(err)
+		return nil, exit.Usage(err)
 	}
-	r := &Reading{Reader: inspect.Ledger{Home: h}, Ledger: inspect.Ledger{Home: h}, session: new(Session)}
+	r := &Reading{Reader: runs.Ledger{Home: h}, Ledger: runs.Ledger{Home: h}, session: new(Session)}
 	r.session.keep(h)
 	return r, nil
 }

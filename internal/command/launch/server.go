@@ -21,7 +21,8 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
 
-	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // dialTimeout is how long an outside server has to answer for the first time.
@@ -39,18 +40,18 @@ func loadServer() (sdkclient.Options, error) {
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 		// The parser's message may quote an API key.
 		file := cmp.Or(os.Getenv("TEMPORAL_CONFIG_FILE"), envconfig.DefaultConfigFilePath())
-		return server, usage(fmt.Errorf("%s:%d: this is not valid TOML; correct Temporal's configuration file", file, syntax.Position.Line))
+		return server, exit.Usagef("%s:%d: this is not valid TOML; correct Temporal's configuration file", file, syntax.Position.Line)
 	}
 	if err != nil {
-		return server, usage(fmt.Errorf("check the TEMPORAL_* variables and Temporal's configuration file: %w", err))
+		return server, exit.Usagef("check the TEMPORAL_* variables and Temporal's configuration file: %w", err)
 	}
 	// envconfig takes any other word for unset, and would connect without TLS.
 	if !slices.Contains([]string{"", "1", "0", "true", "false"}, strings.ToLower(os.Getenv("TEMPORAL_TLS"))) {
-		return server, usage(errors.New("TEMPORAL_TLS must be true or false"))
+		return server, exit.Usage(errors.New("TEMPORAL_TLS must be true or false"))
 	}
 	server.HostPort = strings.TrimSpace(server.HostPort)
 	if a := server.HostPort; strings.HasPrefix(a, "http://") || strings.HasPrefix(a, "https://") {
-		return server, usage(errors.New("TEMPORAL_ADDRESS is HOST:PORT, as in localhost:7233, not a URL; TEMPORAL_TLS=true turns TLS on"))
+		return server, exit.Usage(errors.New("TEMPORAL_ADDRESS is HOST:PORT, as in localhost:7233, not a URL; TEMPORAL_TLS=true turns TLS on"))
 	}
 	server.Namespace = cmp.Or(server.Namespace, sdkclient.DefaultNamespace)
 	return server, nil
@@ -78,17 +79,17 @@ func dial(ctx context.Context, server sdkclient.Options, logger *slog.Logger) (s
 			return c, nil
 		}
 		c.Close()
-		return nil, usage(fmt.Errorf("the Temporal server at %s has no namespace %q: create it, or check TEMPORAL_NAMESPACE", server.HostPort, server.Namespace))
+		return nil, exit.Usagef("the Temporal server at %s has no namespace %q: create it, or check TEMPORAL_NAMESPACE", server.HostPort, server.Namespace)
 	}
 	switch code := codeOf(err); {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case code == codes.Unauthenticated || code == codes.PermissionDenied:
-		return nil, usage(fmt.Errorf("the Temporal server at %s refused these credentials: check TEMPORAL_API_KEY or the client certificate, "+
-			"and that it is not the embedded server of another OS user", server.HostPort))
+		return nil, exit.Usagef("the Temporal server at %s refused these credentials: check TEMPORAL_API_KEY or the client certificate, "+
+			"and that it is not the embedded server of another OS user", server.HostPort)
 	}
 	return nil, fmt.Errorf("%w at %s (%w): check TEMPORAL_ADDRESS and the TLS settings, or unset the address to use the embedded server",
-		client.ErrUnreachable, server.HostPort, cmp.Or(errors.Unwrap(err), err))
+		runs.ErrUnreachable, server.HostPort, cmp.Or(errors.Unwrap(err), err))
 }
 
 // codeOf finds the gRPC code in an error that the SDK has wrapped.

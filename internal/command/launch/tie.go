@@ -3,11 +3,11 @@ package launch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/ledger"
 )
@@ -21,8 +21,8 @@ const (
 )
 
 func errOtherLedger(dir string) error {
-	return usage(fmt.Errorf("the runs in %s belong to another ledger: set PARAPH_LEDGER as it was when they started, or set another PARAPH_HOME; "+
-		"if that ledger is lost, move %s away", dir, filepath.Join(dir, temporalDir)))
+	return exit.Usagef("the runs in %s belong to another ledger: set PARAPH_LEDGER as it was when they started, or set another PARAPH_HOME; "+
+		"if that ledger is lost, move %s away", dir, filepath.Join(dir, temporalDir))
 }
 
 // tie returns the line that names h's ledger, and whether the home has it already.

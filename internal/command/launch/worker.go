@@ -6,10 +6,11 @@ import (
 
 	sdkclient "go.temporal.io/sdk/client"
 
+	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
-	"github.com/paraph-go/paraph/internal/service/client"
 	"github.com/paraph-go/paraph/internal/service/engine"
 	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/internal/web/inbox"
 )
 
@@ -21,7 +22,7 @@ type worker struct {
 	embedded bool
 
 	engine *engine.Engine
-	client *client.Client
+	client *runs.Client
 	inbox  atomic.Pointer[inbox.Server]
 }
 
@@ -30,7 +31,7 @@ func newWorker(o Options, h *home.Home, served *catalog.Catalog) (_ *worker, err
 	e := o.Engine
 	e.Home, e.Catalog, e.Logger, e.Inbox = h, served, o.Logger, w.url
 	if w.engine, err = engine.New(e); err != nil {
-		return nil, usage(err)
+		return nil, exit.Usage(err)
 	}
 	return w, nil
 }
@@ -40,7 +41,7 @@ func (w *worker) start(ctx context.Context, c sdkclient.Client, server home.Host
 	if err := w.engine.Start(ctx, c, server.Namespace, w.options.Interceptors...); err != nil {
 		return err
 	}
-	w.client, err = client.New(ctx, client.Options{Temporal: c, Namespace: server.Namespace, TaskQueue: w.home.TaskQueue, Home: w.home})
+	w.client, err = runs.New(ctx, runs.Options{Temporal: c, Namespace: server.Namespace, TaskQueue: w.home.TaskQueue, Home: w.home})
 	if err != nil {
 		return err
 	}
@@ -49,7 +50,7 @@ func (w *worker) start(ctx context.Context, c sdkclient.Client, server home.Host
 		Embedded: w.embedded, TemporalUI: server.UI, Namespace: server.Namespace, Logger: w.options.Logger,
 	})
 	w.inbox.Store(page)
-	return usage(err)
+	return exit.Usage(err)
 }
 
 func (w *worker) url() string {

@@ -1,18 +1,14 @@
-// Package narrate words what a request needs and how to answer it, the same way
-// for the terminal, the Temporal web UI and notifications. It does not escape:
-// the caller does that for its own medium.
 package narrate
 
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
-	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // Who words the people whom a request needs.
@@ -42,15 +38,11 @@ func Needs(r approval.Request) string {
 	}
 	s += "."
 	if len(r.Approvals) > 0 {
-		names := make([]string, len(r.Approvals))
-		for i, v := range r.Approvals {
-			names[i] = v.By
-		}
 		said := "Approved"
-		if r.Kind == approval.KindOutcome {
+		if r.Kind.Terms().Fact {
 			said = fmt.Sprintf("Answered %q", r.Approvals[0].Answer)
 		}
-		s += " " + said + " so far by " + strings.Join(names, ", ") + "."
+		s += " " + said + " so far by " + list(r.Approvals, ", ", func(v approval.Vote) string { return v.By }) + "."
 	}
 	if r.ExpiresAt != nil {
 		s += " Expires " + r.ExpiresAt.UTC().Format(time.RFC3339) + "."
@@ -58,39 +50,100 @@ func Needs(r approval.Request) string {
 	return s
 }
 
-// Starter returns the two commands that answer a request, yes first. program is
-// how the reader's shell runs starter. A request's ID needs no quoting.
-func Starter(program string, r approval.Request, signed bool) []string {
-	who := " " + r.ID + " --as " + sign.SampleName
-	if signed {
-		who += " --key ~/.ssh/id_ed25519"
-	}
-	if r.Kind == approval.KindOutcome {
-		return []string{program + " resolve" + who + " --happened", program + " resolve" + who + " --not-happened"}
-	}
-	return []string{program + " approve" + who, program + " reject" + who + " --reason 'why not'"}
-}
-
-// Signal returns the data of an unsigned signal that says yes.
-func Signal(r approval.Request) string {
-	d := approval.Decision{Request: r.ID, Answer: approval.Approve, By: sign.SampleName}
-	if r.Kind == approval.KindOutcome {
-		d.Answer = approval.Happened
-	}
-	return string(jsonv.Encode(d))
-}
-
 // Refusal says whose signal was refused, and why.
 func Refusal(r approval.Refusal) string {
 	return "from " + cmp.Or(r.By, "an unnamed sender") + ": " + r.Message
 }
 
-// InboxLink returns the address of a request's page. It keeps the query of base,
-// which may hold the token of a local inbox.
-func InboxLink(base, request string) string {
-	u, err := url.Parse(base)
-	if err != nil {
-		return base
+// request words a step of a request, and reports whether it was one.
+func (e *Entry) request(s runstate.Step) bool {
+	switch c := s.Content.(type) {
+	case record.Opened:
+		e.opened(c.Request)
+	case record.PolicyRead:
+		e.tell(Plain, "The rule or the roster changed while the request was open", "", Part{Value: s.Data})
+		e.Line = string(s.Data)
+	case record.Decided:
+		e.decided(c.Vote)
+	case approval.Refusal:
+		e.tell(Plain, "A signal was refused", "it claimed to be from "+cmp.Or(c.By, "nobody"), Part{Text: c.Message})
+		e.news("refused a signal " + Refusal(c))
+	case record.Closed:
+		// A decision shows the other outcomes.
+		switch e.Line = string(c.Outcome); c.Outcome {
+		case record.Expired:
+			e.tell(Bad, "Nobody decided in time", "request "+c.Request)
+			e.news("request expired")
+		case record.Withdrawn:
+			e.tell(Plain, "The request was withdrawn", c.Request)
+			e.news("request withdrawn")
+		}
+	default:
+		return false
 	}
-	return u.JoinPath("requests", request).String()
+	return true
+}
+
+func (e *Entry) opened(r approval.Request) {
+	q, what := QuestionOf(r), Part{Text: r.Subject}
+	if q.Subject == "" {
+		what = Part{Value: r.Args}
+	}
+	terms := "needs " + Who(r)
+	if r.Replaces != "" {
+		terms = "with the edited arguments, " + terms
+	}
+	if r.ExpiresAt != nil {
+		terms += ", until " + r.ExpiresAt.UTC().Format(time.DateTime) + " UTC"
+	}
+	e.tell(Ask, q.Asked, terms+", request "+r.ID, what, Part{Label: "goes to", Text: r.Destination})
+	e.Line = r.Subject
+}
+
+func (e *Entry) decided(v approval.Vote) {
+	note := Assurance(v.Assurance)
+	switch v.Assurance {
+	case approval.Signed:
+		note += ", " + v.Key
+	case approval.Authenticated:
+		note += " at " + v.Issuer
+	}
+	e.tell(Good, Verdict(v.Decision), note+", request "+v.Request,
+		Part{Label: "reason", Text: v.Reason}, Part{Label: "new arguments", Value: v.Args}, Part{Label: "result", Value: v.Result})
+	if v.Answer == approval.Reject {
+		e.Tone = Bad
+	}
+	e.news(fmt.Sprintf("%s by %s (%s)", Answers[v.Answer].Past, v.By, v.Assurance))
+	if len(v.Args) > 0 {
+		e.Line += " with edited arguments"
+	}
+	if v.Reason != "" {
+		e.Line += ": " + v.Reason
+	}
+}
+
+// Decision words a vote by itself.
+func Decision(v approval.Vote) (e Entry) {
+	e.decided(v)
+	return e
+}
+
+// Assurance says in plain words how a name was established.
+func Assurance(a approval.Assurance) string {
+	switch a {
+	case approval.Signed:
+		return "signed with an SSH key"
+	case approval.Authenticated:
+		return "authenticated by sign-in"
+	}
+	return "asserted: the name was taken on trust"
+}
+
+// Verdict says what a person answered, as in "Approved by alice".
+func Verdict(d approval.Decision) string {
+	past := cmp.Or(Answers[d.Answer].Past, fmt.Sprintf("answered %q", d.Answer))
+	if len(d.Args) > 0 {
+		past = "edited and " + past
+	}
+	return strings.ToUpper(past[:1]) + past[1:] + " by " + d.By
 }

@@ -5,16 +5,14 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 // Errors that keep their identity across Temporal.
 var (
-	ErrUnknownRun   = inspect.ErrUnknownRun
-	ErrUnknownGraph = errors.New("no worker serves that graph")
-	ErrBadGraph     = errors.New("the graph cannot run")
-	ErrBadStart     = errors.New("the run cannot start")
-	ErrRunExists    = errors.New("the run ID is taken")
+	ErrUnknownRun = errors.New("no such run")
+	ErrBadStart   = errors.New("the run cannot start")
+	ErrRunExists  = errors.New("the run ID is taken")
 	// ErrForeign stops an execution that does not own its run, such as a reset.
 	ErrForeign = errors.New("this execution does not own the run")
 )
@@ -24,8 +22,8 @@ var faults = []struct {
 	err  error
 }{
 	{"UnknownRun", ErrUnknownRun},
-	{"UnknownGraph", ErrUnknownGraph},
-	{"BadGraph", ErrBadGraph},
+	{"UnknownGraph", catalog.ErrUnknownGraph},
+	{"BadGraph", catalog.ErrBadGraph},
 	{"BadStart", ErrBadStart},
 	{"RunExists", ErrRunExists},
 	{"ForeignExecution", ErrForeign},

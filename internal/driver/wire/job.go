@@ -48,17 +48,11 @@ type Head struct {
 	Hash string `json:"hash,omitempty"`
 }
 
-// Entry is a record that the workflow has timed. Its number is its place in its batch.
-type Entry struct {
-	graph.Record
-	Time time.Time `json:"time"`
-}
-
 // Batch is the records that follow a head, and what they change in the ledger's indexes.
 type Batch struct {
 	After   Head               `json:"after"`
-	Records []Entry            `json:"records,omitempty"`
-	Status  string             `json:"status,omitempty"`
+	Records []record.Record    `json:"records,omitempty"`
+	Status  record.Status      `json:"status,omitempty"`
 	Open    []approval.Request `json:"open,omitempty"`
 	Closed  []string           `json:"closed,omitempty"`
 }
@@ -104,8 +98,8 @@ type Done struct {
 
 // Sealing is the input of the last activity of a run.
 type Sealing struct {
-	Status string `json:"status"`
-	Error  string `json:"error,omitempty"`
+	Status record.Status `json:"status"`
+	Error  string        `json:"error,omitempty"`
 	// Code types the error of a run that failed before its first record.
 	Code  string    `json:"code,omitempty"`
 	Time  time.Time `json:"time"`

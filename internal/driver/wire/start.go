@@ -4,9 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
@@ -47,6 +49,17 @@ type Envelope struct {
 	Execution string `json:"execution,omitempty"`
 	Signed    string `json:"signed,omitempty"`
 }
+
+// Unseal opens an Envelope.
+func Unseal(sealed []byte, keys *mask.Keys) (e Envelope, err error) {
+	if plain, err := keys.Unseal(sealed); err != nil || json.Unmarshal(plain, &e) != nil {
+		return e, errors.New("the sealed input is damaged, or meant for another worker's key")
+	}
+	return e, nil
+}
+
+// Owner names an execution as the ledger knows it. Temporal supplies both parts.
+func Owner(namespaceID, execution string) string { return namespaceID + "/" + execution }
 
 // InputDigest identifies a graph's input, whose values are in stored form.
 func InputDigest(graph string, input record.Values) string {

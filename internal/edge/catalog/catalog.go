@@ -15,7 +15,12 @@ import (
 
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/driver/wire"
+)
+
+// Why a graph is not served.
+var (
+	ErrUnknownGraph = errors.New("no worker serves that graph")
+	ErrBadGraph     = errors.New("the graph cannot run")
 )
 
 // Code is a Go tool or function, on real JSON values.
@@ -129,7 +134,7 @@ func (c *Catalog) Graph(name string) (*Graph, error) {
 	if g == nil && c.Memory != nil {
 		var err error
 		if source, origin, err = c.Memory.recall(name); err != nil {
-			return nil, fmt.Errorf("%w: %w", wire.ErrBadGraph, err)
+			return nil, fmt.Errorf("%w: %w", ErrBadGraph, err)
 		}
 		g = c.graphs[source]
 	}
@@ -143,7 +148,7 @@ func (c *Catalog) Graph(name string) (*Graph, error) {
 	}
 	g, err := c.Load(origin)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", wire.ErrBadGraph, err)
+		return nil, fmt.Errorf("%w: %w", ErrBadGraph, err)
 	}
 	g.Source = source
 	c.keep(g)
@@ -156,23 +161,7 @@ func (c *Catalog) unknown() error {
 		names = append(names, c.Memory.names()...)
 	}
 	if slices.Sort(names); len(names) == 0 {
-		return wire.ErrUnknownGraph
+		return ErrUnknownGraph
 	}
-	return fmt.Errorf("%w; the graphs served are %s", wire.ErrUnknownGraph, strings.Join(slices.Compact(names), ", "))
-}
-
-// Walk calls each for def and every graph inside it, in a fixed order. scope is
-// the prefix of the paths of that graph's nodes.
-func Walk(def *graph.Definition, each func(scope string, def *graph.Definition) error) error {
-	return walk("", def, each)
-}
-
-func walk(scope string, def *graph.Definition, each func(string, *graph.Definition) error) error {
-	errs := []error{each(scope, def)}
-	for _, name := range slices.Sorted(maps.Keys(def.Nodes)) {
-		if sub := def.Nodes[name].Graph; sub != nil && sub.Definition != nil {
-			errs = append(errs, walk(scope+name+"/", sub.Definition, each))
-		}
-	}
-	return errors.Join(errs...)
+	return fmt.Errorf("%w; the graphs served are %s", ErrUnknownGraph, strings.Join(slices.Compact(names), ", "))
 }

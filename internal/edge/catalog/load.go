@@ -61,14 +61,13 @@ func (c *Catalog) Load(o Origin) (*Graph, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.File, err)
 	}
-	_ = Walk(def, func(_ string, def *graph.Definition) error {
+	for _, def := range def.Graphs() {
 		for _, n := range def.Nodes {
 			if n.Graph != nil && n.Graph.File != "" {
 				stamps = append(stamps, stampOf(filepath.Join(n.Graph.Definition.Dir, filepath.Base(n.Graph.File))))
 			}
 		}
-		return nil
-	})
+	}
 	g.origin, g.stamps = Origin{File: path, Model: o.Model}, stamps
 	return g, nil
 }
@@ -80,14 +79,14 @@ func (c *Catalog) prepare(def *graph.Definition, override string) (*Graph, error
 	if err != nil {
 		return nil, err
 	}
-	err = Walk(def, func(_ string, def *graph.Definition) error {
+	for _, def := range def.Graphs() {
 		if override != "" {
 			if err := replaceModels(def, override); err != nil {
-				return err
+				return nil, err
 			}
 		}
-		return errors.Join(c.bindCode(def), c.checkProviders(def), checkRules(def, roster != ""))
-	})
+		err = errors.Join(err, c.bindCode(def), c.checkProviders(def), checkRules(def, roster != ""))
+	}
 	if err == nil && !c.Unbound {
 		err = CheckBindings(def)
 	}

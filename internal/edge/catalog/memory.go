@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
@@ -38,7 +38,9 @@ type memory struct {
 // sourcePattern keeps a name that came from a client inside the folder.
 var sourcePattern = regexp.MustCompile(`^[^./\\:\x00][^/\\:\x00]{0,200}$`)
 
-func sourceOf(name string, o Origin) string { return name + "@" + wire.Digest(jsonv.Encode(o))[:8] }
+func sourceOf(name string, o Origin) string {
+	return name + "@" + fmt.Sprintf("%.4x", sha256.Sum256(jsonv.Encode(o)))
+}
 
 func (m *Memory) remember(name string, o Origin) (source string, err error) {
 	source = sourceOf(name, o)

@@ -14,15 +14,14 @@ import (
 // namesOf is a digest of the names by which a run finds things in a graph.
 func namesOf(def *graph.Definition) string {
 	h := sha256.New()
-	_ = Walk(def, func(scope string, def *graph.Definition) error {
+	for scope, def := range def.Graphs() {
 		var used []string
 		for _, n := range def.Nodes {
 			used = append(append(used, n.Func), toolsOf(n)...)
 		}
 		slices.Sort(used)
-		_, err := fmt.Fprintf(h, "%q %q %q %q %q\n", scope, slices.Sorted(maps.Keys(def.Tools)), slices.Sorted(maps.Keys(def.MCP)), slices.Sorted(maps.Keys(def.Models)), slices.Compact(used))
-		return err
-	})
+		_, _ = fmt.Fprintf(h, "%q %q %q %q %q\n", scope, slices.Sorted(maps.Keys(def.Tools)), slices.Sorted(maps.Keys(def.MCP)), slices.Sorted(maps.Keys(def.Models)), slices.Compact(used))
+	}
 	return fmt.Sprintf("%x", h.Sum(nil)[:8])
 }
 

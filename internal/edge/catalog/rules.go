@@ -59,7 +59,7 @@ func Shortfalls(def *graph.Definition, roster *approval.Roster) (lines []string)
 	if roster == nil {
 		return nil
 	}
-	_ = Walk(def, func(_ string, def *graph.Definition) error {
+	for _, def := range def.Graphs() {
 		for _, d := range demands(def) {
 			who := "people"
 			if d.role != "" {
@@ -69,7 +69,6 @@ func Shortfalls(def *graph.Definition, roster *approval.Roster) (lines []string)
 				lines = append(lines, fmt.Sprintf("%s: the roster has too few %s (%d of %d)", d.place, who, n, d.quorum))
 			}
 		}
-		return nil
-	})
+	}
 	return lines
 }

@@ -17,12 +17,12 @@ import (
 func TestWhatTheAnalyzerSees(t *testing.T) {
 	a := &analyzer{}
 	b := newRun(t).with(Config{Analyzer: a, Credentials: []string{credentialText}, NoLog: true})
-	first(b.Hide(ctx, placeholder.NoLog, "", raw(`"X1234567"`), Outside))
-	must(b.MaskLocal(ctx, "", "an error"))
-	must(b.Mask(ctx, jsonv.Encode(map[string]any{
+	must(In(ctx, b, raw(`"X1234567"`), Source{Hide: placeholder.NoLog}))
+	must(In(ctx, b, "an error", Source{Own: true, Whole: true}))
+	must(In(ctx, b, jsonv.Encode(map[string]any{
 		"a": []any{"", " 12-3 ", raw(`1e5`), address, "twice", "is X1234567 " + token + " " + credentialText + " " + address},
 		"b": "twice",
-	})))
+	}), Source{}))
 	slices.Sort(a.seen)
 	equal(t, "seen", kinds(jsonv.Encode(a.seen)), `["a","b","is «HIDDEN» «GITHUB_TOKEN» «CREDENTIAL» «EMAIL»","twice"]`)
 }
@@ -44,17 +44,17 @@ func TestAnalyzerSpans(t *testing.T) {
 		{"Ann Lee Bo", "«PERSONAL» «PERSONAL» «NRP»", [][2]string{{"LARGE", "Ann"}, {"no kind", "Lee"}, {"nrp", "Bo"}}},
 		{"Ann" + card, "«PERSON»«CARD»", [][2]string{{"PERSON", "Ann"}}},
 	} {
-		masked := must(r.with(Config{Scanner: scanner, Analyzer: &analyzer{claims: c.claims}}).MaskText(ctx, c.text))
+		masked := must(In(ctx, r.with(Config{Scanner: scanner, Analyzer: &analyzer{claims: c.claims}}), c.text, Source{}))
 		equal(t, c.text, kinds(masked), c.want)
-		equal(t, "restored", r.restoreText(masked, everything), c.text)
+		equal(t, "restored", r.restoreText(masked, Worker), c.text)
 	}
 
 	midCharacter := analyzerFunc(func(context.Context, string) ([]redact.Span, error) {
 		return []redact.Span{{Start: 1, End: 4, Kind: "PERSON"}}, nil
 	})
-	masked := must(r.with(Config{Analyzer: midCharacter}).MaskText(ctx, "Éaé!"))
-	equal(t, "a span that cuts characters", kinds(masked)+r.restoreText(masked, everything), "«PERSON»!Éaé!")
-	if _, err := r.with(Config{Analyzer: midCharacter}).MaskText(ctx, "abc"); err == nil {
+	masked := must(In(ctx, r.with(Config{Analyzer: midCharacter}), "Éaé!", Source{}))
+	equal(t, "a span that cuts characters", kinds(masked)+r.restoreText(masked, Worker), "«PERSON»!Éaé!")
+	if _, err := In(ctx, r.with(Config{Analyzer: midCharacter}), "abc", Source{}); err == nil {
 		t.Error("took a span outside the text")
 	}
 }
@@ -73,19 +73,19 @@ func TestAnalyzerFailure(t *testing.T) {
 		{cancelled, true, down, context.Canceled},
 	} {
 		b := r.with(Config{Analyzer: &analyzer{err: c.failure}, FailOpen: c.failOpen})
-		if masked, err := b.MaskText(c.ctx, "Ann"); !errors.Is(err, c.want) || masked != "" || b.FailedOpen() {
+		if masked, err := In(c.ctx, b, "Ann", Source{}); !errors.Is(err, c.want) || masked != "" || b.FailedOpen() {
 			t.Errorf("got %q, %v, failed open %v; want %v", masked, err, b.FailedOpen(), c.want)
 		}
 	}
 
 	a := &analyzer{}
 	b := r.with(Config{Analyzer: a, FailOpen: true})
-	must(b.MaskText(ctx, "Ann"))
+	must(In(ctx, b, "Ann", Source{}))
 	equal(t, "failed open while the service is up", b.FailedOpen(), false)
 	a.err = down
-	equal(t, "masked", kinds(must(b.MaskText(ctx, "Ann "+address))), "Ann «EMAIL»")
+	equal(t, "masked", kinds(must(In(ctx, b, "Ann "+address, Source{}))), "Ann «EMAIL»")
 	equal(t, "failed open", b.FailedOpen(), true)
-	must(b.Mask(ctx, jsonv.Encode(words(100))))
+	must(In(ctx, b, jsonv.Encode(words(100)), Source{}))
 	if len(a.seen) > 2+maxAnalyses {
 		t.Errorf("asked a failing service %d times", len(a.seen))
 	}

@@ -15,7 +15,7 @@ func BenchmarkSmallValue(b *testing.B) {
 	v, value := newRun(b).vault(), raw(`{"order":"ORD-8830","amount":12.5,"note":"left at the door"}`)
 	b.ReportAllocs()
 	for b.Loop() {
-		must(New(v, Config{Credentials: []string{credentialText}}).Mask(ctx, value))
+		must(In(ctx, New(v, Config{Credentials: []string{credentialText}}), value, Source{}))
 	}
 }
 
@@ -35,15 +35,15 @@ func Benchmark5MB(b *testing.B) {
 		b.Run("Mask/"+name, func(b *testing.B) {
 			b.SetBytes(int64(len(value)))
 			for b.Loop() {
-				must(s.start().with(Config{Credentials: []string{credentialText}}).Mask(ctx, value))
+				must(In(ctx, s.start().with(Config{Credentials: []string{credentialText}}), value, Source{}))
 			}
 		})
 		b.Run("Restore/"+name, func(b *testing.B) {
 			r := s.start()
-			masked := must(r.fresh().Mask(ctx, value))
+			masked := must(In(ctx, r.fresh(), value, Source{}))
 			b.SetBytes(int64(len(value)))
 			for b.Loop() {
-				r.restore(masked, everything)
+				r.restore(masked, Worker)
 			}
 		})
 	}

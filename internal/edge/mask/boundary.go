@@ -1,8 +1,8 @@
-// Package mask is the one way in and out of a run. On the way in it stores
-// every sensitive value in the run's vault and leaves a placeholder; on the way
-// out it restores the classes of value that the receiver may see.
+// Package mask is the one way in and out of a run. [In] stores every sensitive
+// value in the run's [Vault], encrypted, and leaves a placeholder. [Out] restores
+// the classes of value that a [Destination] may have.
 //
-// Four invariants hold for everything it masks:
+// Four invariants hold for Worker it masks:
 //
 //   - Restoring every class gives the original, in jsonv's stored form.
 //   - Every placeholder in it is the run's own. Other text of that shape is
@@ -17,14 +17,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/paraph-go/paraph/redact"
 )
 
 const (
-	// Inline is the size in bytes above which a masked value becomes one LARGE placeholder.
-	Inline = 32 << 10
 	// MaxDepth is how deeply arrays and objects may nest in a value that enters a run.
 	MaxDepth = 200
 	// MaxRestored bounds the bytes that one call restores, since a short text
@@ -36,8 +35,8 @@ const (
 
 	// credential is the kind of the values in Config.Credentials.
 	credential = "CREDENTIAL"
-	// anyPersonal is the kind of personal data that has no other.
-	anyPersonal = "PERSONAL"
+	// anyPersonal and anySecret are the kinds of values that have no other.
+	anyPersonal, anySecret = "PERSONAL", "SECRET"
 )
 
 // ErrValue is wrapped by errors that lie in the value itself, which a retry cannot cure.
@@ -83,7 +82,17 @@ var defaultScanner = sync.OnceValue(func() *redact.Scanner {
 	return s
 })
 
-// FailedOpen reports whether any text went on without the Analyzer's answer.
+// Tolerate returns a redaction service's error, or nil if text may go on without its answer.
+// A refusal is an answer, and a cancelled caller is not a failed service.
+func (b *Boundary) Tolerate(ctx context.Context, err error) error {
+	if err != nil && b.config.FailOpen && ctx.Err() == nil && !errors.Is(err, redact.ErrBlocked) {
+		b.failedOpen = true
+		return nil
+	}
+	return err
+}
+
+// FailedOpen reports whether any text went on without a service's answer.
 func (b *Boundary) FailedOpen() bool { return b.failedOpen }
 
 // commit runs mask, which puts values in the vault, and stores them. If another
@@ -99,4 +108,15 @@ func (b *Boundary) commit(ctx context.Context, mask func() error) error {
 		}
 	}
 	return errors.New("the ledger refuses every name for a masked value; check that it is not damaged")
+}
+
+// Scrub masks a message that no vault stands behind, so nothing in it can be restored.
+func Scrub(message string) string {
+	var b strings.Builder
+	at := 0
+	for _, s := range defaultScanner().Scan(message) {
+		b.WriteString(message[at:s.Start] + "[" + s.Kind + "]")
+		at = s.End
+	}
+	return b.String() + message[at:]
 }

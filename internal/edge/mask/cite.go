@@ -7,10 +7,9 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
-// Cite marks every secret in a masked value as one that a model named. The mark is in the
-// placeholder, so it goes wherever the value does. A container that holds one is copied.
-func (b *Boundary) Cite(ctx context.Context, masked json.RawMessage) (cited json.RawMessage, err error) {
-	items, err := b.reach(ctx, placeholder.All(string(masked)), everything.opens)
+// cite marks the secrets in a masked value. A container that holds one is copied.
+func (b *Boundary) cite(ctx context.Context, masked json.RawMessage) (cited json.RawMessage, err error) {
+	items, err := b.reach(ctx, placeholder.All(string(masked)), Worker.opens)
 	if err != nil || len(holds(items).Secrets) == 0 {
 		return masked, err
 	}

@@ -40,9 +40,9 @@ func (b *Boundary) Wrap(ctx context.Context, kind string, masked json.RawMessage
 	return jsonv.Encode(name), nil
 }
 
-// Spill wraps masked as LARGE if it is longer than Inline.
+// Spill wraps masked as LARGE if it is longer than placeholder.Inline.
 func (b *Boundary) Spill(ctx context.Context, masked json.RawMessage) (json.RawMessage, error) {
-	if len(masked) <= Inline {
+	if len(masked) <= placeholder.Inline {
 		return masked, nil
 	}
 	return b.Wrap(ctx, placeholder.Large, masked)

@@ -35,7 +35,7 @@ type Derivation struct {
 func (b *Boundary) Derive(ctx context.Context, source string, converts bool, blind json.RawMessage, masked ...json.RawMessage) (*Derivation, error) {
 	d := &Derivation{source: source, converts: converts, leaves: map[string]bool{}, blind: map[string]bool{}}
 	all := jsonv.Encode(append(masked, jsonv.Encode(source)))
-	items, err := b.reach(ctx, placeholder.All(string(all)), everything.opens)
+	items, err := b.reach(ctx, placeholder.All(string(all)), Worker.opens)
 	if err != nil {
 		return nil, err
 	}
@@ -72,19 +72,6 @@ func (d *Derivation) read(masked json.RawMessage, into map[string]bool) {
 			d.readable.add(rename(text, func(string) string { return "\x00" }))
 		}
 	}
-}
-
-// MaskDerived is Mask for the value of an expression or, with the kind NoLog or Hidden, is Hide.
-// d is nil if the expression read no personal data.
-func (b *Boundary) MaskDerived(ctx context.Context, kind string, value json.RawMessage, d *Derivation) (json.RawMessage, error) {
-	masked, _, err := b.maskValue(ctx, value, entry{analyze: kind == "", opaque: kind != "", derived: d})
-	switch {
-	case err != nil:
-		return nil, err
-	case kind != "":
-		return b.Wrap(ctx, kind, masked)
-	}
-	return b.Spill(ctx, masked)
 }
 
 // cover masks what is left unexplained in a leaf that has been masked as any other.

@@ -24,18 +24,6 @@ type File struct {
 	Base64 string `json:"base64,omitempty"`
 }
 
-// FileForm says what a file becomes when it is restored.
-type FileForm int
-
-const (
-	// FilesShut leaves its placeholder, as befits a page or a terminal.
-	FilesShut FileForm = iota
-	// FilesWhole gives {name, type, base64}, and inside a text what FilesAsText gives.
-	FilesWhole
-	// FilesAsText gives a file's text, or the base64 of a file that is not text.
-	FilesAsText
-)
-
 // isFile is false for the FILE values that are only text: a file's base64 that turned
 // up elsewhere, or a match of a graph's pattern of that name.
 func isFile(item Item) bool {
@@ -88,14 +76,14 @@ func (d *document) file(object map[string]any) *fileNode {
 }
 
 // storeFiles names a document's files, once their leaves are masked.
-func (b *Boundary) storeFiles(ctx context.Context, files []*fileNode, e entry) error {
+func (b *Boundary) storeFiles(ctx context.Context, files []*fileNode, from Source) error {
 	return b.commit(ctx, func() error {
 		for _, n := range files {
 			for i, text := range n.texts() {
 				*text = n.leaves[i].masked
 			}
 			n.masked = b.vault.Put(placeholder.File, false, jsonv.Encode(n.File))
-			if _, noLog := b.noLog.leaves.values[n.Base64]; noLog && !e.opaque {
+			if _, noLog := b.noLog.leaves.values[n.Base64]; noLog && from.Hide == "" {
 				n.masked = b.vault.Put(placeholder.Hidden, false, jsonv.Encode(n.masked))
 			}
 		}
@@ -161,8 +149,8 @@ func (o *opener) file(item Item, whole bool, depth int) (any, error) {
 }
 
 // Files lists the placeholders of the files in masked text, each once and in order. It
-// looks inside the containers that r opens.
-func (b *Boundary) Files(ctx context.Context, masked string, r Reveal) (files []string, err error) {
+// looks inside the containers that the destination opens.
+func (b *Boundary) Files(ctx context.Context, masked string, to Destination) (files []string, err error) {
 	seen := map[string]bool{}
 	var search func(string) error
 	search = func(text string) error {
@@ -178,7 +166,7 @@ func (b *Boundary) Files(ctx context.Context, masked string, r Reveal) (files []
 			}
 			if seen[name] = true; isFile(item) {
 				files = append(files, name)
-			} else if isContainer(item.Kind) && r.opens(item) {
+			} else if isContainer(item.Kind) && to.opens(item) {
 				err = search(string(item.Value))
 			}
 		}

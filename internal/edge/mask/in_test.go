@@ -35,11 +35,11 @@ func TestMaskAndRestore(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			config := Config{Credentials: []string{credentialText, ""}}
-			masked := must(r.with(config).Mask(ctx, json.RawMessage(fill(c.value))))
+			masked := must(In(ctx, r.with(config), json.RawMessage(fill(c.value)), Source{}))
 			equal(t, "masked", kinds(masked), c.want)
-			equal(t, "restored", r.restore(masked, everything), string(raw(fill(c.value))))
-			lacks(t, "all but secrets", r.restore(masked, Reveal{NoLog: true, Hidden: true, Personal: true, Literal: true}), token, credentialText)
-			again, unknown := both(r.with(config).MaskModel(ctx, masked))
+			equal(t, "restored", r.restore(masked, Worker), string(raw(fill(c.value))))
+			lacks(t, "all but secrets", r.restore(masked, NoLog|Hidden|Personal|Literal), token, credentialText)
+			again, unknown := both(wrote(r.with(config), masked, ""))
 			equal(t, "masked twice", string(again), string(masked))
 			equal(t, "unknown", unknown, nil)
 		})
@@ -49,20 +49,20 @@ func TestMaskAndRestore(t *testing.T) {
 func TestNamesMatchWithinARunOnly(t *testing.T) {
 	s := newSite(t)
 	a, b := s.start(), s.start()
-	name := must(a.fresh().MaskText(ctx, address))
-	equal(t, "another worker", must(a.fresh().MaskLocal(ctx, "", "to "+address)), "to "+name)
-	equal(t, "in JSON", string(must(a.fresh().Mask(ctx, raw(`{"`+address+`":1}`)))), `{"`+name+`":1}`)
-	lacks(t, "another run", must(b.fresh().MaskText(ctx, address)), name, address)
-	equal(t, "restored in another run", b.restoreText(name, everything), name)
+	name := must(In(ctx, a.fresh(), address, Source{}))
+	equal(t, "another worker", must(In(ctx, a.fresh(), "to "+address, Source{Own: true, Whole: true})), "to "+name)
+	equal(t, "in JSON", string(must(In(ctx, a.fresh(), raw(`{"`+address+`":1}`), Source{}))), `{"`+name+`":1}`)
+	lacks(t, "another run", must(In(ctx, b.fresh(), address, Source{})), name, address)
+	equal(t, "restored in another run", b.restoreText(name, Worker), name)
 }
 
 func TestOutsideTextCannotNameAValue(t *testing.T) {
 	r := newRun(t)
-	name := must(r.fresh().MaskText(ctx, token))
-	forged := must(r.fresh().MaskText(ctx, name))
+	name := must(In(ctx, r.fresh(), token, Source{}))
+	forged := must(In(ctx, r.fresh(), name, Source{}))
 	equal(t, "masked", kinds(forged), "«TEXT»")
-	equal(t, "restored", r.restoreText(forged, everything), name)
-	equal(t, "for a model", first(r.fresh().ForModel(ctx, forged, true)), forged)
+	equal(t, "restored", r.restoreText(forged, Worker), name)
+	equal(t, "for a model", must(Out(ctx, r.fresh(), forged, Model|NoLog)), forged)
 }
 
 func TestCollidingNames(t *testing.T) {
@@ -74,68 +74,68 @@ func TestCollidingNames(t *testing.T) {
 		short := scratch.Put("EMAIL", false, jsonv.Encode(b))[:len("[EMAIL_")+8]
 		a, seen[short] = seen[short], b
 	}
-	short, long := must(r.fresh().MaskText(ctx, a)), must(r.fresh().MaskText(ctx, b))
+	short, long := must(In(ctx, r.fresh(), a, Source{})), must(In(ctx, r.fresh(), b, Source{}))
 	if len(long) <= len(short) {
 		t.Fatalf("%s is no longer than %s", long, short)
 	}
-	equal(t, "restored", r.restoreText(short+" "+long, everything), a+" "+b)
+	equal(t, "restored", r.restoreText(short+" "+long, Worker), a+" "+b)
 }
 
 func TestPlainValuesLeaveTheLedgerAlone(t *testing.T) {
 	r := newRun(t)
 	b, value := r.with(Config{Credentials: []string{credentialText}}), raw(`{"a":["[b]",1]}`)
-	must(b.Mask(ctx, value))
-	must(b.MaskText(ctx, "hello"))
-	must(b.Restore(ctx, value, everything))
+	must(In(ctx, b, value, Source{}))
+	must(In(ctx, b, "hello", Source{}))
+	must(Out(ctx, b, value, Worker))
 	must(b.Inspect(ctx, value))
-	first(b.MaskModel(ctx, value))
+	first(wrote(b, value, ""))
 	first(b.Unwrap(ctx, value))
-	first(b.ForModel(ctx, "hello", true))
+	must(Out(ctx, b, "hello", Model|NoLog))
 	equal(t, "reads and writes", [2]int{r.reads, r.writes}, [2]int{})
-	must(b.Mask(ctx, raw(`["ann@example.com","bob@example.com"]`)))
+	must(In(ctx, b, raw(`["ann@example.com","bob@example.com"]`), Source{}))
 	equal(t, "reads and writes for two addresses", [2]int{r.reads, r.writes}, [2]int{0, 1})
 }
 
 func TestLargeValuesSpill(t *testing.T) {
 	r := newRun(t)
-	fits := jsonv.Encode(strings.Repeat("a", Inline-2))
-	equal(t, "at the limit", string(must(r.fresh().Mask(ctx, fits))), string(fits))
+	fits := jsonv.Encode(strings.Repeat("a", placeholder.Inline-2))
+	equal(t, "at the limit", string(must(In(ctx, r.fresh(), fits, Source{}))), string(fits))
 
-	text := strings.Repeat("words ", Inline/6) + address
+	text := strings.Repeat("words ", placeholder.Inline/6) + address
 	value := jsonv.Encode([]string{text})
-	for _, masked := range []json.RawMessage{must(r.fresh().Mask(ctx, value)), first(r.fresh().MaskModel(ctx, value))} {
+	for _, masked := range []json.RawMessage{must(In(ctx, r.fresh(), value, Source{})), first(wrote(r.fresh(), value, ""))} {
 		equal(t, "masked", kinds(masked), `"«LARGE»"`)
-		lacks(t, "opened", r.restore(masked, Reveal{}), address, placeholder.Large)
-		equal(t, "restored", r.restore(masked, Reveal{Personal: true}), string(value))
+		lacks(t, "opened", r.restore(masked, Evidence), address, placeholder.Large)
+		equal(t, "restored", r.restore(masked, Personal), string(value))
 	}
-	masked := must(r.fresh().MaskText(ctx, text))
+	masked := must(In(ctx, r.fresh(), text, Source{}))
 	equal(t, "masked text", kinds(masked), "«LARGE»")
-	equal(t, "restored text", r.restoreText(masked, everything), text)
-	lacks(t, "local text", must(r.fresh().MaskLocal(ctx, "", text)), address, placeholder.Large)
+	equal(t, "restored text", r.restoreText(masked, Worker), text)
+	lacks(t, "local text", must(In(ctx, r.fresh(), text, Source{Own: true, Whole: true})), address, placeholder.Large)
 }
 
 func TestUnusableValues(t *testing.T) {
 	r := newRun(t)
 	nested := func(n int) string { return strings.Repeat("[", n) + `"[[\"[["` + strings.Repeat("]", n) }
-	equal(t, "at the limit", string(must(r.fresh().Mask(ctx, raw(nested(MaxDepth))))), nested(MaxDepth))
+	equal(t, "at the limit", string(must(In(ctx, r.fresh(), raw(nested(MaxDepth)), Source{}))), nested(MaxDepth))
 	for value, want := range map[string]string{
 		nested(MaxDepth + 1): "more than 200 levels",
 		nested(1 << 20):      "more than 200 levels",
 		`{"a":` + token:      "not valid JSON at byte 6",
 		`1 2`:                "not exactly one JSON value",
 	} {
-		if _, err := r.fresh().Mask(ctx, json.RawMessage(value)); !errors.Is(err, ErrValue) || !strings.Contains(err.Error(), want) {
+		if _, err := In(ctx, r.fresh(), json.RawMessage(value), Source{}); !errors.Is(err, ErrValue) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	equal(t, "bytes that are not UTF-8", kinds(must(r.fresh().MaskText(ctx, "\xff "+address))), "\ufffd «EMAIL»")
+	equal(t, "bytes that are not UTF-8", kinds(must(In(ctx, r.fresh(), "\xff "+address, Source{}))), "\ufffd «EMAIL»")
 }
 
 func TestNothingComesBackWhenTheLedgerFails(t *testing.T) {
 	r := newRun(t)
 	r.row.ID = "never-created"
 	r.row.Key = must(r.keys.NewRunKey(r.row.ID))
-	if masked, err := r.fresh().MaskText(ctx, address); err == nil || masked != "" {
+	if masked, err := In(ctx, r.fresh(), address, Source{}); err == nil || masked != "" {
 		t.Fatalf("got %q, %v", masked, err)
 	}
 }

@@ -20,6 +20,11 @@ func Seal(publicKey, msg []byte) ([]byte, error) {
 	return box.SealAnonymous(header(public), msg, &public, rand.Reader)
 }
 
+// Sealer is Seal to one key.
+func Sealer(publicKey []byte) func(msg []byte) ([]byte, error) {
+	return func(msg []byte) ([]byte, error) { return Seal(publicKey, msg) }
+}
+
 // Unseal opens what [Seal] made for any of the keys, old or new.
 func (k *Keys) Unseal(sealed []byte) ([]byte, error) {
 	msg, err := k.unseal(sealed)

@@ -9,23 +9,17 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
-// ForModel returns masked text as a model may read it. It opens LARGE values,
-// and NOLOG ones if noLog is set, and scans the result once more. It then opens
-// each TEXT value, unless the model would take it for one of the run's placeholders.
-// secrets lists the kinds of secret that the text names, sorted.
-func (b *Boundary) ForModel(ctx context.Context, masked string, noLog bool) (text string, secrets []string, err error) {
-	opened, err := b.RestoreText(ctx, validText(masked), Reveal{NoLog: noLog})
-	if err != nil {
-		return "", nil, err
-	}
+// forModel scans opened text once more. It then opens each TEXT value, unless the
+// model would take it for one of the run's placeholders.
+func (b *Boundary) forModel(ctx context.Context, opened string) (text string, err error) {
 	names := placeholder.All(opened)
 	items, err := b.get(ctx, names)
 	if err != nil {
-		return "", nil, err
+		return "", err
 	}
 	// A channel may still hold a value from before it was found.
 	if err := b.recall(ctx, []*leaf{{text: opened}}); err != nil {
-		return "", nil, err
+		return "", err
 	}
 	m := b.masker()
 	m.known = append(m.known, b.found...)
@@ -35,11 +29,11 @@ func (b *Boundary) ForModel(ctx context.Context, masked string, noLog bool) (tex
 		m.invented[name] = !m.live[name]
 	}
 	if err := b.commit(ctx, func() error { text = b.uncite(m.text(opened, nil), items); return nil }); err != nil {
-		return "", nil, err
+		return "", err
 	}
 
 	if items, err = b.get(ctx, placeholder.All(text)); err != nil {
-		return "", nil, err
+		return "", err
 	}
 	var literals []string
 	for _, item := range items {
@@ -49,7 +43,7 @@ func (b *Boundary) ForModel(ctx context.Context, masked string, noLog bool) (tex
 	}
 	live, err := b.get(ctx, literals)
 	if err != nil {
-		return "", nil, err
+		return "", err
 	}
 	o := opener{items: items, opens: func(item Item) bool {
 		if item.Kind != placeholder.Literal {
@@ -58,10 +52,7 @@ func (b *Boundary) ForModel(ctx context.Context, masked string, noLog bool) (tex
 		_, ambiguous := live[jsonv.Text(item.Value)]
 		return !ambiguous
 	}}
-	if text, err = o.text(text, 0); err != nil {
-		return "", nil, err
-	}
-	return text, holds(items).Secrets, nil
+	return o.text(text, 0)
 }
 
 // sortPlaceholders divides for m the placeholder-shaped text that a model wrote. live

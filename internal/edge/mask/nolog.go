@@ -41,7 +41,7 @@ func (b *Boundary) learnNoLog(ctx context.Context) error {
 	if len(n.queue) == 0 {
 		return nil
 	}
-	items, err := b.reach(ctx, n.queue, everything.opens)
+	items, err := b.reach(ctx, n.queue, Worker.opens)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (n *noLogValues) addLeaves(masked any, items map[string]Item) error {
 		if isPlaceholder(text) && (isContainer(placeholder.Kind(text)) || isFile(items[text]) || items[text].Secret) {
 			continue
 		}
-		o := opener{items: items, opens: everything.opens}
+		o := opener{items: items, opens: Worker.opens}
 		text, err := o.text(text, 0)
 		if err != nil {
 			return err
@@ -95,7 +95,7 @@ func (n *noLogValues) addLeaves(masked any, items map[string]Item) error {
 
 // addFile indexes a file's name, text and base64. Its type is one that any other file may have.
 func (n *noLogValues) addFile(item Item, items map[string]Item) error {
-	o := opener{items: items, opens: everything.opens, left: func(base64 string, _, _ bool) { n.add(base64) }}
+	o := opener{items: items, opens: Worker.opens, left: func(base64 string, _, _ bool) { n.add(base64) }}
 	if _, err := o.file(item, true, 0); err != nil {
 		return err
 	}

@@ -13,10 +13,10 @@ func TestNoLogValuesAreSearchedFor(t *testing.T) {
 	r := newRun(t)
 	value := raw(`{"passport":"X12 345/67","pin":90210555,"short":"yes","mail":"ann@example.com","note":"ask bob@example.com","log":"key ` + token + `","password":"tr0ub4dor&3x"}`)
 	hider := r.with(Config{NoLog: true})
-	must(hider.MaskText(ctx, "the ledger holds no noLog value yet"))
-	name := first(hider.Hide(ctx, placeholder.NoLog, "", value, Outside))
+	must(In(ctx, hider, "the ledger holds no noLog value yet", Source{}))
+	name := must(In(ctx, hider, value, Source{Hide: placeholder.NoLog}))
 	equal(t, "hidden", kinds(name), `"«NOLOG»"`)
-	equal(t, "hidden again", first(r.with(Config{NoLog: true}).Hide(ctx, placeholder.NoLog, "", value, Outside)), name)
+	equal(t, "hidden again", must(In(ctx, r.with(Config{NoLog: true}), value, Source{Hide: placeholder.NoLog})), name)
 
 	for _, c := range []struct{ value, want, revealed string }{
 		{`"no X12 345/67!"`, `"no «HIDDEN»!"`, `"no X12 345/67!"`},
@@ -31,22 +31,22 @@ func TestNoLogValuesAreSearchedFor(t *testing.T) {
 		{`"[PIN_90210555]"`, `"«HIDDEN»"`, `"«TEXT»"`},
 	} {
 		for _, b := range []*Boundary{hider, r.with(Config{NoLog: true})} {
-			masked := must(b.Mask(ctx, raw(c.value)))
+			masked := must(In(ctx, b, raw(c.value), Source{}))
 			equal(t, "masked", kinds(masked), c.want)
-			equal(t, "revealed", kinds(r.restore(masked, Reveal{Hidden: true})), c.revealed)
-			equal(t, "restored", r.restore(masked, everything), c.value)
-			equal(t, "masked twice", first(b.MaskModel(ctx, masked)), masked)
+			equal(t, "revealed", kinds(r.restore(masked, Hidden)), c.revealed)
+			equal(t, "restored", r.restore(masked, Worker), c.value)
+			equal(t, "masked twice", first(wrote(b, masked, "")), masked)
 		}
 	}
 }
 
 func TestRestoredHiddenValuesAreSearchedFor(t *testing.T) {
 	r := newRun(t)
-	name := first(r.fresh().Hide(ctx, placeholder.Hidden, "", raw(`["derived-value"]`), Outside))
+	name := must(In(ctx, r.fresh(), raw(`["derived-value"]`), Source{Hide: placeholder.Hidden}))
 	b := r.fresh()
-	equal(t, "before", must(b.MaskText(ctx, "a derived-value")), "a derived-value")
-	must(b.Restore(ctx, name, everything))
-	equal(t, "after", kinds(must(b.MaskText(ctx, "a derived-value"))), "a «HIDDEN»")
+	equal(t, "before", must(In(ctx, b, "a derived-value", Source{})), "a derived-value")
+	must(Out(ctx, b, name, Worker))
+	equal(t, "after", kinds(must(In(ctx, b, "a derived-value", Source{}))), "a «HIDDEN»")
 }
 
 func TestLongNoLogValues(t *testing.T) {
@@ -57,12 +57,12 @@ func TestLongNoLogValues(t *testing.T) {
 	}
 	text := letter.String()
 	b := r.fresh()
-	must(b.Wrap(ctx, placeholder.NoLog, must(b.Mask(ctx, jsonv.Encode(text)))))
+	must(b.Wrap(ctx, placeholder.NoLog, must(In(ctx, b, jsonv.Encode(text), Source{}))))
 	for _, echo := range []string{text, inJSON(text)} {
-		equal(t, "the whole", kinds(must(r.with(Config{NoLog: true}).MaskText(ctx, "<"+echo+">"))), "<«HIDDEN»>")
+		equal(t, "the whole", kinds(must(In(ctx, r.with(Config{NoLog: true}), "<"+echo+">", Source{}))), "<«HIDDEN»>")
 	}
 	quote := text[:strings.Index(text, "«100»")]
-	masked := must(b.MaskText(ctx, quote))
+	masked := must(In(ctx, b, quote, Source{}))
 	lacks(t, "a quotation", masked, "«0»", "«50»", "«90»")
-	equal(t, "restored", r.restoreText(masked, everything), quote)
+	equal(t, "restored", r.restoreText(masked, Worker), quote)
 }

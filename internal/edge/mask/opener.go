@@ -16,8 +16,8 @@ const maxRestoredDepth = 10000
 type opener struct {
 	items map[string]Item
 	opens func(Item) bool
-	spent int // bytes restored so far
-	files FileForm
+	spent int  // bytes restored so far
+	whole bool // files that stand alone become objects, and not text
 	// left, if set, hears the base64 of each file that is restored, and whether a secret or a noLog value is in it.
 	left func(base64 string, secret, noLog bool)
 	// secrets and noLogs count such values as they are restored.
@@ -102,7 +102,7 @@ func (o *opener) open(name string, alone bool, depth int) (any, error) {
 		o.noLogs++
 	}
 	if isFile(item) {
-		return o.file(item, alone && o.files == FilesWhole, depth)
+		return o.file(item, alone && o.whole, depth)
 	}
 	v, err := decode(item.Value)
 	if err != nil || !isContainer(item.Kind) {

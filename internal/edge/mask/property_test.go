@@ -12,7 +12,7 @@ import (
 
 const passport = "X12/34 567"
 
-// A world is a run that holds one of everything.
+// A world is a run that holds one of Worker.
 type world struct {
 	run
 	config    Config
@@ -26,8 +26,8 @@ func newWorld(t testing.TB) world {
 		address, card, token, credentialText, passport, "90210555", "note ", "abc", "+1 415 555 2671", "Ann",
 		"[", "]", "[EMAIL_", "[X_", "0123abcd", "[A_00000000]", "_", " ", " ", "\n", `\n`, `"`, "é", "🙂", "<", "@", "1",
 		"password=", "password", "phone", "Bearer ", "postgres://u:", "${", "}", "{{ ", " }}",
-		must(w.fresh().MaskText(ctx, token)),
-		jsonv.Text(first(w.with(w.config).Hide(ctx, placeholder.NoLog, "", secretNote, Outside))),
+		must(In(ctx, w.fresh(), token, Source{})),
+		jsonv.Text(must(In(ctx, w.with(w.config), secretNote, Source{Hide: placeholder.NoLog}))),
 	}
 	return w
 }
@@ -56,11 +56,11 @@ func (w world) value(r *rand.Rand, depth int) any {
 
 func (w world) checkRoundTrip(t testing.TB, c Config, value json.RawMessage) {
 	t.Helper()
-	masked := must(w.with(c).Mask(ctx, value))
-	equal(t, "restored", w.restore(masked, everything), string(value))
-	lacks(t, "the masked value", w.restore(masked, Reveal{}), credentialText, passport, "90210555")
-	lacks(t, "all but secrets", w.restore(masked, Reveal{NoLog: true, Hidden: true, Personal: true, Literal: true}), credentialText)
-	lacks(t, "what an approver sees", w.restore(masked, Reveal{Personal: true, Literal: true}), passport, "90210555")
+	masked := must(In(ctx, w.with(c), value, Source{}))
+	equal(t, "restored", w.restore(masked, Worker), string(value))
+	lacks(t, "the masked value", w.restore(masked, Evidence), credentialText, passport, "90210555")
+	lacks(t, "all but secrets", w.restore(masked, NoLog|Hidden|Personal|Literal), credentialText)
+	lacks(t, "what an approver sees", w.restore(masked, Personal|Literal), passport, "90210555")
 	names := placeholder.All(string(masked))
 	items := must(w.vault().Get(ctx, names...))
 	for _, name := range names {
@@ -70,9 +70,9 @@ func (w world) checkRoundTrip(t testing.TB, c Config, value json.RawMessage) {
 
 func (w world) checkMaskTwice(t testing.TB, value json.RawMessage) {
 	t.Helper()
-	masked := must(w.with(w.config).Mask(ctx, value))
+	masked := must(In(ctx, w.with(w.config), value, Source{}))
 	// A model is shown what a LARGE value holds, never its name.
-	again, unknown := both(w.with(w.config).MaskModel(ctx, json.RawMessage(w.restore(masked, Reveal{}))))
+	again, unknown := both(wrote(w.with(w.config), json.RawMessage(w.restore(masked, Evidence)), ""))
 	equal(t, "masking twice "+string(value), string(again), string(masked))
 	equal(t, "unknown", unknown, nil)
 }

@@ -46,6 +46,12 @@ func equal[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
+// wrote masks what a model wrote, and returns what it made up too.
+func wrote(b *Boundary, value json.RawMessage, hide string) (masked json.RawMessage, invented []string, err error) {
+	masked, err = In(ctx, b, value, Source{Model: true, Invented: &invented, Hide: hide})
+	return masked, invented, err
+}
+
 func raw(text string) json.RawMessage { return must(jsonv.Canonical([]byte(text))) }
 
 var named = regexp.MustCompile(`\[([A-Z][A-Z0-9_]{0,47})_[0-9a-f]{8,64}\]`)
@@ -98,12 +104,12 @@ func (r run) with(c Config) *Boundary { return New(r.vault(), c) }
 
 func (r run) fresh() *Boundary { return r.with(Config{}) }
 
-func (r run) restore(masked json.RawMessage, reveal Reveal) string {
-	return string(must(r.fresh().Restore(ctx, masked, reveal)))
+func (r run) restore(masked json.RawMessage, reveal Destination) string {
+	return string(must(Out(ctx, r.fresh(), masked, reveal)))
 }
 
-func (r run) restoreText(masked string, reveal Reveal) string {
-	return must(r.fresh().RestoreText(ctx, masked, reveal))
+func (r run) restoreText(masked string, reveal Destination) string {
+	return must(Out(ctx, r.fresh(), masked, reveal))
 }
 
 // An analyzer stands in for the service: it claims what its patterns match, and notes what it was shown.

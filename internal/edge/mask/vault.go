@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
@@ -8,13 +9,12 @@ import (
 	"fmt"
 	"hash"
 
-	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/ledger"
 )
 
 // A Vault is one run's values and keys. It serves one activity, and is not safe for concurrent use.
 type Vault struct {
-	store ledger.Store
+	store Store
 	run   string
 
 	derived, names, salts hasher
@@ -27,22 +27,33 @@ type Vault struct {
 	logged    int      // no entry before this one is free
 }
 
+// Store is the part of a ledger that a Vault needs.
+type Store interface {
+	PutValues(ctx context.Context, run string, vs []ledger.Value) (taken []string, err error)
+	Values(ctx context.Context, run string, f ledger.ValueFilter) ([]ledger.Value, error)
+}
+
 // Vault opens a run's vault, without reading the store. An erased run gives [ledger.ErrErased].
-func (k *Keys) Vault(s ledger.Store, r ledger.Run) (*Vault, error) {
+func (k *Keys) Vault(s Store, r ledger.Run) (*Vault, error) {
 	secret, _, err := k.unwrap(r)
 	if err != nil {
 		return nil, err
 	}
+	return NewVault(s, r.ID, secret), nil
+}
+
+// NewVault is Keys.Vault for a run's own key, which is 32 random bytes.
+func NewVault(s Store, run string, secret []byte) *Vault {
 	return &Vault{
 		store:    s,
-		run:      r.ID,
+		run:      run,
 		derived:  newHasher(secret, "derived"),
 		names:    newHasher(secret, "names"),
 		salts:    newHasher(secret, "salts"),
 		payloads: newLocker(secret, "payloads"),
 		values:   newLocker(secret, "values"),
 		known:    map[string]held{},
-	}, nil
+	}
 }
 
 // String keeps the keys and values out of logs.
@@ -50,6 +61,9 @@ func (v *Vault) String() string { return fmt.Sprintf("vault of run %q", v.run) }
 
 // Derive returns 64 hex digits that depend on the run, purpose and data, and that nobody without the run's key can foresee.
 func (v *Vault) Derive(purpose string, data []byte) string { return v.derived.sum(purpose, data) }
+
+// Fingerprint keys the digest of a run's input, so that the ledger confirms no guess at the input.
+func (v *Vault) Fingerprint(digest string) string { return v.Derive("input", []byte(digest)) }
 
 // Encrypt returns a box that opens only in this run, and for this purpose.
 func (v *Vault) Encrypt(purpose string, plain []byte) []byte { return v.payloads.lock(purpose, plain) }
@@ -61,12 +75,6 @@ func (v *Vault) Decrypt(purpose string, box []byte) ([]byte, error) {
 		return nil, fmt.Errorf("run %q: cannot decrypt its %s: %w", v.run, purpose, err)
 	}
 	return plain, nil
-}
-
-// Opening returns the content whose digest the seal holds for an item.
-// Each item has its own salt, so disclosing one says nothing about another.
-func (v *Vault) Opening(item Item) attest.Content {
-	return attest.Content{Salt: v.salts.sum(item.Name, nil), Data: string(item.Value)}
 }
 
 // A hasher is HMAC-SHA256 under the key of one use.

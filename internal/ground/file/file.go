@@ -9,9 +9,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"mime"
-	"net/http"
 	"path"
 	"strings"
+
+	"github.com/gabriel-vasile/mimetype"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
@@ -37,7 +38,7 @@ var extensions = map[string]string{
 // New returns a file. Without a type it takes one from its name or its bytes, and without a name it is "file".
 func New(name, mediaType string, data []byte) File {
 	if mediaType == "" || mediaType == unknownType {
-		seen := essence(http.DetectContentType(data))
+		seen := essence(mimetype.Detect(data).String())
 		if _, ok := Text(data, ""); ok && !strings.HasPrefix(seen, "text/") {
 			seen = "text/plain" // words can start as a format does, as "BMW" does a bitmap
 		}
@@ -112,9 +113,11 @@ func replace(v any, with func(File) string) any {
 // Visible returns the type that the bytes show, if they are a picture or a PDF that
 // models and browsers read, and otherwise "". The stated type is anyone's claim.
 func (f File) Visible() string {
-	switch seen := http.DetectContentType(f.Data); seen {
-	case "application/pdf", "image/png", "image/jpeg", "image/gif", "image/webp":
-		return seen
+	for seen := mimetype.Detect(f.Data); seen != nil; seen = seen.Parent() {
+		switch seen.String() {
+		case "application/pdf", "image/png", "image/jpeg", "image/gif", "image/webp":
+			return seen.String()
+		}
 	}
 	return ""
 }

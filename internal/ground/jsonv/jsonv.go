@@ -95,3 +95,32 @@ func Type(raw json.RawMessage) string {
 	}
 	return "number"
 }
+
+// MapLeaves rebuilds a value with its keys and scalars replaced. leaf also gets the nearest key above.
+func MapLeaves(key string, value json.RawMessage, rename func(string) string, leaf func(string, json.RawMessage) json.RawMessage) json.RawMessage {
+	var list []json.RawMessage
+	var object map[string]json.RawMessage
+	switch {
+	case len(value) == 0:
+		return value
+	case Type(value) == "array" && json.Unmarshal(value, &list) == nil:
+		for i, element := range list {
+			list[i] = MapLeaves(key, element, rename, leaf)
+		}
+		return Encode(list)
+	case Type(value) == "object" && json.Unmarshal(value, &object) == nil:
+		out := map[string]json.RawMessage{}
+		for key, member := range object {
+			out[rename(key)] = MapLeaves(key, member, rename, leaf)
+		}
+		return Encode(out)
+	}
+	return leaf(key, value)
+}
+
+// Keys returns a value's keys, at any depth.
+func Keys(value json.RawMessage) map[string]bool {
+	keys := map[string]bool{}
+	MapLeaves("", value, func(key string) string { keys[key] = true; return key }, func(_ string, leaf json.RawMessage) json.RawMessage { return leaf })
+	return keys
+}

@@ -107,3 +107,6 @@ func Whole(raw json.RawMessage) (name string, ok bool) {
 	name = string(raw[1 : len(raw)-1])
 	return name, length(name) == len(name)
 }
+
+// Inline is the largest value, in bytes, that a run holds itself. A larger one becomes a Large placeholder.
+const Inline = 32 << 10

@@ -29,10 +29,10 @@ func read(t *testing.T, pattern string) string {
 func TestRecordsPageNamesEveryKindAndField(t *testing.T) {
 	page, source := read(t, "../../../docs/records.md"), read(t, "*.go")
 	for _, c := range []struct{ source, pattern, prefix string }{
-		{source, `\tKind\w+ += "(.+)"`, "\n| "},
+		{source, `\tKind\w+ +Kind = "(.+)"`, "\n| "},
 		{read(t, "../../../attest/*.go"), `\tKind\w+ += "(.+)"`, "\n| "},
 		{source, `\tLabel\w+ += "(.+)"`, ""},
-		{source + read(t, "../../../approval/vote.go") + read(t, "../../../approval/request.go"), `json:"(\w+)`, ""},
+		{strings.Replace(source, read(t, "record.go"), "", 1) + read(t, "../../../approval/vote.go") + read(t, "../../../approval/request.go"), `json:"(\w+)`, ""},
 	} {
 		names := regexp.MustCompile(c.pattern).FindAllStringSubmatch(c.source, -1)
 		if len(names) == 0 {

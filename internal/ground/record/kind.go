@@ -1,83 +1,104 @@
-// Package record defines the contents of the records that describe a run. Events
-// go into the Machine, and everything else comes out of it. These shapes are
-// stored in ledgers, capsules and workflow history, so a field is only ever added.
-// docs/records.md describes them for auditors.
 package record
 
-// Version names the Machine's behaviour. The first record of a run holds it.
-// docs/records.md says when it must change, and how the earlier ones differ.
-const Version = 2
+import (
+	"encoding/json"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/attest"
+)
+
+// Kind says what a record is, and so which type its contents have.
+type Kind string
 
 // Events: what happened to the run.
 const (
-	KindStarted      = "run.started"
-	KindModelReplied = "model.replied"
-	KindModelWaiting = "model.waiting"
-	KindToolChecked  = "tool.checked"
-	KindToolReturned = "tool.returned"
-	KindFuncReturned = "func.returned"
-	KindEvaluated    = "expr.evaluated"
-	KindPolicyRead   = "policy.read"
-	KindDecision     = "decision"
-	KindRefusal      = "refusal"
-	KindTimerFired   = "timer.fired"
-	KindStopped      = "run.stopped"
-	KindContinued    = "run.continued"
-	KindCheckpoint   = "checkpoint"
+	KindStarted      Kind = "run.started"
+	KindModelReplied Kind = "model.replied"
+	KindModelWaiting Kind = "model.waiting"
+	KindToolChecked  Kind = "tool.checked"
+	KindToolReturned Kind = "tool.returned"
+	KindFuncReturned Kind = "func.returned"
+	KindEvaluated    Kind = "expr.evaluated"
+	KindPolicyRead   Kind = "policy.read"
+	KindDecision     Kind = "decision"
+	KindRefusal      Kind = "refusal"
+	KindTimerFired   Kind = "timer.fired"
+	KindStopped      Kind = "run.stopped"
+	KindContinued    Kind = "run.continued"
+	KindHandover     Kind = "checkpoint"
 )
 
 // Commands: what the Machine asks of its driver.
 const (
-	KindModelCall    = "model.call"
-	KindModelAbandon = "model.abandon"
-	KindToolCheck    = "tool.check"
-	KindToolCall     = "tool.call"
-	KindFuncCall     = "func.call"
-	KindEvaluate     = "expr.evaluate"
+	KindModelCall    Kind = "model.call"
+	KindModelAbandon Kind = "model.abandon"
+	KindToolCheck    Kind = "tool.check"
+	KindToolCall     Kind = "tool.call"
+	KindFuncCall     Kind = "func.call"
+	KindEvaluate     Kind = "expr.evaluate"
 )
 
 // Notes: what the Machine concluded.
 const (
-	KindNodeStarted   = "node.started"
-	KindNodeFinished  = "node.finished"
-	KindNodeFailed    = "node.failed"
-	KindRequestOpened = "request.opened"
-	KindRequestClosed = "request.closed"
-	KindFinished      = "run.finished"
+	KindNodeStarted   Kind = "node.started"
+	KindNodeFinished  Kind = "node.finished"
+	KindNodeFailed    Kind = "node.failed"
+	KindRequestOpened Kind = "request.opened"
+	KindRequestClosed Kind = "request.closed"
+	KindFinished      Kind = "run.finished"
 )
 
-// IsEvent reports whether records of this kind are fed to the Machine.
-func IsEvent(kind string) bool {
-	switch kind {
-	case KindStarted, KindModelReplied, KindModelWaiting, KindToolChecked, KindToolReturned, KindFuncReturned, KindEvaluated,
-		KindPolicyRead, KindDecision, KindRefusal, KindTimerFired, KindStopped, KindContinued, KindCheckpoint:
-		return true
-	}
-	return false
+// The chain's own last records, which the Machine never sees.
+const (
+	KindSeal   Kind = attest.KindSeal
+	KindErased Kind = attest.KindErased
+)
+
+var kinds = map[Kind]struct {
+	decode func(json.RawMessage) (any, error)
+	event  bool
+	// answer is set on a command, and is the event that ends it.
+	answer Kind
+}{
+	KindStarted:      {decode: as[Started], event: true},
+	KindModelReplied: {decode: as[ModelReplied], event: true},
+	KindModelWaiting: {decode: as[ModelWaiting], event: true},
+	KindToolChecked:  {decode: as[ToolChecked], event: true},
+	KindToolReturned: {decode: as[Returned], event: true},
+	KindFuncReturned: {decode: as[Returned], event: true},
+	KindEvaluated:    {decode: as[Evaluated], event: true},
+	KindPolicyRead:   {decode: as[PolicyRead], event: true},
+	KindDecision:     {decode: as[Decided], event: true},
+	KindRefusal:      {decode: as[approval.Refusal], event: true},
+	KindTimerFired:   {decode: as[TimerFired], event: true},
+	KindStopped:      {decode: as[Stopped], event: true},
+	KindContinued:    {decode: as[Continued], event: true},
+	KindHandover:     {decode: as[Handover], event: true},
+
+	KindModelCall:    {decode: as[ModelCall], answer: KindModelReplied},
+	KindModelAbandon: {decode: as[ModelAbandon]},
+	KindToolCheck:    {decode: as[ToolCall], answer: KindToolChecked},
+	KindToolCall:     {decode: as[ToolCall], answer: KindToolReturned},
+	KindFuncCall:     {decode: as[FuncCall], answer: KindFuncReturned},
+	KindEvaluate:     {decode: as[Evaluate], answer: KindEvaluated},
+
+	KindNodeStarted:   {decode: as[NodeStarted]},
+	KindNodeFinished:  {decode: as[NodeFinished]},
+	KindNodeFailed:    {decode: as[NodeFailed]},
+	KindRequestOpened: {decode: as[Opened]},
+	KindRequestClosed: {decode: as[Closed]},
+	KindFinished:      {decode: as[Finished]},
+	KindSeal:          {decode: as[Sealed]},
 }
 
-// Labels are the facts that a record shows without its contents.
-const (
-	LabelGraph        = "graph"
-	LabelMachine      = "machine"
-	LabelNode         = "node"
-	LabelRequest      = "request"
-	LabelConversation = "conversation"
-	LabelCode         = "code"
-	LabelStatus       = "status"
-)
+func as[T any](data json.RawMessage) (any, error) {
+	var content T
+	err := json.Unmarshal(data, &content)
+	return content, err
+}
 
-// Size limits, in bytes.
-const (
-	// Inline is the largest value that a run holds itself. Larger ones travel by reference.
-	Inline = 32 << 10
-	// MaxRecord keeps every record well inside Temporal's payload limit.
-	MaxRecord = 1 << 20
-)
+// IsEvent reports whether records of this kind are fed to the Machine.
+func (k Kind) IsEvent() bool { return kinds[k].event }
 
-const (
-	// MaxItems is the most elements that one each node takes.
-	MaxItems = 10_000
-	// MaxCalls is the most tool calls in one reply of a model.
-	MaxCalls = 256
-)
+// Answer is the kind of event that ends a command of this kind, and empty for any other.
+func (k Kind) Answer() Kind { return kinds[k].answer }

@@ -80,15 +80,6 @@ type ModelWaiting struct {
 	Wait  time.Duration `json:"waitNanos,omitempty"`
 }
 
-// String says it for people.
-func (e ModelWaiting) String() string {
-	next := "waiting " + e.Wait.Round(100*time.Millisecond).String() + " to ask again"
-	if e.Next != e.Model {
-		next = "waiting " + e.Wait.Round(100*time.Millisecond).String() + ", then model " + e.Next + " takes over"
-	}
-	return "model " + e.Model + " is unavailable; " + next + " (" + e.Error + ")"
-}
-
 // ProviderScripted marks replies that came from a script and not from a model.
 const ProviderScripted = "scripted"
 

@@ -73,16 +73,16 @@ type TimerFired struct {
 
 // How a request can close, besides Rejected and Expired.
 const (
-	Approved  = "approved"
-	Settled   = "settled"
-	Replaced  = "replaced"
-	Withdrawn = "withdrawn"
+	Approved  Status = "approved"
+	Settled   Status = "settled"
+	Replaced  Status = "replaced"
+	Withdrawn Status = "withdrawn"
 )
 
 // Closed notes that a request takes no more decisions.
 type Closed struct {
 	Request string `json:"request"`
-	Outcome string `json:"outcome"`
+	Outcome Status `json:"outcome"`
 }
 
 // Err is why a decision on the closed request is refused.

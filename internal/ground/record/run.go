@@ -2,23 +2,30 @@ package record
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"github.com/paraph-go/paraph/approval"
 )
 
+// Status is how a run, a node or a request stands.
+type Status string
+
 // The statuses of a run.
 const (
-	Running   = "running"
-	Waiting   = "waiting"
-	Completed = "completed"
-	Rejected  = "rejected"
-	Expired   = "expired"
-	Failed    = "failed"
-	Cancelled = "cancelled"
+	Running   Status = "running"
+	Waiting   Status = "waiting"
+	Completed Status = "completed"
+	Rejected  Status = "rejected"
+	Expired   Status = "expired"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
 )
 
+// Statuses lists those that a run can have.
+var Statuses = []Status{Running, Waiting, Completed, Rejected, Expired, Failed, Cancelled}
+
 // Over reports whether a run with this status has ended.
-func Over(status string) bool { return status != Running && status != Waiting }
+func (s Status) Over() bool { return s != Running && s != Waiting }
 
 // Values maps channels or variables to masked JSON values.
 type Values = map[string]json.RawMessage
@@ -60,6 +67,14 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
+// Failf returns an error that goes on the chain as its step's failure.
+func Failf(format string, args ...any) error { return &Failure{Message: fmt.Sprintf(format, args...)} }
+
+// Limitf is Failf for a limit, which ends the run.
+func Limitf(format string, args ...any) error {
+	return &Failure{Code: CodeLimit, Message: fmt.Sprintf(format, args...)}
+}
+
 // The codes of failures that no onError can catch.
 const (
 	CodeLimit            = "limit"
@@ -71,12 +86,22 @@ const (
 
 // Stopped ends a run from outside: Cancelled by a person, or Failed by its driver.
 type Stopped struct {
-	Status string `json:"status"`
+	Status Status `json:"status"`
 	Error  string `json:"error,omitempty"`
 }
 
-// Checkpoint commits to the state that one Temporal execution hands to the next.
-type Checkpoint struct {
+// Continued sets a busy Machine going again.
+type Continued struct{}
+
+// Sealed is the part of a seal that says how the run ended. Code is in the record's labels.
+type Sealed struct {
+	Status Status `json:"status"`
+	Error  string `json:"error,omitempty"`
+	Code   string `json:"code,omitempty"`
+}
+
+// Handover commits to the state that one Temporal execution hands to the next.
+type Handover struct {
 	State string `json:"state"`
 }
 
@@ -102,14 +127,14 @@ type Write struct {
 // NodeFailed notes that a node did not finish. Next is its onError, if that runs.
 type NodeFailed struct {
 	Step   int    `json:"step"`
-	Status string `json:"status"`
+	Status Status `json:"status"`
 	Error  string `json:"error"`
 	Next   string `json:"next,omitempty"`
 }
 
 // Finished is the result of a run.
 type Finished struct {
-	Status   string           `json:"status"`
+	Status   Status           `json:"status"`
 	Channels Values           `json:"channels"`
 	Error    string           `json:"error,omitempty"`
 	Code     string           `json:"code,omitempty"`

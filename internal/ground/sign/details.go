@@ -1,67 +1,67 @@
 package sign
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 
+	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
-// Details are the parts of a decision that may be sensitive.
-type Details struct {
-	Reason string          `json:"reason,omitempty"`
-	Args   json.RawMessage `json:"args,omitempty"`
-	Result json.RawMessage `json:"result,omitempty"`
-}
+// A decision's details are the parts that may be sensitive: its reason, arguments and result.
 
-func (d Details) empty() bool { return d.Reason == "" && len(d.Args) == 0 && len(d.Result) == 0 }
+func hasDetails(d approval.Decision) bool { return d.Reason != "" || len(d.Args)+len(d.Result) > 0 }
 
-// canonical checks the values and puts them in their stored form.
-func (d Details) canonical() (Details, error) {
-	out := Details{Reason: d.Reason}
-	var err error
+// canonical checks a decision's values, and puts them in their stored form.
+func canonical(d approval.Decision) (_ approval.Decision, err error) {
 	if len(d.Args) > 0 {
-		if out.Args, err = jsonv.Canonical(d.Args); err != nil || jsonv.Type(out.Args) != "object" {
-			return Details{}, malformed(`"args" must be a JSON object that holds all of the call's arguments`)
+		if d.Args, err = jsonv.Canonical(d.Args); err != nil || jsonv.Type(d.Args) != "object" {
+			return d, malformed(`"args" must be a JSON object that holds all of the call's arguments`)
 		}
 	}
 	if len(d.Result) > 0 {
-		if out.Result, err = jsonv.Canonical(d.Result); err != nil {
-			return Details{}, malformed(`"result" must be JSON; put text in double quotes`)
+		if d.Result, err = jsonv.Canonical(d.Result); err != nil {
+			return d, malformed(`"result" must be JSON; put text in double quotes`)
 		}
 	}
-	return out, nil
+	return d, nil
 }
 
-func (d Details) encode(request string) []byte {
-	return jsonv.Encode(struct {
-		Request string `json:"request"`
-		Salt    string `json:"salt"`
-		Details
-	}{request, rand.Text(), d})
+// withoutNulls takes null, as someone may type it, for absent.
+func withoutNulls(d approval.Decision) approval.Decision {
+	for _, value := range []*json.RawMessage{&d.Args, &d.Result} {
+		if jsonv.Type(*value) == "null" {
+			*value = nil
+		}
+	}
+	return d
+}
+
+// details is their encoded form.
+type details struct {
+	Request string          `json:"request"`
+	Salt    string          `json:"salt"`
+	Reason  string          `json:"reason,omitempty"`
+	Args    json.RawMessage `json:"args,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
 }
 
 const minSalt = 16
 
-func decodeDetails(raw []byte, request string) (Details, error) {
-	o := readObject("the details", raw, "request", "salt", "reason", "args", "result")
-	d := o.details()
-	if o.text("request") != request {
-		o.fail("the details belong to another request")
+// withDetails gives a decision its encoded details.
+func withDetails(d approval.Decision, raw []byte) (approval.Decision, error) {
+	switch given, err := strict[details]("the details", raw, "request, salt, reason, args, result"); {
+	case err != nil:
+		return d, err
+	case given.Request != d.Request:
+		return d, malformed("the details belong to another request")
+	case len(given.Salt) < minSalt:
+		return d, malformed(`the details need a random "salt" of at least %d characters`, minSalt)
+	default:
+		d.Reason, d.Args, d.Result = given.Reason, given.Args, given.Result
+		return canonical(withoutNulls(d))
 	}
-	if len(o.text("salt")) < minSalt {
-		o.fail(`the details need a random "salt" of at least %d characters`, minSalt)
-	}
-	if o.err != nil {
-		return Details{}, o.err
-	}
-	return d.canonical()
-}
-
-func (o *object) details() Details {
-	return Details{Reason: o.text("reason"), Args: o.value("args"), Result: o.value("result")}
 }
 
 func digest(details []byte) string {

@@ -1,5 +1,5 @@
-// Package sign is the wire form of a decision: the payload of the "approval"
-// signal. It does no I/O. Parse is deterministic, so workflow code may call it.
+// Package sign says whether a decision or a start is its author's, and loads the SSH keys that sign
+// them. A decision travels as the "approval" signal. Parse is deterministic, so workflow code may call it.
 //
 // A signal is one JSON object of at most 256 KiB, with these keys and no others:
 //

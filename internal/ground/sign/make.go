@@ -1,6 +1,7 @@
 package sign
 
 import (
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -26,17 +27,14 @@ type Options struct {
 	Nonce string
 }
 
-// wire holds strings only, which is why a signal survives being decoded and
-// encoded again on its way.
-type wire struct {
-	Request string          `json:"request"`
-	Answer  approval.Answer `json:"decision"`
-	By      string          `json:"by"`
-	Reason  string          `json:"reason,omitempty"`
-	Details []byte          `json:"details,omitempty"`
-	Sealed  []byte          `json:"sealed,omitempty"`
-	Signed  string          `json:"signed,omitempty"`
-	Nonce   string          `json:"nonce,omitempty"`
+// payload is a signal as it is sent. Make fills only its strings, which is why
+// a signal survives being decoded and encoded again on its way.
+type payload struct {
+	approval.Decision
+	Details string `json:"details,omitempty"`
+	Sealed  string `json:"sealed,omitempty"`
+	Signed  string `json:"signed,omitempty"`
+	Nonce   string `json:"nonce,omitempty"`
 }
 
 // Make returns the signal for a decision.
@@ -55,14 +53,14 @@ func Make(d approval.Decision, o Options) (json.RawMessage, error) {
 		return nil, errors.New("vouching for a sign-in needs the worker's key")
 	}
 	s.By = strings.TrimSpace(s.By)
-	details, err := Details{d.Reason, d.Args, d.Result}.canonical()
+	d, err := canonical(d)
 	if err != nil {
 		return nil, err
 	}
 	var body []byte
-	if !details.empty() {
-		body = details.encode(s.Request)
-		s.Details, s.Sealed, s.Edit = digest(body), o.Seal != nil, editMark(details.Args)
+	if hasDetails(d) {
+		body = jsonv.Encode(details{s.Request, rand.Text(), d.Reason, d.Args, d.Result})
+		s.Details, s.Sealed, s.Edit = digest(body), o.Seal != nil, editMark(d.Args)
 	}
 	if s.Sealed {
 		if body, err = o.Seal(body); err != nil {
@@ -70,7 +68,7 @@ func Make(d approval.Decision, o Options) (json.RawMessage, error) {
 		}
 	}
 
-	w := wire{Request: s.Request, Answer: s.Answer, By: s.By, Nonce: o.Nonce}
+	w := payload{Decision: approval.Decision{Request: s.Request, Answer: s.Answer, By: s.By}, Nonce: o.Nonce}
 	switch {
 	case o.Key != nil:
 		p, err := sign(jsonv.Encode(s), o.Key, s.namespace())
@@ -82,11 +80,11 @@ func Make(d approval.Decision, o Options) (json.RawMessage, error) {
 			w.Signed += "." + base64.StdEncoding.EncodeToString(body)
 		}
 	case s.Sealed:
-		w.Sealed = body
-	case details.Args != nil || details.Result != nil:
-		w.Details = body
+		w.Sealed = base64.StdEncoding.EncodeToString(body)
+	case d.Args != nil || d.Result != nil:
+		w.Details = base64.StdEncoding.EncodeToString(body)
 	default:
-		w.Reason = details.Reason
+		w.Reason = d.Reason
 	}
 	raw := jsonv.Encode(w)
 	if len(raw) > maxSignal {

@@ -64,7 +64,7 @@ func TestOpenSSHBothWays(t *testing.T) {
 	startAgent(t)
 	// The recipe that runs is the one in the package comment.
 	_, recipe, _ := strings.Cut(string(must(os.ReadFile("doc.go"))), "can make a signal:\n//\n")
-	recipe = strings.ReplaceAll(strings.TrimSuffix(recipe, "package signal\n"), "//\t", "")
+	recipe = strings.ReplaceAll(strings.TrimSuffix(recipe, "package sign\n"), "//\t", "")
 	for kind, bits := range map[string]string{"ed25519": "256", "ecdsa": "384", "rsa": "2048"} {
 		path := filepath.Join(t.TempDir(), "key")
 		output(t, exec.Command("ssh-keygen", "-q", "-t", kind, "-b", bits, "-N", "", "-f", path))

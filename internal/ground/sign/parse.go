@@ -13,20 +13,17 @@ const maxSignal = 256 << 10
 
 var errTooLarge = malformed("the signal is over the limit of %d KiB; shorten its reason, arguments or result", maxSignal>>10)
 
-// Signal is a decision that is well formed but not yet believed. Its exported
-// fields are safe to show and record.
+// Signal is a decision that is well formed but not yet believed. Its request, answer,
+// name and nonce are safe to show and record. It has details only if they were typed as plain keys.
 type Signal struct {
-	Request string
-	Answer  approval.Answer
-	By      string
-	Nonce   string
+	approval.Decision
+	Nonce string
 
 	err    error
 	claim  statement
 	proof  *proof
-	typed  Details // details given as plain keys
-	body   []byte  // or encoded,
-	sealed bool    // and perhaps encrypted
+	body   []byte // the encoded details,
+	sealed bool   // perhaps encrypted
 }
 
 // Parse reads a signal. Every error is approval.ErrMalformed and quotes nothing of
@@ -36,44 +33,46 @@ func Parse(raw []byte) (*Signal, error) {
 	if len(raw) > maxSignal {
 		return &Signal{err: errTooLarge}, errTooLarge
 	}
-	o := readObject("the signal", raw, "request", "decision", "by", "reason", "args", "result", "details", "sealed", "signed", "nonce")
-	s := &Signal{claim: o.statement(), typed: o.details()}
-	nonce, signed, encoded, sealed := o.text("nonce"), o.text("signed"), o.bytes("details"), o.bytes("sealed")
+	p, unread := strict[payload]("the signal", raw, "request, decision, by, reason, args, result, details, sealed, signed, nonce")
+	s := &Signal{claim: statement{Request: p.Request, Answer: p.Answer, By: p.By}}
+	s.Reason, s.Args, s.Result = p.Reason, p.Args, p.Result
+	s.Decision = withoutNulls(s.Decision)
 
 	ways := 0
-	for _, used := range []bool{!s.typed.empty(), len(encoded) > 0, len(sealed) > 0, signed != ""} {
+	for _, used := range []bool{hasDetails(s.Decision), p.Details != "", p.Sealed != "", p.Signed != ""} {
 		if used {
 			ways++
 		}
 	}
 	var err error
 	switch {
-	case signed != "":
-		if err = s.readSigned(signed); err == nil && ways > 1 {
+	case p.Signed != "":
+		if err = s.readSigned(p.Signed); err == nil && ways > 1 {
 			err = malformed(`a reason, arguments or a result beside "signed" would not be signed; give them to "starter approve --print"`)
 		}
 	case ways > 1:
 		err = malformed(`give the details one way: as "reason", "args" and "result", in "details", or in "sealed"`)
-	case len(sealed) > 0:
-		s.body, s.sealed = sealed, true
-	case len(encoded) > 0:
-		s.body = encoded
+	case p.Sealed+p.Details != "":
+		if s.body, err = base64.StdEncoding.DecodeString(p.Sealed + p.Details); err != nil {
+			err = malformed(`"details" or "sealed" in the signal is not base64; copy it whole`)
+		}
+		s.sealed = p.Sealed != ""
 	default:
-		s.typed, err = s.typed.canonical()
+		s.Decision, err = canonical(s.Decision)
 	}
-	s.err = cmp.Or(o.err, err, s.claim.check(), checkNonce(nonce))
+	s.err = cmp.Or(unread, err, s.claim.check(), checkNonce(p.Nonce))
 
 	if _, ok := approval.RunOf(s.claim.Request); ok {
 		s.Request = s.claim.Request
 	}
-	if known(s.claim.Answer) {
+	if s.claim.Answer.Known() {
 		s.Answer = s.claim.Answer
 	}
 	if CheckName(s.claim.By) == nil {
 		s.By = strings.TrimSpace(s.claim.By)
 	}
-	if checkNonce(nonce) == nil {
-		s.Nonce = nonce
+	if checkNonce(p.Nonce) == nil {
+		s.Nonce = p.Nonce
 	}
 	return s, s.err
 }

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
@@ -59,7 +60,7 @@ func trusted() (Trust, func([]byte) ([]byte, error)) {
 		}
 		return nil, errors.New("cannot open")
 	}
-	return Trust{Roster: rosterOf("alice", alice.PublicKey()), Workers: []ssh.PublicKey{worker.PublicKey()}, Open: open},
+	return Trust{Roster: rosterOf("alice", alice.PublicKey()), Workers: must(attest.ParseKeys(ssh.MarshalAuthorizedKey(worker.PublicKey()))), Open: open},
 		func(plain []byte) ([]byte, error) { return box.SealAnonymous(nil, plain, public, rand.Reader) }
 }
 
@@ -82,7 +83,7 @@ func resend(raw []byte, pairs ...string) []byte {
 }
 
 func signedParts(raw []byte) []string {
-	var w wire
+	var w payload
 	if err := json.Unmarshal(raw, &w); err != nil {
 		panic(err)
 	}
@@ -122,11 +123,11 @@ func TestSealedDetailsAndProofsHoldNoReason(t *testing.T) {
 	unsealed := must(Make(edited, Options{Key: alice}))
 	texts := signedParts(must(Make(edited, Options{Key: alice, Seal: seal})))
 	texts = append(texts, strings.Split(must(receive(unsealed, trust)).Proof, ".")...)
-	var w wire
-	if err := json.Unmarshal(must(Make(edited, Options{Seal: seal})), &w); err != nil || w.Reason != "" || w.Details != nil {
+	var w payload
+	if err := json.Unmarshal(must(Make(edited, Options{Seal: seal})), &w); err != nil || w.Reason != "" || w.Details != "" {
 		t.Fatalf("%+v, %v", w, err)
 	}
-	for _, text := range append(texts, base64.StdEncoding.EncodeToString(w.Sealed)) {
+	for _, text := range append(texts, w.Sealed) {
 		if bytes.Contains(must(base64.StdEncoding.DecodeString(text)), []byte("SENSITIVE")) {
 			t.Errorf("the reason is in %s", text)
 		}
@@ -245,7 +246,7 @@ func TestStanding(t *testing.T) {
 	v := must(receive(must(Make(yes, Options{Key: alice})), trust))
 	moved := must(approval.ParseRoster("roster", fmt.Appendf(nil, "alice: {roles: [legal], keys: [%[1]q]}\nsam: {keys: [%[1]q]}", ssh.MarshalAuthorizedKey(alice.PublicKey()))))
 	now := must(Standing(v, Trust{Roster: moved}))
-	if r := (approval.Request{StartedBy: "sam"}); !cmp.Equal(now.Roles, []string{"legal"}) || !errors.Is(r.Admit(now), approval.ErrSelfApproval) {
+	if r := (approval.Request{Kind: approval.KindGate, StartedBy: "sam"}); !cmp.Equal(now.Roles, []string{"legal"}) || !errors.Is(r.Admit(now), approval.ErrSelfApproval) {
 		t.Errorf("roles and person were not refreshed: %+v", now)
 	}
 	if now := must(Standing(v, Trust{})); now.Roles != nil || now.Assurance != approval.Asserted {

@@ -45,10 +45,9 @@ func VerifyStart(proof string, s Start, r *approval.Roster) (keyFingerprint stri
 	if err := p.verify(startNamespace); err != nil {
 		return "", err
 	}
-	o := readObject("the signed start", p.statement, "run", "graph", "by", "input")
-	signed := Start{Run: o.text("run"), Graph: o.text("graph"), By: o.text("by"), Input: o.text("input")}
-	if o.err != nil {
-		return "", o.err
+	signed, err := strict[Start]("the signed start", p.statement, "run, graph, by, input")
+	if err != nil {
+		return "", err
 	}
 	if signed.Run != s.Run || signed.Graph != s.Graph || signed.Input != s.Input || !approval.SameName(signed.By, s.By) {
 		return "", notAllowed("the signature is for another run, graph, name or input")

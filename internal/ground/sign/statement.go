@@ -32,15 +32,8 @@ type statement struct {
 }
 
 func parseStatement(raw []byte) (statement, error) {
-	o := readObject("the signed statement", raw, "request", "decision", "by", "details", "sealed", "edit", "issuer", "subject")
-	s := o.statement()
-	s.Details, s.Sealed, s.Issuer, s.Subject = o.text("details"), o.flag("sealed"), o.text("issuer"), o.text("subject")
-	s.Edit = o.text("edit")
-	return s, cmp.Or(o.err, s.check())
-}
-
-func (o *object) statement() statement {
-	return statement{Request: o.text("request"), Answer: approval.Answer(o.text("decision")), By: o.text("by")}
+	s, err := strict[statement]("the signed statement", raw, "request, decision, by, details, sealed, edit, issuer, subject")
+	return s, cmp.Or(err, s.check())
 }
 
 var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -49,7 +42,7 @@ func (s statement) check() error {
 	if _, ok := approval.RunOf(s.Request); !ok {
 		return malformed(`"request" must be a request's whole ID, as "starter pending" lists it`)
 	}
-	if !known(s.Answer) {
+	if !s.Answer.Known() {
 		return malformed(`"decision" must be "approve" or "reject" ("happened" or "not-happened" for an outcome)`)
 	}
 	if err := CheckName(s.By); err != nil {
@@ -72,10 +65,6 @@ func editMark(args json.RawMessage) string {
 		return "yes"
 	}
 	return "no"
-}
-
-func known(a approval.Answer) bool {
-	return a == approval.Approve || a == approval.Reject || a == approval.Happened || a == approval.NotHappened
 }
 
 func (s statement) vouched() bool { return s.Issuer != "" || s.Subject != "" }

@@ -1,14 +1,15 @@
 package sign
 
 import (
+	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
-	"golang.org/x/crypto/ssh"
-
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/attest"
 )
 
 // Trust is what a decision is judged against.
@@ -16,7 +17,7 @@ type Trust struct {
 	// Roster says whose keys count. With none, names are taken on trust.
 	Roster *approval.Roster
 	// Workers are the keys that may vouch for a sign-in.
-	Workers []ssh.PublicKey
+	Workers []ed25519.PublicKey
 	// StartKey is the fingerprint of the key that signed the run's start, which decides under no name.
 	StartKey string
 	// Open decrypts sealed details.
@@ -32,18 +33,17 @@ func (s *Signal) Verify(t Trust) (approval.Vote, error) {
 	if err := checkNotSample(s.By); err != nil {
 		return approval.Vote{}, err
 	}
-	v := approval.Vote{Decision: approval.Decision{Request: s.Request, Answer: s.Answer, By: s.By}, Assurance: approval.Asserted}
+	d, err := s.open(t)
+	if err != nil {
+		return approval.Vote{}, err
+	}
+	v := approval.Vote{Decision: d, Assurance: approval.Asserted}
 	if s.proof != nil {
 		v.Key, v.Proof, v.Issuer, v.Subject = s.proof.fingerprint(), s.proof.String(), s.claim.Issuer, s.claim.Subject
 		if s.claim.vouched() {
 			v.Assurance = approval.Authenticated
 		}
 	}
-	d, err := s.open(t)
-	if err != nil {
-		return approval.Vote{}, err
-	}
-	v.Reason, v.Args, v.Result = d.Reason, d.Args, d.Result
 	if v, err = Standing(v, t); err != nil {
 		return approval.Vote{}, err
 	}
@@ -53,24 +53,24 @@ func (s *Signal) Verify(t Trust) (approval.Vote, error) {
 	return v, nil
 }
 
-func (s *Signal) open(t Trust) (Details, error) {
+func (s *Signal) open(t Trust) (approval.Decision, error) {
 	body := s.body
 	if len(body) == 0 {
-		return s.typed, nil
+		return s.Decision, nil
 	}
 	if s.sealed {
 		if t.Open == nil {
-			return Details{}, errors.New("the decision's details are sealed, and there is no key here to open them")
+			return s.Decision, errors.New("the decision's details are sealed, and there is no key here to open them")
 		}
 		var err error
 		if body, err = t.Open(body); err != nil {
-			return Details{}, malformed("the sealed details are damaged, or meant for another worker's key; make the signal again")
+			return s.Decision, malformed("the sealed details are damaged, or meant for another worker's key; make the signal again")
 		}
 	}
 	if s.proof != nil && digest(body) != s.claim.Details {
-		return Details{}, notAllowed("the details are not the ones that were signed")
+		return s.Decision, notAllowed("the details are not the ones that were signed")
 	}
-	return decodeDetails(body, s.Request)
+	return withDetails(s.Decision, body)
 }
 
 // Standing judges a vote against t, which may have changed since the vote was
@@ -149,13 +149,13 @@ func checkProof(v approval.Vote, t Trust) (proof, error) {
 		return p, notAllowed("the signature is for another request, answer or name")
 	case s.Issuer != v.Issuer, s.Subject != v.Subject, s.vouched() != (v.Assurance == approval.Authenticated):
 		return p, notAllowed("the signature does not fit the sign-in that the decision claims")
-	case s.Details == "" && !Details{v.Reason, v.Args, v.Result}.empty():
+	case s.Details == "" && hasDetails(v.Decision):
 		return p, notAllowed("the decision has a reason, arguments or a result, but none was signed")
 	case s.Edit != "" && s.Edit != editMark(v.Args):
 		return p, notAllowed("the signature and the decision differ on whether the arguments were edited")
 	case p.fingerprint() != v.Key:
 		return p, notAllowed("the signature is by another key than the decision names")
-	case s.vouched() && !p.madeBy(t.Workers):
+	case s.vouched() && !slices.ContainsFunc(t.Workers, func(key ed25519.PublicKey) bool { return attest.KeyID(key) == v.Key }):
 		return p, notAllowed("the key %s vouches for a sign-in, but is not a worker's key", v.Key)
 	case !s.vouched() && v.Key == t.StartKey:
 		return p, fmt.Errorf("%w: this key started the run; someone else must decide", approval.ErrSelfApproval)

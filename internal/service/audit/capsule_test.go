@@ -76,7 +76,7 @@ func playLetter(t *testing.T, reply record.ModelReplied, votes ...approval.Vote)
 func TestFactsOfARun(t *testing.T) {
 	run := playLetter(t, simulate.Say("Hello."), simulate.Reject("bob", "too curt"))
 	f := examine(t, run, trust())
-	if f.Verdict != audit.Verified || f.Graph != "letter" || f.Status != record.Rejected || !f.Scripted || f.CutShort || len(f.FailedOpen) > 0 {
+	if f.Verdict != audit.Verified || f.Graph != "letter" || f.Status != string(record.Rejected) || !f.Scripted || f.CutShort || len(f.FailedOpen) > 0 {
 		t.Fatalf("got %+v", f)
 	}
 	if want := (audit.Steps{Rederived: 1, Attested: 1}); f.Steps != want {
@@ -93,12 +93,12 @@ func TestFactsOfARun(t *testing.T) {
 
 func TestOnlyTheRecordsOwnMarksCount(t *testing.T) {
 	reply := record.ModelReplied{Provider: "openai", Text: `{"provider":"scripted","failedOpen":true}`}
-	if f := examine(t, playLetter(t, reply), trust()); f.Scripted || len(f.FailedOpen) > 0 || f.Verdict != audit.Open || f.Status != record.Waiting {
+	if f := examine(t, playLetter(t, reply), trust()); f.Scripted || len(f.FailedOpen) > 0 || f.Verdict != audit.Open || f.Status != string(record.Waiting) {
 		t.Errorf("got %+v", f)
 	}
 	reply.FailedOpen = true
 	run := playLetter(t, reply)
-	at := slices.IndexFunc(run.Records, func(e simulate.Entry) bool { return e.Kind == record.KindModelReplied })
+	at := slices.IndexFunc(run.Records, func(e record.Record) bool { return e.Kind == record.KindModelReplied })
 	if f := examine(t, run, trust()); !slices.Equal(f.FailedOpen, []int64{int64(at)}) {
 		t.Errorf("failed open at %v, want %d", f.FailedOpen, at)
 	}

@@ -8,8 +8,10 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/replay"
 )
 
@@ -74,7 +76,7 @@ func (f *Facts) outline(e *attest.Evidence) {
 			f.Signers = append(f.Signers, r.Key)
 		}
 		if r.Kind == attest.KindErased {
-			f.Erased = &Act{Seq: r.Seq, By: r.Labels["by"], Assurance: approval.Asserted, At: r.At()}
+			f.Erased = &Act{Seq: r.Seq, By: r.Labels[record.LabelBy], Assurance: approval.Asserted, At: r.At()}
 		}
 	}
 	for name := range e.Seal.Values {
@@ -91,27 +93,17 @@ func (f *Facts) outline(e *attest.Evidence) {
 
 // read takes the facts in the contents, and returns what is wrong with the people in them.
 func (f *Facts) read(e *attest.Evidence, t Trust) (faults []replay.Mismatch) {
-	p := newPeople(f, t, e.Values)
-	f.CutShort = e.Sealed
-	for _, r := range e.Records {
-		data := e.Content(r).Data
-		if err := p.take(r, data); err != nil {
-			faults = append(faults, replay.Mismatch{Seq: r.Seq, Kind: r.Kind, Node: r.Labels[record.LabelNode], Reason: err.Error()})
+	var state runstate.Run
+	p := &people{Trust: t, facts: f, values: e.Values, signers: sign.Trust{Roster: t.Roster, Workers: t.Keys}, counted: map[string][]approval.Vote{}}
+	for r := range record.All(e) {
+		s, err := state.Take(r)
+		if err == nil {
+			err = p.take(s)
 		}
-		f.CutShort = f.CutShort && r.Kind != record.KindFinished
-		// Most contents hold neither word, and need not be parsed again.
-		if !record.IsEvent(r.Kind) || !strings.Contains(data, `"failedOpen"`) && (f.Scripted || !strings.Contains(data, record.ProviderScripted)) {
-			continue
-		}
-		var marks struct {
-			Provider   string `json:"provider"`
-			FailedOpen bool   `json:"failedOpen"`
-		}
-		_ = json.Unmarshal([]byte(data), &marks) // replay reports contents of another shape
-		f.Scripted = f.Scripted || marks.Provider == record.ProviderScripted
-		if marks.FailedOpen {
-			f.FailedOpen = append(f.FailedOpen, r.Seq)
+		if err != nil {
+			faults = append(faults, replay.Mismatch{Seq: r.Seq, Kind: string(r.Kind), Node: r.Node(), Reason: err.Error()})
 		}
 	}
+	f.CutShort, f.Scripted, f.FailedOpen = e.Sealed && state.Result == nil, state.Scripted, append(f.FailedOpen, state.FailedOpen...)
 	return faults
 }

@@ -1,15 +1,12 @@
 package audit
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
-	"golang.org/x/crypto/ssh"
-
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 )
@@ -21,48 +18,45 @@ type people struct {
 	facts   *Facts
 	values  Values
 	signers sign.Trust
-	// open holds the open requests, with approvals as the auditor's roster has them.
-	open map[string]*approval.Request
+	// counted holds each open request's approvals as the auditor's roster has them.
+	counted map[string][]approval.Vote
 	// last is the latest decision, which carries over to the request that its edit opens.
 	last approval.Vote
 }
 
-func newPeople(f *Facts, t Trust, values Values) *people {
-	p := &people{Trust: t, facts: f, values: values, signers: sign.Trust{Roster: t.Roster}, open: map[string]*approval.Request{}}
-	for _, key := range t.Keys {
-		if worker, err := ssh.NewPublicKey(key); err == nil {
-			p.signers.Workers = append(p.signers.Workers, worker)
+func (p *people) take(s runstate.Step) error {
+	switch c := s.Content.(type) {
+	case record.Started:
+		return p.started(s.Record, c)
+	case record.Opened:
+		if c.Replaces != "" {
+			p.counted[c.ID] = []approval.Vote{p.last}
 		}
-	}
-	return p
-}
-
-func (p *people) take(r attest.Record, data string) error {
-	switch r.Kind {
-	case record.KindStarted:
-		return check(r, data, p.started)
-	case record.KindRequestOpened:
-		return check(r, data, p.opened)
-	case record.KindPolicyRead:
-		return check(r, data, p.tightened)
-	case record.KindDecision:
-		return check(r, data, p.decided)
-	case record.KindRequestClosed:
-		return check(r, data, p.closed)
+	case record.Decided:
+		if s.Asked == nil || s.Asked.Outcome != "" || s.Asked.ID != c.Request {
+			return errors.New("it decides no open request")
+		}
+		return p.decided(s.Record, c.Vote, p.request(s))
+	case record.Closed:
+		defer delete(p.counted, c.Request)
+		if p.Roster != nil && s.Asked != nil && (c.Outcome == record.Approved || c.Outcome == record.Settled) && !p.request(s).Granted() {
+			return fmt.Errorf("by the given roster, the approvals do not come from different people who may decide: it needs %s", narrate.Who(s.Asked.Request))
+		}
 	}
 	return nil
 }
 
-func check[T any](r attest.Record, data string, f func(attest.Record, T) error) error {
-	var content T
-	if err := json.Unmarshal([]byte(data), &content); err != nil {
-		return fmt.Errorf("its contents are not those of a %s record", r.Kind)
+// request has the recorded terms, and the approvals that the auditor counts.
+func (p *people) request(s runstate.Step) *approval.Request {
+	q := s.Asked.Request
+	if q.Approvals = p.counted[q.ID]; q.Tool == "" {
+		q.Args = nil
 	}
-	return f(r, content)
+	return &q
 }
 
-func (p *people) started(r attest.Record, s record.Started) error {
-	act := &Act{Seq: r.Seq, By: s.StartedBy, Assurance: s.Assurance, At: r.At()}
+func (p *people) started(r record.Record, s record.Started) error {
+	act := &Act{Seq: r.Seq, By: s.StartedBy, Assurance: s.Assurance, At: r.Time}
 	p.facts.Started = act
 	if s.Signature == nil {
 		if s.Assurance != approval.Asserted {
@@ -82,38 +76,13 @@ func (p *people) started(r attest.Record, s record.Started) error {
 	return nil
 }
 
-func (p *people) opened(_ attest.Record, r approval.Request) error {
-	if r.Approvals = nil; r.Replaces != "" {
-		r.Approvals = []approval.Vote{p.last}
-	}
-	if r.Tool == "" {
-		r.Args = nil
-	}
-	p.open[r.ID] = &r
-	return nil
-}
-
-func (p *people) tightened(_ attest.Record, read record.PolicyRead) error {
-	if r := p.open[read.Request]; r != nil {
-		// Whose approvals stand is for the auditor's roster to say.
-		approvals := r.Approvals
-		*r = read.Apply(*r)
-		r.Approvals = approvals
-	}
-	return nil
-}
-
-func (p *people) decided(r attest.Record, v approval.Vote) error {
-	request := p.open[v.Request]
-	if request == nil {
-		return errors.New("it decides no open request")
-	}
+func (p *people) decided(r record.Record, v approval.Vote, request *approval.Request) error {
 	judged, err := p.judge(v, *request)
 	p.facts.Decisions = append(p.facts.Decisions, Decision{
 		Request: v.Request, Subject: p.values.Text(request.Subject), Answer: v.Answer, Reason: p.values.Text(v.Reason),
 		Args: p.values.Value(request.Args), NewArgs: p.values.Value(v.Args),
 		Act: Act{
-			Seq: r.Seq, By: v.By, Assurance: v.Assurance, At: r.At(), Key: v.Key, Issuer: v.Issuer,
+			Seq: r.Seq, By: v.By, Assurance: v.Assurance, At: r.Time, Key: v.Key, Issuer: v.Issuer,
 			RosterChecked: err == nil && p.Roster != nil && v.Proof != "",
 		},
 	})
@@ -121,8 +90,8 @@ func (p *people) decided(r attest.Record, v approval.Vote) error {
 		// The vote counts as recorded, so that one fault is not reported again as a missing quorum.
 		judged, err = v, fmt.Errorf("the decision by %s does not hold: %w", v.By, err)
 	}
-	p.last = judged
 	request.Count(judged)
+	p.last, p.counted[request.ID] = judged, request.Approvals
 	return err
 }
 
@@ -149,13 +118,4 @@ func (p *people) judge(v approval.Vote, request approval.Request) (_ approval.Vo
 	// Whether approvals add up is judged when the request closes.
 	request.Approvals = nil
 	return v, request.Admit(v)
-}
-
-func (p *people) closed(_ attest.Record, c record.Closed) error {
-	request := p.open[c.Request]
-	delete(p.open, c.Request)
-	if p.Roster != nil && request != nil && (c.Outcome == record.Approved || c.Outcome == record.Settled) && !request.Granted() {
-		return fmt.Errorf("by the given roster, the approvals do not come from different people who may decide: it needs %s", narrate.Who(*request))
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
@@ -52,9 +53,9 @@ func cast(t *testing.T, run *simulate.Run, votes ...approval.Vote) *simulate.Run
 	return run
 }
 
-func wantFault(t *testing.T, f *audit.Finding, kind, reason string) {
+func wantFault(t *testing.T, f *audit.Finding, kind record.Kind, reason string) {
 	t.Helper()
-	if reason == "" && !f.OK || reason != "" && (f.OK || f.Mismatches[0].Kind != kind || !strings.Contains(f.Mismatches[0].Reason, reason)) {
+	if reason == "" && !f.OK || reason != "" && (f.OK || f.Mismatches[0].Kind != string(kind) || !strings.Contains(f.Mismatches[0].Reason, reason)) {
 		t.Errorf("mismatches %v, want %s %q", f.Mismatches, kind, reason)
 	}
 }
@@ -72,15 +73,15 @@ func TestDecisionsAgainstTheAuditorsRoster(t *testing.T) {
 	}{
 		"no roster":                 {},
 		"the same roster":           {roster: worker.Roster},
-		"a stranger":                {roster(aliceLine), record.KindDecision, "not on the roster"},
-		"another key":               {roster(aliceLine, member("bob", "finance", other)), record.KindDecision, "not one of bob's keys"},
-		"no such role":              {roster(aliceLine, member("bob", "sales", bob)), record.KindDecision, "role"},
-		"the starter by a new name": {roster(aliceLine, bobLine, member("sam", "sales", bob)), record.KindDecision, "started this run"},
-		"one person with two names": {roster(aliceLine, member("bob", "finance", bob, alice)), record.KindRequestClosed, "needs 2 people"},
+		"a stranger":                {roster(aliceLine), string(record.KindDecision), "not on the roster"},
+		"another key":               {roster(aliceLine, member("bob", "finance", other)), string(record.KindDecision), "not one of bob's keys"},
+		"no such role":              {roster(aliceLine, member("bob", "sales", bob)), string(record.KindDecision), "role"},
+		"the starter by a new name": {roster(aliceLine, bobLine, member("sam", "sales", bob)), string(record.KindDecision), "started this run"},
+		"one person with two names": {roster(aliceLine, member("bob", "finance", bob, alice)), string(record.KindRequestClosed), "needs 2 people"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := examine(t, run, audit.Trust{Keys: trust().Keys, Roster: c.roster, RequireSigned: true})
-			wantFault(t, f, c.kind, c.reason)
+			wantFault(t, f, record.Kind(c.kind), c.reason)
 			if f.Decisions[0].RosterChecked != (c.roster != nil) {
 				t.Errorf("rosterChecked is %v", f.Decisions[0].RosterChecked)
 			}
@@ -117,7 +118,7 @@ func TestAnAssertedDecision(t *testing.T) {
 func TestASignInNeedsATrustedKeyToVouchForIt(t *testing.T) {
 	key := newKey()
 	voucher := must(ssh.NewSignerFromKey(key))
-	worker := sign.Trust{Roster: roster(member("alice", "finance", newSigner())), Workers: []ssh.PublicKey{voucher.PublicKey()}}
+	worker := sign.Trust{Roster: roster(member("alice", "finance", newSigner())), Workers: must(attest.ParseKeys(ssh.MarshalAuthorizedKey(voucher.PublicKey())))}
 	run := must(simulate.Play(parse(t, payment), simulate.Script{Roster: true}))
 	cast(t, run, approve(run, "alice", sign.Options{Key: voucher, Issuer: "https://id.example.com", Subject: "1"}, worker))
 
@@ -133,7 +134,7 @@ func TestASignInNeedsATrustedKeyToVouchForIt(t *testing.T) {
 func TestASignedStart(t *testing.T) {
 	sam := newSigner()
 	run := must(simulate.Play(parse(t, payment), simulate.Script{}))
-	started := simulate.Read[record.Started](run.Records[0].Record)
+	started := record.Read[record.Started](run.Records[0])
 	started.Assurance = approval.Signed
 	run.Records[0].Data = jsonv.Encode(started)
 	wantFault(t, examine(t, run, trust()), record.KindStarted, "carries no signature")

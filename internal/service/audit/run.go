@@ -29,7 +29,7 @@ func (c *Checked) problem(format string, args ...any) {
 // its vault. Workers may write meanwhile. An error means that the ledger could not be read.
 func (l Ledger) Run(ctx context.Context, row ledger.Run) (c Checked, err error) {
 	entries, err := l.Store.Entries(ctx, row.ID, ledger.EntryFilter{})
-	if err != nil || len(entries) == 0 && row.Next == 0 && !row.Sealed && !record.Over(row.Status) {
+	if err != nil || len(entries) == 0 && row.Next == 0 && !row.Sealed && !record.Status(row.Status).Over() {
 		return c, err
 	}
 	records, contents := make([]attest.Record, len(entries)), make([]attest.Content, len(entries))
@@ -99,7 +99,7 @@ func bearsOut(row ledger.Run, e *attest.Evidence, f Facts) bool {
 		return false
 	}
 	if !e.Sealed {
-		return row.Next <= count && !row.Sealed && !record.Over(row.Status)
+		return row.Next <= count && !row.Sealed && !record.Status(row.Status).Over()
 	}
 	return row.Next == count && row.Status == e.Seal.Status && row.Updated.Equal(e.Records[count-1].At())
 }

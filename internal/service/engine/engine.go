@@ -4,7 +4,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -17,24 +16,13 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/paraph-go/paraph/activities"
-	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
-	"github.com/paraph-go/paraph/internal/edge/tool"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/redact"
 	"github.com/paraph-go/paraph/redact/service"
 	"github.com/paraph-go/paraph/workflows"
 )
-
-// A Go tool or function may wrap these. Any other error that it returns is a failure that the run sees.
-var (
-	ErrUnknownOutcome = tool.ErrUnknownOutcome
-	ErrNotSent        = tool.ErrNotSent
-)
-
-// CallKey returns the idempotency key of the call that a Go tool or function is serving.
-func CallKey(ctx context.Context) string { return tool.Key(ctx) }
 
 // Options says what an Engine serves. Home and Catalog are required.
 type Options struct {
@@ -46,7 +34,7 @@ type Options struct {
 	Logger   *slog.Logger
 	// Observe hears of each record that this worker writes, and Masked of values
 	// that it puts in a vault. A retry may repeat either.
-	Observe func(r attest.Record, content json.RawMessage)
+	Observe func(record.Record)
 	Masked  func(kind string, n int)
 	// Inbox gives the address of the approvers' page with no secret in it, or "".
 	Inbox func() string
@@ -57,6 +45,7 @@ type Options struct {
 // Engine is one worker's service.
 type Engine struct {
 	options    Options
+	config     *activities.Config
 	activities *activities.Activities
 	worker     worker.Worker
 	stop       context.CancelFunc
@@ -68,6 +57,9 @@ type Engine struct {
 func New(o Options) (_ *Engine, err error) {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	if o.Inbox == nil {
+		o.Inbox = func() string { return "" }
 	}
 	if o.Analyzer == nil && o.Home.PresidioURL != "" {
 		if o.Analyzer, err = service.Presidio(o.Home.PresidioURL); err != nil {
@@ -97,11 +89,14 @@ func (e *Engine) Register(ctx context.Context, w worker.Registry, c client.Clien
 	if err := e.options.Home.Serve(ctx, id); err != nil {
 		return err
 	}
-	o := e.options
-	e.activities = activities.New(activities.Config{
-		Home: o.Home, Catalog: o.Catalog, Analyzer: o.Analyzer, Rewriter: o.Rewriter,
-		Logger: o.Logger, Observe: o.Observe, Masked: o.Masked, Inbox: o.Inbox,
-	}, id)
+	o, h := e.options, e.options.Home
+	e.config = &activities.Config{
+		Store: h.Store, Keys: h.Keys, Attestor: h.Attestor, AttestorKeys: h.AttestorKeys, Catalog: o.Catalog, Namespace: id,
+		Analyzer: o.Analyzer, Rewriter: o.Rewriter, BlockSecrets: h.BlockSecrets, FailOpen: h.FailOpen, NotifyURL: h.NotifyURL,
+		Credentials: catalog.HeldCredentials([]string{h.RedactorToken, h.NotifyURL, h.OIDCClientSecret}, h.Ledger, h.RedactorURL, h.PresidioURL),
+		Logger:      o.Logger, Observe: o.Observe, Masked: o.Masked, Inbox: o.Inbox,
+	}
+	e.activities = activities.New(e.config)
 	e.activities.Register(w)
 	workflows.Register(w, e.Directory())
 	if c != nil {
@@ -110,9 +105,6 @@ func (e *Engine) Register(ctx context.Context, w worker.Registry, c client.Clien
 	}
 	return nil
 }
-
-// Directory is what the worker tells clients. It is there once Register has returned.
-func (e *Engine) Directory() wire.Directory { return e.activities.Directory() }
 
 // drainLimit bounds the wait for tool calls in flight when a worker stops.
 const drainLimit = 10 * time.Minute

@@ -32,6 +32,12 @@ const settingTemporal = "temporal"
 // ErrNoLedger means that nothing has run in this home, and no other ledger is set.
 var ErrNoLedger = errors.New("there is no ledger")
 
+// ErrKey marks a key that cannot be used as it was given, and adds nothing to the message.
+var ErrKey = errors.New("")
+
+// ErrNoDataKey means that real values were asked for where the data key is not at hand.
+var ErrNoDataKey = errors.New("real values need the ledger and the data key (PARAPH_LEDGER, PARAPH_DATA_KEY)")
+
 // Options says what to open.
 type Options struct {
 	Settings

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/ed25519"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -72,7 +73,7 @@ func (h *Home) Attestor() (a *attest.Attestor, err error) {
 	}
 	if h.Signer == nil {
 		if h.Signer, err = sign.Ed25519Key(h.AttestorPath(), h.Ask); err != nil {
-			return nil, fmt.Errorf("attestor key: %w", err)
+			return nil, badKey("attestor key: %w", err)
 		}
 	}
 	h.attestor, err = attest.NewAttestor(h.Signer)
@@ -88,4 +89,41 @@ func (h *Home) AttestorKeys(ctx context.Context) ([]ed25519.PublicKey, error) {
 		return nil, err
 	}
 	return attest.ParseKeys([]byte(listed))
+}
+
+func badKey(format string, args ...any) error {
+	return fmt.Errorf("%w%w", ErrKey, fmt.Errorf(format, args...))
+}
+
+func lists(keys []ed25519.PublicKey, key ed25519.PublicKey) bool {
+	return slices.ContainsFunc(keys, func(listed ed25519.PublicKey) bool { return listed.Equal(key) })
+}
+
+// KnownKeys is AttestorKeys with the present key first. Where no private key is at hand, that is the one that the ledger listed last.
+func (h *Home) KnownKeys(ctx context.Context) ([]ed25519.PublicKey, error) {
+	keys, listErr := h.AttestorKeys(ctx)
+	attestor, err := h.Attestor()
+	switch {
+	case err != nil && h.AttestorKey != "":
+		return nil, err
+	case listErr != nil && (err != nil || !errors.Is(listErr, attest.ErrNoKey)):
+		return nil, badKey("the ledger's list of attestor keys: %w", listErr)
+	case err != nil:
+		return keys, nil
+	}
+	present := attestor.PublicKey()
+	return slices.Insert(slices.DeleteFunc(keys, func(key ed25519.PublicKey) bool { return key.Equal(present) }), 0, present), nil
+}
+
+// ListedAttestor refuses a key that the ledger does not know: a record that it signed would spoil a chain for good.
+func (h *Home) ListedAttestor(ctx context.Context) (*attest.Attestor, error) {
+	attestor, err := h.Attestor()
+	if err != nil {
+		return nil, err
+	}
+	keys, err := h.AttestorKeys(ctx)
+	if err == nil && !lists(keys, attestor.PublicKey()) {
+		err = badKey(`the attestor key %s has never served this ledger; use the workers' key, or take this one into use with "starter rotate attestor"`, h.AttestorPath())
+	}
+	return attestor, err
 }

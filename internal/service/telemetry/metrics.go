@@ -11,8 +11,6 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
-var statuses = []string{record.Running, record.Waiting, record.Completed, record.Rejected, record.Expired, record.Failed, record.Cancelled}
-
 // metrics counts what this worker wrote. Dashboards depend on the names and labels.
 type metrics struct {
 	registry *prometheus.Registry
@@ -41,7 +39,7 @@ func newMetrics(version string, ledger prometheus.Collector) *metrics {
 	m.refusals.WithLabelValues()
 	m.failedOpen.WithLabelValues()
 	m.toolCalls.WithLabelValues(outcomeUnknown)
-	m.ended.WithLabelValues(record.Failed)
+	m.ended.WithLabelValues(string(record.Failed))
 
 	build := prometheus.NewGauge(prometheus.GaugeOpts{
 		Name: "paraph_build_info", Help: "The worker's version.", ConstLabels: prometheus.Labels{"version": version},
@@ -89,8 +87,8 @@ func (c ledgerCollector) Collect(to chan<- prometheus.Metric) {
 		return
 	}
 	gauge(ledgerUp, 1)
-	for _, status := range statuses {
-		gauge(runs, float64(stats.Runs[status]), status)
+	for _, status := range record.Statuses {
+		gauge(runs, float64(stats.Runs[string(status)]), string(status))
 	}
 	gauge(openRequests, float64(stats.OpenRequests))
 	age := 0.0

@@ -1,9 +1,8 @@
 package telemetry
 
 import (
-	"encoding/json"
-
-	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -25,106 +24,68 @@ const (
 	outcomeWaiting  = "waiting"  // a model will be asked again
 )
 
-// facts is all that this package reads of a record's contents.
-type facts struct {
-	Provider string `json:"provider"`
-	Model    string `json:"model"`
-	Input    int    `json:"inputTokens"`
-	Output   int    `json:"outputTokens"`
-	Tool     string `json:"tool"`
-	Node     string `json:"node"`
-	Decision string `json:"decision"`
-
-	FailedOpen bool    `json:"failedOpen"`
-	Failure    present `json:"failure"`
-	Status     present `json:"status"`
-	Unknown    present `json:"unknown"`
-	Withheld   present `json:"withheld"`
-}
-
-// present notes that a field is there, and drops its value.
-type present bool
-
-func (p *present) UnmarshalJSON(value []byte) error {
-	*p = string(value) != "null"
-	return nil
-}
-
-func factsOf(content json.RawMessage) (f facts) {
-	_ = json.Unmarshal(content, &f) // a field of another type belongs to another kind of record
-	return f
-}
-
-func (f facts) outcome() string {
+func outcomeOf(r record.Returned) string {
 	switch {
-	case bool(f.Unknown):
+	case r.Unknown != "":
 		return outcomeUnknown
-	case bool(f.Withheld):
+	case r.Withheld != nil:
 		return outcomeWithheld
-	case bool(f.Failure):
+	case r.Failure != nil:
 		return outcomeFailed
-	case bool(f.Status):
+	case r.Status != "":
 		return outcomeError
 	}
 	return outcomeOK
 }
 
 // Observe counts and logs a record that this worker wrote. It is for engine.Options.
-func (t *Telemetry) Observe(r attest.Record, content json.RawMessage) {
-	observe := observers[r.Kind]
-	if observe == nil {
+func (t *Telemetry) Observe(r record.Record) {
+	if !r.Kind.IsEvent() && r.Kind != record.KindRequestOpened && r.Kind != record.KindSeal {
 		return
 	}
 	if repeated, _ := t.seen.ContainsOrAdd(place{r.Run, r.Seq}, struct{}{}); repeated {
 		return
 	}
-	f := factsOf(content)
-	if f.FailedOpen {
-		t.metrics.failedOpen.WithLabelValues().Inc()
-		t.logger.Warn("a redaction service failed, and the step went on without it", "run", r.Run, "seq", r.Seq)
+	// Workers share runs, so each record is read by itself.
+	s, _ := new(runstate.Run).Take(r) // one that cannot be read has no content
+	m, log := t.metrics, t.logger.With("run", r.Run)
+	if s.FailedOpen {
+		m.failedOpen.WithLabelValues().Inc()
+		log.Warn("a redaction service failed, and the step went on without it", "seq", r.Seq)
 	}
-	observe(t, r, f)
-}
-
-var observers = map[string]func(*Telemetry, attest.Record, facts){
-	record.KindStarted: func(t *Telemetry, r attest.Record, _ facts) {
-		t.metrics.started.WithLabelValues(r.Labels[record.LabelGraph]).Inc()
-		t.logger.Info("run started", "run", r.Run, "graph", r.Labels[record.LabelGraph])
-	},
-	record.KindModelReplied: func(t *Telemetry, r attest.Record, f facts) {
-		t.metrics.modelCalls.WithLabelValues(f.outcome()).Inc()
-		if f.Provider != "" {
-			t.metrics.tokens.WithLabelValues(f.Provider, f.Model, "input").Add(float64(max(f.Input, 0)))
-			t.metrics.tokens.WithLabelValues(f.Provider, f.Model, "output").Add(float64(max(f.Output, 0)))
+	switch c := s.Content.(type) {
+	case record.Started:
+		m.started.WithLabelValues(r.Labels[record.LabelGraph]).Inc()
+		log.Info("run started", "graph", r.Labels[record.LabelGraph])
+	case record.ModelReplied:
+		outcome := outcomeOf(record.Returned{Answer: c.Answer})
+		if m.modelCalls.WithLabelValues(outcome).Inc(); c.Provider != "" {
+			m.tokens.WithLabelValues(c.Provider, c.Model, "input").Add(float64(max(c.Input, 0)))
+			m.tokens.WithLabelValues(c.Provider, c.Model, "output").Add(float64(max(c.Output, 0)))
 		}
-		t.logger.Debug("model replied", "run", r.Run, "node", r.Labels[record.LabelNode], "outcome", f.outcome())
-	},
-	record.KindModelWaiting: func(t *Telemetry, r attest.Record, f facts) {
-		t.metrics.modelCalls.WithLabelValues(outcomeWaiting).Inc()
-		t.logger.Warn("a model is unavailable, and the run is waiting for it", "run", r.Run, "node", r.Labels[record.LabelNode], "model", f.Model)
-	},
-	record.KindToolReturned: func(t *Telemetry, r attest.Record, f facts) {
-		t.metrics.toolCalls.WithLabelValues(f.outcome()).Inc()
-		if f.Unknown {
-			t.logger.Warn("a tool call's outcome is unknown", "run", r.Run, "node", r.Labels[record.LabelNode])
+		log.Debug("model replied", "node", r.Node(), "outcome", outcome)
+	case record.ModelWaiting:
+		m.modelCalls.WithLabelValues(outcomeWaiting).Inc()
+		log.Warn("a model is unavailable, and the run is waiting for it", "node", r.Node(), "model", c.Model)
+	case record.Returned:
+		if r.Kind == record.KindFuncReturned {
 			return
 		}
-		t.logger.Debug("tool returned", "run", r.Run, "node", r.Labels[record.LabelNode], "outcome", f.outcome())
-	},
-	record.KindFuncReturned: func(*Telemetry, attest.Record, facts) {}, // it too can fail open
-	record.KindRequestOpened: func(t *Telemetry, r attest.Record, _ facts) {
-		t.logger.Info("request opened", "run", r.Run, "request", r.Labels[record.LabelRequest])
-	},
-	record.KindDecision: func(t *Telemetry, r attest.Record, f facts) {
-		t.metrics.decisions.WithLabelValues(f.Decision).Inc()
-		t.logger.Info("decision taken", "run", r.Run, "request", r.Labels[record.LabelRequest], "decision", f.Decision)
-	},
-	record.KindRefusal: func(t *Telemetry, r attest.Record, _ facts) {
-		t.metrics.refusals.WithLabelValues().Inc()
-		t.logger.Info("signal refused", "run", r.Run, "seq", r.Seq)
-	},
-	attest.KindSeal: func(t *Telemetry, r attest.Record, _ facts) {
-		t.metrics.ended.WithLabelValues(r.Labels[record.LabelStatus]).Inc()
-		t.logger.Info("run ended", "run", r.Run, "status", r.Labels[record.LabelStatus])
-	},
+		if m.toolCalls.WithLabelValues(outcomeOf(c)).Inc(); c.Unknown != "" {
+			log.Warn("a tool call's outcome is unknown", "node", r.Node())
+			return
+		}
+		log.Debug("tool returned", "node", r.Node(), "outcome", outcomeOf(c))
+	case record.Opened:
+		log.Info("request opened", "request", r.Request())
+	case record.Decided:
+		m.decisions.WithLabelValues(string(c.Answer)).Inc()
+		log.Info("decision taken", "request", r.Request(), "decision", c.Answer)
+	case approval.Refusal:
+		m.refusals.WithLabelValues().Inc()
+		log.Info("signal refused", "seq", r.Seq)
+	case record.Sealed:
+		m.ended.WithLabelValues(r.Labels[record.LabelStatus]).Inc()
+		log.Info("run ended", "status", r.Labels[record.LabelStatus])
+	}
 }

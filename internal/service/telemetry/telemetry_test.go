@@ -14,7 +14,6 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger/sqlstore"
@@ -69,17 +68,17 @@ func TestRecordsCountOnceAndLeaveTheirContentsBehind(t *testing.T) {
 		kind string
 		data any
 	}{
-		{record.KindModelReplied, record.ModelReplied{Provider: "openai", Model: "m", Text: content, Spent: record.Spent{Input: 70, Output: 5}}},
-		{record.KindModelReplied, record.ModelReplied{Answer: record.Answer{FailedOpen: true}, Provider: "openai", Model: "m", Spent: record.Spent{Input: 30}}},
-		{record.KindModelReplied, record.ModelReplied{Answer: failure}},
-		{record.KindToolReturned, record.Returned{Value: jsonv.Encode(map[string]string{"unknown": content})}},
-		{record.KindToolReturned, record.Returned{Status: content}},
-		{record.KindToolReturned, record.Returned{Unknown: content}},
-		{record.KindToolReturned, record.Returned{Withheld: &record.Verdict{Refused: content}}},
-		{record.KindToolReturned, record.Returned{Answer: failure}},
+		{string(record.KindModelReplied), record.ModelReplied{Provider: "openai", Model: "m", Text: content, Spent: record.Spent{Input: 70, Output: 5}}},
+		{string(record.KindModelReplied), record.ModelReplied{Answer: record.Answer{FailedOpen: true}, Provider: "openai", Model: "m", Spent: record.Spent{Input: 30}}},
+		{string(record.KindModelReplied), record.ModelReplied{Answer: failure}},
+		{string(record.KindToolReturned), record.Returned{Value: jsonv.Encode(map[string]string{"unknown": content})}},
+		{string(record.KindToolReturned), record.Returned{Status: content}},
+		{string(record.KindToolReturned), record.Returned{Unknown: content}},
+		{string(record.KindToolReturned), record.Returned{Withheld: &record.Verdict{Refused: content}}},
+		{string(record.KindToolReturned), record.Returned{Answer: failure}},
 	} {
 		for range 2 { // as after a retry
-			watch.Observe(attest.Record{Run: "r", Seq: int64(seq), Kind: r.kind}, jsonv.Encode(r.data))
+			watch.Observe(record.Record{Run: "r", Seq: int64(seq), Kind: record.Kind(r.kind), Data: jsonv.Encode(r.data)})
 		}
 	}
 	watch.Masked("EMAIL", 3)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"sync/atomic"
 
@@ -111,7 +112,7 @@ func (t *traces) endRoot(ctx context.Context, info activity.Info) {
 	}
 	_, root := t.root(ctx, info, trace.WithTimestamp(run.Started), trace.WithAttributes(
 		attribute.String("paraph.run", run.ID), attribute.String("paraph.graph", run.Graph), attribute.String("paraph.status", run.Status)))
-	if run.Status == record.Failed {
+	if run.Status == string(record.Failed) {
 		root.SetStatus(codes.Error, "")
 	}
 	root.End()
@@ -127,9 +128,13 @@ func describe(span trace.Span, args []any, result any) {
 	if n := len(job.Batch.Records); len(job.Command) == 0 && n > 0 {
 		job.Command = job.Batch.Records[n-1].Data
 	}
-	asked, got := factsOf(job.Command), factsOf(done.Event)
+	// Each takes what fits it, of whichever kind of command and answer these are.
+	var asked record.ToolCall
+	var got record.ModelReplied
+	var ended record.Returned
+	_, _, _ = json.Unmarshal(job.Command, &asked), json.Unmarshal(done.Event, &got), json.Unmarshal(done.Event, &ended)
 	for key, value := range map[string]string{
-		"paraph.node": asked.Node, "paraph.outcome": got.outcome(),
+		"paraph.node": asked.Node, "paraph.outcome": outcomeOf(ended),
 		"gen_ai.tool.name": asked.Tool, "gen_ai.provider.name": got.Provider, "gen_ai.response.model": got.Model,
 	} {
 		if value != "" {
@@ -139,7 +144,7 @@ func describe(span trace.Span, args []any, result any) {
 	if got.Provider != "" {
 		span.SetAttributes(attribute.Int("gen_ai.usage.input_tokens", got.Input), attribute.Int("gen_ai.usage.output_tokens", got.Output))
 	}
-	if got.Failure || got.Unknown {
+	if ended.Failure != nil || ended.Unknown != "" {
 		span.SetStatus(codes.Error, "")
 	}
 }

@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // View is a run as run, wait and show print it with --json.
 type View struct {
 	Run       string                     `json:"run"`
-	Status    string                     `json:"status"`
+	Status    record.Status              `json:"status"`
 	Channels  map[string]json.RawMessage `json:"channels"`
 	Pending   []approval.Request         `json:"pending"`
 	Error     string                     `json:"error"`
@@ -75,13 +76,13 @@ type Event struct {
 }
 
 // Events returns a run's events so far: all of them, or those of the given kinds.
-func (h *Home) Events(t testing.TB, run string, kinds ...string) []Event {
+func (h *Home) Events(t testing.TB, run string, kinds ...record.Kind) []Event {
 	t.Helper()
 	var events []Event
 	for line := range strings.Lines(h.Starter(t, "events", run, "--json").Want(t, 0).Stdout) {
 		var e Event
 		Must(t, json.Unmarshal([]byte(line), &e))
-		if len(kinds) == 0 || slices.Contains(kinds, e.Kind) {
+		if len(kinds) == 0 || slices.Contains(kinds, record.Kind(e.Kind)) {
 			events = append(events, e)
 		}
 	}

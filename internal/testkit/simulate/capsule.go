@@ -5,14 +5,11 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/paraph-go/paraph/attest"
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
-	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -27,20 +24,18 @@ func Attestor() *attest.Attestor {
 }
 
 // Capsule signs Records, whatever a test has done to them, into a chain: sealed
-// if the run has a Result, and open if not. reveal discloses every masked value.
+// if the run has a Result, and open if not. reveal discloses all but secrets.
 func (r *Run) Capsule(reveal bool) (*attest.Capsule, error) {
 	a, head := Attestor(), attest.Head{Run: r.script.Run}
 	c := &attest.Capsule{Contents: map[string]attest.Content{}}
 	entries := slices.Clone(r.Records)
 	if r.Result != nil {
-		last := Entry{Time: r.Now}
-		last.Kind, last.Labels = attest.KindSeal, map[string]string{record.LabelStatus: r.Result.Status}
-		last.Data = jsonv.Encode(r.seal(c, reveal))
-		entries = append(entries, last)
+		seal := must(r.vault.Commit(ctx, r.Result.Status, r.Result.Error))
+		c.Values, entries = must(r.vault.Disclose(ctx, seal, reveal)), append(entries, record.Seal(seal, "", r.Now))
 	}
 	for _, e := range entries {
 		content := attest.Content{Salt: salt(r.script.Run, head.Next), Data: string(e.Data)}
-		rec := head.Append(e.Time, e.Kind, e.Labels, content)
+		rec := head.Append(e.Time, string(e.Kind), e.Labels, content)
 		if rec.NeedsSignature() {
 			if err := a.Sign(&rec); err != nil {
 				return nil, err
@@ -60,26 +55,8 @@ func (r *Run) Capsule(reveal bool) (*attest.Capsule, error) {
 	return c, err
 }
 
-// seal commits to the vault, and gives the capsule the values that it is to carry.
-func (r *Run) seal(c *attest.Capsule, reveal bool) attest.Seal {
-	seal := attest.Seal{Status: r.Result.Status, Error: r.Result.Error, Values: map[string]string{}}
-	c.Values = map[string]attest.Content{}
-	for _, name := range slices.Sorted(maps.Keys(r.vault)) {
-		value := attest.Content{Salt: salt(r.script.Run, name), Data: string(r.vault[name])}
-		seal.Values[name] = value.Digest()
-		large := placeholder.Kind(name) == placeholder.Large
-		if large {
-			seal.Attached = append(seal.Attached, name)
-		}
-		if large || reveal {
-			c.Values[name] = value
-		}
-	}
-	return seal
-}
-
-func salt(run string, of any) string {
-	sum := sha256.Sum256(fmt.Append(nil, run, " ", of))
+func salt(run string, seq int64) string {
+	sum := sha256.Sum256(fmt.Append(nil, run, " ", seq))
 	return fmt.Sprintf("%x", sum[:16])
 }
 

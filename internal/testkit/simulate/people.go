@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -48,17 +47,20 @@ func (r *Run) Decide(v approval.Vote) (*approval.Refusal, error) {
 func (r *Run) take(v approval.Vote) error {
 	e := record.Decided{Vote: v}
 	e.Assurance = cmp.Or(v.Assurance, approval.Asserted)
-	var opened record.Opened
-	if rec, err := r.Machine.Request(v.Request); err == nil {
-		opened = Read[record.Opened](rec)
+	open, err := r.Machine.Request(v.Request)
+	if err != nil {
+		return r.Apply(record.KindDecision, e) // for the Machine to refuse
 	}
-	if v.Reason != "" {
-		e.Reason = jsonv.Text(r.vault.admit(jsonv.Encode(v.Reason), opened.Hide))
+	w, q := r.witness(), record.Read[record.Opened](open)
+	if err := w.Details(ctx, q, r.Machine.Targets(q.ID), &e.Decision); err != nil {
+		return err
 	}
-	e.Args, e.Result = r.vault.admit(v.Args, false), r.vault.admit(v.Result, opened.Hide)
-	if len(e.Args) > 0 && opened.Kind == approval.KindTool {
-		verdict := r.verdict(opened.Node, opened.Tool, opened.When, e.Args)
-		e.Edit = &verdict
+	// An edit that is not allowed is for the Machine to refuse too.
+	if len(e.Args) > 0 && q.Kind.Terms().Args && !q.Func {
+		if e.Args, err = w.Edit(ctx, approval.Editable{All: true}, q.Args, e.Args); err != nil {
+			return err
+		}
+		e.Edit = new(r.verdict(w, record.ToolCall{Command: record.Command{Node: q.Node}, Tool: q.Tool, Args: e.Args, FromModel: q.FromModel, When: q.When}))
 	}
 	return r.Apply(record.KindDecision, e)
 }

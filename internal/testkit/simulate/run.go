@@ -2,8 +2,7 @@
 // ledger and no clock. Models, tools and people follow a Script, or the test
 // answers them one by one. The records can be signed into a chain and a capsule.
 //
-// The same script always gives the same bytes. For that, masking is a stand-in:
-// it knows email addresses, noLog values and large values, and encrypts nothing.
+// Masking and policy are the worker's own. The run's key is fixed, so the same script always gives the same bytes.
 package simulate
 
 import (
@@ -15,6 +14,8 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/machine"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
@@ -38,21 +39,17 @@ type Script struct {
 	Listed map[string][]record.Tool
 	Pure   []string
 	Roster bool
+	// Vault, if set, is the run's own in a real ledger.
+	Vault *mask.Vault
 	// Reload passes the Machine through JSON after every event.
 	Reload bool
 }
 
-// Entry is a record with the time at which it was made.
-type Entry struct {
-	graph.Record
-	Time time.Time
-}
-
 // Run is a simulated run.
 type Run struct {
-	Machine *graph.Machine
+	Machine *machine.Machine
 	Now     time.Time
-	Records []Entry
+	Records []record.Record
 	// InFlight lists the unanswered commands, oldest first.
 	InFlight []Command
 	// Today is the graph that the worker serves now. Replace it to change the policy.
@@ -60,8 +57,9 @@ type Run struct {
 	// Result is set once the run has finished.
 	Result *record.Finished
 
-	script Script
-	vault  vault
+	script  Script
+	vault   *mask.Vault
+	masking mask.Config
 	// played counts the entries of each list in the script that are used up.
 	played map[string]int
 }
@@ -69,7 +67,7 @@ type Run struct {
 // Start begins a run, and answers none of its commands.
 func Start(def *graph.Definition, s Script) (*Run, error) {
 	s.Run, s.StartedBy = cmp.Or(s.Run, "run-1"), cmp.Or(s.StartedBy, "sam")
-	r := &Run{Machine: new(graph.Machine), Now: Epoch, Today: def, script: s, vault: vault{}, played: map[string]int{}}
+	r := &Run{Machine: new(machine.Machine), Now: Epoch, Today: def, script: s, played: map[string]int{}}
 	input := record.Values{}
 	stored, err := jsonv.Canonical([]byte(cmp.Or(s.Input, "{}")))
 	if err == nil {
@@ -78,9 +76,8 @@ func Start(def *graph.Definition, s Script) (*Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the input: %w", err)
 	}
-	for name, value := range input {
-		input[name] = r.vault.admit(value, def.Channels[name].NoLog)
-	}
+	r.vault, r.masking = cmp.Or(s.Vault, mask.NewVault(store{}, s.Run, make([]byte, 32))), mask.Config{NoLog: def.HasNoLog(), Memory: new(mask.Memory)}
+	input = must(r.witness().Channels(ctx, input, def.NoLog()))
 	return r, r.Apply(record.KindStarted, record.Started{
 		Machine: cmp.Or(s.Machine, record.Version), Run: s.Run, Source: def.Name, StartedBy: s.StartedBy, Assurance: approval.Asserted,
 		Input: input, Graph: jsonv.Encode(def), Listed: s.Listed, Pure: s.Pure, Nonce: "nonce of " + s.Run, Roster: s.Roster,
@@ -122,47 +119,39 @@ func (r *Run) Play() error {
 }
 
 // Apply gives the Machine one event, exactly as it is.
-func (r *Run) Apply(kind string, content any) error {
-	records, err := r.Machine.Apply(r.Now, graph.Record{Kind: kind, Data: jsonv.Encode(content)})
+func (r *Run) Apply(kind record.Kind, content any) error {
+	records, err := r.Machine.Apply(r.Now, record.New(kind, content))
 	if err != nil {
 		return err
 	}
-	for _, rec := range records {
-		r.Records = append(r.Records, Entry{rec, r.Now})
+	for _, next := range records {
+		next.Time, next.Seq = r.Now, int64(len(r.Records))
+		r.Records = append(r.Records, next)
 		switch {
-		case answers[rec.Kind] != "":
-			c := Read[Command](rec)
-			c.Record = rec
+		case next.Kind.Answer() != "":
+			c := record.Read[Command](next)
+			c.Record = next
 			r.InFlight = append(r.InFlight, c)
-		case rec.Kind == record.KindFinished:
-			result := Read[record.Finished](rec)
-			r.Result = &result
-		case slices.Contains(answerKinds, rec.Kind):
-			call := Read[record.Answer](rec).Call
-			r.InFlight = slices.DeleteFunc(r.InFlight, func(c Command) bool { return c.Call == call })
+		case next.Kind == record.KindFinished:
+			r.Result = new(record.Read[record.Finished](next))
+		case next.Kind.IsEvent():
+			r.InFlight = slices.DeleteFunc(r.InFlight, func(c Command) bool {
+				return c.Kind.Answer() == next.Kind && c.Call == record.Read[record.Answer](next).Call
+			})
 		}
 	}
 	if !r.script.Reload {
 		return nil
 	}
 	state := jsonv.Encode(r.Machine)
-	r.Machine = new(graph.Machine)
+	r.Machine = new(machine.Machine)
 	return json.Unmarshal(state, r.Machine)
 }
 
 // Continue sets a busy Machine going again.
-func (r *Run) Continue() error { return r.Apply(record.KindContinued, struct{}{}) }
+func (r *Run) Continue() error { return r.Apply(record.KindContinued, record.Continued{}) }
 
 // Cancel stops the run. Commands in flight are still to be answered.
 func (r *Run) Cancel() error {
 	return r.Apply(record.KindStopped, record.Stopped{Status: record.Cancelled, Error: "the run was cancelled"})
-}
-
-// Read decodes a record that the Machine wrote.
-func Read[T any](r graph.Record) T {
-	var content T
-	if err := json.Unmarshal(r.Data, &content); err != nil {
-		panic(fmt.Sprintf("simulate: unreadable %s record: %v", r.Kind, err))
-	}
-	return content
 }

@@ -35,9 +35,9 @@ func TestCapsuleVerifiesAndReplays(t *testing.T) {
 		t.Fatal(err)
 	}
 	for status, votes := range map[string][]approval.Vote{
-		record.Completed: {simulate.Approve("sam"), simulate.Approve("bob")},
-		record.Rejected:  {simulate.Reject("bob", "too curt")},
-		record.Waiting:   nil,
+		string(record.Completed): {simulate.Approve("sam"), simulate.Approve("bob")},
+		string(record.Rejected):  {simulate.Reject("bob", "too curt")},
+		string(record.Waiting):   nil,
 	} {
 		t.Run(status, func(t *testing.T) {
 			run, err := simulate.Play(def, simulate.Script{
@@ -54,7 +54,7 @@ func TestCapsuleVerifiesAndReplays(t *testing.T) {
 				t.Fatal(err)
 			}
 			report, err := replay.Run(evidence)
-			if err != nil || !report.OK() || report.Status != status || evidence.Sealed != record.Over(status) {
+			if err != nil || !report.OK() || report.Status != status || evidence.Sealed != record.Status(status).Over() {
 				t.Fatalf("replay gave %+v, %v; sealed %v", report, err, evidence.Sealed)
 			}
 			for _, reveal := range []bool{false, true} {

@@ -4,34 +4,24 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/core/policy"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/edge/witness"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/ground/schema"
 )
 
 // Command is a command in flight.
 type Command struct {
-	graph.Record `json:"-"`
-	record.Command
-	Tool string `json:"tool"`
-	Func string `json:"func"`
+	record.Record `json:"-"`
+	Call          int    `json:"call"`
+	Node          string `json:"node"`
+	Hide          bool   `json:"hide"`
+	Tool          string `json:"tool"`
+	Func          string `json:"func"`
 }
-
-// answers gives the event that answers each kind of command.
-var answers = map[string]string{
-	record.KindModelCall: record.KindModelReplied,
-	record.KindToolCheck: record.KindToolChecked,
-	record.KindToolCall:  record.KindToolReturned,
-	record.KindFuncCall:  record.KindFuncReturned,
-	record.KindEvaluate:  record.KindEvaluated,
-}
-
-var answerKinds = slices.Collect(maps.Values(answers))
 
 // Say is a scripted model's answer.
 func Say(text string) record.ModelReplied {
@@ -50,12 +40,11 @@ func Return(value string) record.Returned { return record.Returned{Value: json.R
 func (r *Run) Answer(c Command) error {
 	switch c.Kind {
 	case record.KindEvaluate:
-		return r.Apply(record.KindEvaluated, r.vault.evaluate(Read[record.Evaluate](c.Record)))
+		return r.Apply(record.KindEvaluated, must(r.witness().Evaluate(ctx, record.Read[record.Evaluate](c.Record))))
 	case record.KindToolCheck:
-		call := Read[record.ToolCall](c.Record)
-		return r.Apply(record.KindToolChecked, record.ToolChecked{Answer: record.Answer{Call: c.Call}, Verdict: r.verdict(c.Node, c.Tool, call.When, call.Args)})
+		return r.Apply(record.KindToolChecked, record.ToolChecked{Answer: record.Answer{Call: c.Call}, Verdict: r.verdict(r.witness(), record.Read[record.ToolCall](c.Record))})
 	case record.KindModelCall:
-		replies, turn := r.script.Replies[c.Node], Read[record.ModelCall](c.Record).Turn
+		replies, turn := r.script.Replies[c.Node], record.Read[record.ModelCall](c.Record).Turn
 		if turn >= len(replies) {
 			return fmt.Errorf("the script has no reply %d for node %s", turn+1, c.Node)
 		}
@@ -72,55 +61,50 @@ func (r *Run) Answer(c Command) error {
 
 // Reply answers a model call. A call with no ID gets one by its place in the reply.
 func (r *Run) Reply(c Command, e record.ModelReplied) error {
+	w := r.witness()
+	written := func(value json.RawMessage) json.RawMessage {
+		masked, _, err := w.Written(ctx, value, c.Hide)
+		return must(masked, err)
+	}
 	e.Call, e.Calls = c.Call, slices.Clone(e.Calls)
 	for i, call := range e.Calls {
-		e.Calls[i].ID, e.Calls[i].Args = cmp.Or(call.ID, fmt.Sprint("call_", i)), r.vault.admit(call.Args, false)
+		e.Calls[i].ID, e.Calls[i].Args = cmp.Or(call.ID, fmt.Sprint("call_", i)), must(mask.In(ctx, w.Boundary, call.Args, mask.Source{Model: true}))
 	}
 	if e.Text != "" {
-		e.Text = jsonv.Text(r.vault.admit(jsonv.Encode(e.Text), c.Hide))
+		e.Text = jsonv.Text(written(jsonv.Encode(e.Text)))
 	}
-	e.Value = r.vault.admit(e.Value, c.Hide)
+	if len(e.Value) > 0 {
+		e.Value = written(e.Value)
+	}
 	return r.Apply(record.KindModelReplied, e)
 }
 
 // Return answers a tool or function call. As a worker does, it withholds a call
 // that today's policy refuses, or wants a grant for.
 func (r *Run) Return(c Command, e record.Returned) error {
-	if c.Kind == record.KindFuncCall {
-		var writes record.Values
-		if json.Unmarshal(e.Value, &writes) == nil && writes != nil {
-			noLog := Read[record.FuncCall](c.Record).NoLog
-			for name, value := range writes {
-				writes[name] = r.vault.admit(value, c.Hide || slices.Contains(noLog, name))
-			}
-			e.Value = jsonv.Encode(writes)
-		}
-	} else {
-		call := Read[record.ToolCall](c.Record)
-		if v := r.verdict(c.Node, c.Tool, "", call.Args); v.Refused != "" || v.Rule != nil && call.Grant == nil {
+	w, call := r.witness(), record.Read[record.ToolCall](c.Record)
+	if c.Kind == record.KindToolCall {
+		if v := r.verdict(w, call); v.Refused != "" || v.Rule != nil && call.Grant == nil {
 			e = record.Returned{Withheld: &v}
 		}
-		e.Value = r.vault.admit(e.Value, c.Hide)
 	}
-	e.Call = c.Call
-	return r.Apply(answers[c.Kind], e)
+	var err error
+	switch e.Call = c.Call; {
+	case len(e.Value) == 0:
+	case c.Kind == record.KindFuncCall:
+		e.Value, err = w.Writes(ctx, e.Value, c.Hide, record.Read[record.FuncCall](c.Record).NoLog)
+	default:
+		e.Value, err = w.Result(ctx, e.Value, c.Hide, call.Text && e.Status == "")
+	}
+	if err != nil {
+		e.Answer = must(w.Answer(ctx, c.Call, err))
+	}
+	return r.Apply(c.Kind.Answer(), e)
 }
 
-// verdict holds a call against its schema, the pinned condition when, and today's policy.
-func (r *Run) verdict(node, tool, when string, masked json.RawMessage) (v record.Verdict) {
-	def := r.Today.GraphAt(node)
-	args, _ := r.vault.restore(masked)
-	if err := schema.Check(def.Tools[tool].Input, args); err != nil {
-		return record.Verdict{Refused: "the arguments do not fit: " + err.Error()}
-	}
-	holds := func(condition string) bool {
-		value, _ := expr.With(record.Values{"args": args})(expr.Bare(condition))
-		return string(value) != "false"
-	}
-	v.When = when != "" && holds(when)
-	if today := def.PolicyOf(tool).Approval; !today.Never && (today.When == "" || holds(today.When)) {
-		rule := today.Rule()
-		v.Rule = &rule
-	}
-	return v
+// verdict holds a call against today's graph.
+func (r *Run) verdict(w witness.Witness, call record.ToolCall) record.Verdict {
+	def := r.Today.GraphAt(call.Node)
+	v, _, err := w.Check(ctx, call, def.Tools[call.Tool].Input, def.PolicyOf(call.Tool), policy.Facts{})
+	return must(v, err)
 }

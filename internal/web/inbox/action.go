@@ -24,7 +24,7 @@ type action struct {
 }
 
 func (s *Server) action(ctx context.Context, l lens, q approval.Request) (action, error) {
-	if q.Kind == approval.KindOutcome {
+	if q.Kind.Terms().Fact {
 		// The page has the question as its heading and the arguments as a table, which leaves the cause.
 		for _, call := range []string{q.Tool + " " + jsonv.Text(q.Args), q.Tool} {
 			q.Subject = strings.TrimPrefix(q.Subject, "Did the call of "+call+" take effect? ")
@@ -35,7 +35,7 @@ func (s *Server) action(ctx context.Context, l lens, q approval.Request) (action
 		return a, err
 	}
 	// Outside text can look like a placeholder. Left shut, it has a kind of its own.
-	shut := s.ledger.Restorer(ctx, q.Run, mask.Reveal{Personal: !l.Withheld})
+	shut := s.ledger.Restorer(ctx, q.Run, l.to&^mask.Literal)
 	for _, name := range placeholder.All(shut.Text(q.Subject) + " " + string(shut.Value(q.Args))) {
 		if kind := placeholder.Kind(name); kind != placeholder.Literal && kind != placeholder.File {
 			a.masked[name] = true

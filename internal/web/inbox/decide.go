@@ -12,7 +12,7 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 const (
@@ -106,7 +106,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, v *visitor, t *s
 	s.owed.Store(new(time.Now()))
 	err = s.decide(ctx, d, signer)
 	s.owed.Store(new(time.Now()))
-	_, refused := errors.AsType[*client.Refused](err)
+	_, refused := errors.AsType[*runs.Refused](err)
 	switch {
 	case refused || errors.Is(err, approval.ErrMalformed):
 		why := strings.TrimPrefix(err.Error(), approval.ErrMalformed.Error()+": ")
@@ -133,7 +133,7 @@ func (s *Server) showUntaken(w http.ResponseWriter, r *http.Request, v *visitor,
 	}
 	// A second click on the same button lost only to the first.
 	if u.status != http.StatusUnprocessableEntity && d.Args == nil && d.Result == nil && slices.ContainsFunc(t.Votes, func(vote approval.Vote) bool {
-		return approval.SameName(vote.By, d.By) && vote.Answer == d.Answer && len(vote.Args) == 0 && !t.void(vote)
+		return approval.SameName(vote.By, d.By) && vote.Answer == d.Answer && len(vote.Args) == 0 && !t.Void(vote)
 	}) {
 		s.redirect(w, r, "/requests/"+t.ID)
 		return nil

@@ -20,7 +20,7 @@ func (s *Server) editor(w http.ResponseWriter, r *http.Request, v *visitor) erro
 	if err != nil {
 		return err
 	}
-	a, err := s.action(r.Context(), t.lens, t.Request)
+	a, err := s.action(r.Context(), t.lens, t.Opened.Request)
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (s *Server) editor(w http.ResponseWriter, r *http.Request, v *visitor) erro
 		s.redirect(w, r, "/requests/"+t.ID)
 		return nil
 	}
-	return s.showEditor(w, v, t, http.StatusOK, newDraft(a, t.edits()), form{By: v.Name})
+	return s.showEditor(w, v, t, http.StatusOK, newDraft(a, t.Edits()), form{By: v.Name})
 }
 
 func (s *Server) showEditor(w http.ResponseWriter, v *visitor, t *story, status int, d draft, f form) error {
@@ -48,14 +48,14 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request, v *visitor) error 
 	if err != nil {
 		return err
 	}
-	a, err := s.action(r.Context(), t.lens, t.Request)
+	a, err := s.action(r.Context(), t.lens, t.Opened.Request)
 	if err != nil {
 		return err
 	}
-	if t.Kind != approval.KindTool || a.members() == nil {
+	if !t.Kind.Terms().Args || a.members() == nil {
 		return errNoPage
 	}
-	edited := newDraft(a, t.edits())
+	edited := newDraft(a, t.Edits())
 	edited.fill(r)
 	d := approval.Decision{Request: t.ID, Answer: approval.Approve, By: f.By, Reason: f.Reason}
 	var problem error

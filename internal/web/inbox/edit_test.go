@@ -47,7 +47,7 @@ func TestAnEditWithMaskedValues(t *testing.T) {
 	b.retype(page, "arg-1", "yours is "+hidden).want(422, "was changed", "yours is "+hidden)
 	b.retype(page, "added", `{"cc":"\u005b`+hidden[1:]+`"}`).want(422, "was changed")
 	b.retype(page, "added", `{"`+hidden+`":1}`).want(422, "was changed")
-	b.retype(page, "arg-3", "[NOLOG_00000000]").want(422, "was changed")
+	b.retype(page, "arg-3", "[HIDDEN_00000000]").want(422, "was changed")
 	b.retype(page, "arg-2", strings.Replace(jsonv.Text(was["db"]), "@db", "@mine", 1)).want(422, "was changed")
 	s.wantSent(0)
 

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // fileList is a run's files, as links.
 type fileList struct {
 	// Path, with an ID, is the address of one.
 	Path  string
-	Files []inspect.File
+	Files []runs.File
 	More  int
 }
 
@@ -34,10 +34,11 @@ func (s *Server) file(w http.ResponseWriter, r *http.Request, v *visitor) error 
 	if err != nil || run.Erased {
 		return cmp.Or[error](err, errNoPage)
 	}
-	restorer, err := s.lens(r.Context(), v, run)
+	state, err := runs.Read(r.Context(), s.ledger, run.ID, runs.End, nil)
 	if err != nil {
 		return err
 	}
+	restorer := s.lens(r.Context(), v, run, &state.Run)
 	if restorer.Withheld || !slices.Contains(restorer.FileIDs(), r.PathValue("file")) {
 		return cmp.Or[error](restorer.Err(), errNoPage)
 	}

@@ -20,14 +20,14 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
 // Options says what to serve. Sign-in and the public URL come from Home's settings.
 type Options struct {
-	Client *client.Client
+	Client *runs.Client
 	Home   *home.Home
 	// Roster returns the roster as it is now, or nil if there is none.
 	Roster func() (*approval.Roster, error)
@@ -42,8 +42,8 @@ type Options struct {
 // Server is a running inbox.
 type Server struct {
 	options Options
-	ledger  inspect.Ledger
-	decide  func(context.Context, approval.Decision, client.Signer) error
+	ledger  runs.Ledger
+	decide  func(context.Context, approval.Decision, sign.Options) error
 	// base is where people reach the inbox, with no slash at its end.
 	base *url.URL
 	// Exactly one of provider and token is set.
@@ -68,7 +68,7 @@ func Start(_ context.Context, o Options) (*Server, error) {
 	return start(o, o.Client.Decide)
 }
 
-func start(o Options, decide func(context.Context, approval.Decision, client.Signer) error) (*Server, error) {
+func start(o Options, decide func(context.Context, approval.Decision, sign.Options) error) (*Server, error) {
 	set := o.Home.Settings
 	set.InboxListen = cmp.Or(o.Listen, set.InboxListen)
 	o.TemporalUI = strings.TrimSuffix(cmp.Or(o.TemporalUI, set.TemporalUI), "/")
@@ -82,7 +82,7 @@ func start(o Options, decide func(context.Context, approval.Decision, client.Sig
 	if o.Roster == nil {
 		o.Roster = func() (*approval.Roster, error) { return nil, nil }
 	}
-	s := &Server{options: o, ledger: inspect.Ledger{Home: o.Home}, decide: decide}
+	s := &Server{options: o, ledger: runs.Ledger{Home: o.Home}, decide: decide}
 	open := s.listenByLink
 	if set.OIDCIssuer != "" {
 		open = s.listenWithSignIn

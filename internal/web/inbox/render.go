@@ -11,6 +11,7 @@ import (
 	"path"
 	"sync"
 
+	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/web/report"
 )
@@ -46,7 +47,7 @@ func unchanged(w http.ResponseWriter, r *http.Request, version string) bool {
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	funcs := template.FuncMap{
 		"line": escape.Line, "text": visible, "ago": ago, "left": left, "urgent": urgent, "stamp": stamp, "iso": iso,
-		"assurance": report.Assurance,
+		"assurance": narrate.Assurance,
 	}
 	all := map[string]*template.Template{}
 	for _, name := range []string{"notice", "waiting", "request", "edit", "runs", "run"} {

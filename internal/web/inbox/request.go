@@ -10,11 +10,13 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
-	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/internal/web/report"
 )
+
+const shownRefusals = 5
 
 type requestPage struct {
 	*story
@@ -22,7 +24,6 @@ type requestPage struct {
 	Question         template.HTML
 	Arguments        []argument
 	Masked, Withheld bool
-	Decisions        []decision
 	Refusals         []string
 	Before           template.HTML
 	Files            fileList
@@ -36,11 +37,6 @@ type requestPage struct {
 	Form                       form
 }
 
-type decision struct {
-	approval.Vote
-	Void bool
-}
-
 // form is what the visitor typed, and why it was not taken.
 type form struct {
 	By, Reason, Result string
@@ -48,7 +44,7 @@ type form struct {
 }
 
 // version changes with the run, and often enough to keep the time left true.
-func version(run inspect.Summary) string {
+func version(run runstate.Summary) string {
 	return fmt.Sprint(run.Records, ".", time.Now().Unix()/30)
 }
 
@@ -65,7 +61,7 @@ func (s *Server) request(w http.ResponseWriter, r *http.Request, v *visitor) err
 }
 
 func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor, t *story, status int, f form) error {
-	a, err := s.action(r.Context(), t.lens, t.Request)
+	a, err := s.action(r.Context(), t.lens, t.Opened.Request)
 	if err != nil {
 		return err
 	}
@@ -75,20 +71,15 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 
 	restorer := t.lens
 	p.To = restorer.Text(t.Destination)
-	for _, vote := range t.Votes {
-		void := t.void(vote)
-		vote.Reason = restorer.Text(vote.Reason)
-		p.Decisions = append(p.Decisions, decision{vote, void})
+	for i, vote := range t.Votes {
+		t.Votes[i].Reason = restorer.Text(vote.Reason)
 	}
-	for _, refusal := range t.Refused {
+	for _, refusal := range t.Refused[max(0, len(t.Refused)-shownRefusals):] {
 		p.Refusals = append(p.Refusals, restorer.Text(narrate.Refusal(refusal)))
 	}
 	// What led to a request never changes, so a poll goes without it.
 	if r.Header.Get(versionHeader) == "" {
-		account, err := report.Build(t.evidence, report.Options{Text: restorer.Text, Value: restorer.Value})
-		if err != nil {
-			return err
-		}
+		account := report.New(t.account, report.Options{Text: restorer.Text, Value: restorer.Value})
 		p.Before, p.Files = account.Before(t.ID), s.fileList(restorer, t.Run, a.subject+string(a.args))
 	}
 	if err := restorer.Err(); err != nil {
@@ -104,12 +95,12 @@ func (p *requestPage) offer(v *visitor, a action) {
 	switch {
 	case p.Outcome != "":
 	case v.MustSign:
-		p.Commands = narrate.Starter("starter", p.Request, true)
+		p.Commands = narrate.Starter("starter", p.Opened.Request, true)
 	case !v.SignedIn:
 		// The name is typed with the decision, so only then can it be judged.
 		p.CanYes, p.CanReject = true, true
 	default:
-		err := v.judge(p.Request, yes(p.Request))
+		err := v.judge(p.Opened.Request)
 		p.CanYes, p.CanReject = err == nil, err == nil || errors.Is(err, approval.ErrAlreadyApproved)
 		switch {
 		case errors.Is(err, approval.ErrAlreadyApproved):

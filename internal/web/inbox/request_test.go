@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
-	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/testkit/simulate"
 )
@@ -19,13 +17,12 @@ const passport = "X4471902"
 
 // sensitive is a request whose arguments hold personal data, a secret and a noLog value.
 func (s *site) sensitive() (q approval.Request, secret string) {
-	ctx, b := s.t.Context(), s.create("r1", "sam")
+	s.create("r1", "sam")
 	secret = rand.Text()
 	args := map[string]json.RawMessage{
 		"amount": []byte(`9007199254740993`), "body": []byte(`"one\ntwo"`),
-		"db": must(b.Mask(ctx, jsonv.Encode("postgres://app:"+secret+"@db/shop"))), "to": must(b.Mask(ctx, []byte(`"maya@example.com"`))),
+		"db": jsonv.Encode("postgres://app:" + secret + "@db/shop"), "to": []byte(`"maya@example.com"`), "passport": jsonv.Encode(passport),
 	}
-	args["passport"], _, _ = b.Hide(ctx, placeholder.NoLog, "", jsonv.Encode(passport), mask.Outside)
 	return s.ask(call{id: "r1", by: "sam", rule: "always", args: jsonv.Encode(args)}), secret
 }
 
@@ -33,9 +30,9 @@ func TestSecretsNeverReachTheBrowser(t *testing.T) {
 	s, b := byLink(t, "")
 	q, secret := s.sensitive()
 	for _, page := range []string{"", "/requests/" + q.ID, "/requests/" + q.ID + "/edit", "/runs/r1"} {
-		b.get(page+"?reveal=1").want(200, "maya@example.com", "9007199254740993", "[NOLOG_").without(secret, passport)
+		b.get(page+"?reveal=1").want(200, "maya@example.com", "9007199254740993", "[HIDDEN_").without(secret, passport)
 	}
-	b.get("/requests/"+q.ID).want(200, `this page">[NOLOG_`, "Settle the teapot ticket.")
+	b.get("/requests/"+q.ID).want(200, `this page">[HIDDEN_`, "Settle the teapot ticket.")
 	s.approve(q, "ann")
 	b.get("/runs/r1/capsule?reveal=1").want(200).without(secret, passport, "maya@example.com")
 }
@@ -43,20 +40,20 @@ func TestSecretsNeverReachTheBrowser(t *testing.T) {
 func TestTextStaysText(t *testing.T) {
 	s, b := byLink(t, "")
 	const markup = `</textarea><img src=x>`
-	q := s.pay("r1", "always", `{"`+markup+`":"`+markup+`","file":"a\u202egpj.exe\u0007","fake":"[NOLOG_12345678]","n":"50","deep":["\u200b"]}`)
+	q := s.pay("r1", "always", `{"`+markup+`":"`+markup+`","file":"a\u202egpj.exe\u0007","fake":"[HIDDEN_12345678]","n":"50","deep":["\u200b"]}`)
 	b.post("/requests/"+q.ID, "decision", "reject", "by", markup, "reason", "").want(422).without("<img src=x")
 	for _, page := range []string{"", "/requests/" + q.ID, "/requests/" + q.ID + "/edit", "/runs/r1"} {
 		b.get(page).want(200, "&lt;img src=x", `\u202e`).without("<img src=x", "\u202e", "\a", "\u200b")
 	}
-	b.get("/requests/"+q.ID).want(200, `character">\u202e</mark>gpj.exe`, `<dd>[NOLOG_12345678]</dd>`, `<dd class="json">&#34;50&#34;</dd>`)
+	b.get("/requests/"+q.ID).want(200, `character">\u202e</mark>gpj.exe`, `<dd>[HIDDEN_12345678]</dd>`, `<dd class="json">&#34;50&#34;</dd>`)
 	b.post("/requests/"+q.ID, "decision", "reject", "by", markup, "reason", markup).follow().want(200, "Rejected").without("<img src=x")
 }
 
 func TestALongArgumentIsShownWhole(t *testing.T) {
 	s, b := byLink(t, "")
 	long := strings.Repeat("tea and ", 20_000) + "the end"
-	spilt := must(s.create("r1", "sam").Mask(t.Context(), jsonv.Encode(long)))
-	b.get("/requests/"+s.ask(call{id: "r1", by: "sam", rule: "always", args: []byte(`{"text":` + string(spilt) + `}`)}).ID).want(200, long)
+	s.create("r1", "sam")
+	b.get("/requests/"+s.ask(call{id: "r1", by: "sam", rule: "always", args: []byte(`{"text":` + string(jsonv.Encode(long)) + `}`)}).ID).want(200, long)
 	if size := b.get("").want(200, "pay").Body.Len(); size > 10_000 {
 		t.Errorf("the list takes %d bytes", size)
 	}

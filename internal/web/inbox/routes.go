@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -29,7 +29,7 @@ func (s *Server) handler() http.Handler {
 	mux.Handle("POST /requests/{id}", s.private(s.answer))
 	mux.Handle("GET /requests/{id}/edit", s.private(s.editor))
 	mux.Handle("POST /requests/{id}/edit", s.private(s.edit))
-	mux.Handle("GET /runs", s.private(s.runs))
+	mux.Handle("GET /runs", s.private(s.runList))
 	mux.Handle("GET /runs/{id}", s.private(s.run))
 	mux.Handle("GET /runs/{id}/capsule", s.private(s.capsule))
 	mux.Handle("GET /runs/{id}/files/{file}", s.private(s.file))
@@ -118,7 +118,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, v *visitor, err er
 	n, ok := errors.AsType[*notice](err)
 	switch {
 	case ok:
-	case errors.Is(err, inspect.ErrUnknownRun), errors.Is(err, ledger.ErrNotFound):
+	case errors.Is(err, wire.ErrUnknownRun), errors.Is(err, ledger.ErrNotFound):
 		n = errNoPage
 	default:
 		s.options.Logger.Error("the inbox could not answer", "route", r.Pattern, "error", err)

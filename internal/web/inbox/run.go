@@ -9,15 +9,15 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/service/audit"
-	"github.com/paraph-go/paraph/internal/service/inspect"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/internal/web/report"
-	"github.com/paraph-go/paraph/ledger"
 )
 
 type runPage struct {
-	inspect.Summary
+	runstate.Summary
 	Check             check
 	Error             string
 	Waiting           []waitingRow
@@ -31,9 +31,9 @@ type runPage struct {
 // check is a run's verification state. Tone is good, open or bad.
 type check struct{ Tone, Title, Text string }
 
-func (s *Server) pathRun(r *http.Request) (inspect.Summary, error) {
+func (s *Server) pathRun(r *http.Request) (runstate.Summary, error) {
 	if !storable(r.PathValue("id")) {
-		return inspect.Summary{}, errNoPage
+		return runstate.Summary{}, errNoPage
 	}
 	return s.ledger.Run(r.Context(), r.PathValue("id"))
 }
@@ -76,29 +76,20 @@ func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 	if e.Erased {
 		return nil
 	}
-	restorer, err := s.lens(ctx, v, p.Summary)
+	account, err := narrate.AccountOf(e)
 	if err != nil {
 		return err
 	}
-	p.Withheld = restorer.Withheld
-	account, err := report.Build(e, report.Options{Text: restorer.Text, Value: restorer.Value})
-	if err != nil {
-		return err
-	}
-	p.Diagram, p.Timeline, p.Error = account.Diagram(), account.Timeline(), restorer.Text(e.Seal.Error)
+	restorer := s.lens(ctx, v, p.Summary, &account.Run)
+	shown := report.New(account, report.Options{Text: restorer.Text, Value: restorer.Value})
+	p.Withheld, p.Diagram, p.Timeline, p.Error = restorer.Withheld, shown.Diagram(), shown.Timeline(), restorer.Text(e.Seal.Error)
 	p.Files = s.fileList(restorer, p.ID, "")
 	if err := restorer.Err(); err != nil {
 		return err
 	}
-	var open []approval.Request
-	if open, err = s.ledger.Requests(ctx, ledger.RequestFilter{Run: p.ID, Limit: pageSize + 1}); err != nil {
-		return err
-	}
+	open, _ := account.Unclosed(time.Now())
 	p.MoreWaiting = len(open) > pageSize
 	for _, q := range open[:min(len(open), pageSize)] {
-		if q.Overdue(time.Now()) {
-			continue
-		}
 		row, err := s.waitingRow(ctx, v, q)
 		if err != nil {
 			return err
@@ -130,7 +121,7 @@ func (s *Server) capsule(w http.ResponseWriter, r *http.Request, _ *visitor) err
 		return err
 	}
 	c, err := s.ledger.Export(r.Context(), run.ID, false)
-	if run.Records == 0 || damaged(err) {
+	if run.Records == 0 || runs.Damaged(err) {
 		return &notice{Status: http.StatusConflict, Title: "There is no capsule", Text: "The run has no records that verify.", Link: s.path("/runs/" + run.ID), Action: "See the run"}
 	}
 	if err != nil {

@@ -6,26 +6,24 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/service/inspect"
 	"github.com/paraph-go/paraph/ledger"
 )
 
-var statuses = []string{record.Waiting, record.Running, record.Completed, record.Rejected, record.Expired, record.Failed, record.Cancelled}
-
 type runsPage struct {
 	ledger.RunFilter
-	Statuses    []string
-	Rows        []inspect.Summary
+	Statuses    []record.Status
+	Rows        []runstate.Summary
 	First, Next string
 }
 
-func (s *Server) runs(w http.ResponseWriter, r *http.Request, v *visitor) (err error) {
-	p := runsPage{Statuses: statuses, RunFilter: ledger.RunFilter{
+func (s *Server) runList(w http.ResponseWriter, r *http.Request, v *visitor) (err error) {
+	p := runsPage{Statuses: record.Statuses, RunFilter: ledger.RunFilter{
 		Search: strings.TrimSpace(r.FormValue("q")), Status: r.FormValue("status"), After: r.FormValue("after"), Limit: pageSize + 1,
 	}}
-	if p.Status != "" && !slices.Contains(statuses, p.Status) || p.After != "" && !storable(p.After) {
+	if p.Status != "" && !slices.Contains(record.Statuses, record.Status(p.Status)) || p.After != "" && !storable(p.After) {
 		return errNoPage
 	}
 	if p.Search == "" || storable(p.Search) {

@@ -13,12 +13,11 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
-	"github.com/paraph-go/paraph/internal/service/client"
 	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/internal/testkit/simulate"
 	"github.com/paraph-go/paraph/ledger"
 )
@@ -66,7 +65,7 @@ func (s *site) serve(h *home.Home) *Server {
 	return server
 }
 
-func (s *site) deliver(_ context.Context, d approval.Decision, by client.Signer) error {
+func (s *site) deliver(_ context.Context, d approval.Decision, by sign.Options) error {
 	if s.meanwhile != nil {
 		if err := s.meanwhile(); err != nil {
 			return err
@@ -77,7 +76,7 @@ func (s *site) deliver(_ context.Context, d approval.Decision, by client.Signer)
 		return err
 	}
 	worker := must(ssh.NewPublicKey(must(s.home.Attestor()).PublicKey()))
-	vote := must(must(sign.Parse(raw)).Verify(sign.Trust{Roster: s.roster, Workers: []ssh.PublicKey{worker}}))
+	vote := must(must(sign.Parse(raw)).Verify(sign.Trust{Roster: s.roster, Workers: must(attest.ParseKeys(ssh.MarshalAuthorizedKey(worker)))}))
 	s.sent = append(s.sent, vote)
 	return s.cast(vote)
 }
@@ -87,23 +86,22 @@ func (s *site) cast(v approval.Vote) error {
 	refusal := must(s.played[id].Decide(v))
 	s.carryOn(id)
 	if refusal != nil {
-		return &client.Refused{Refusal: *refusal}
+		return &runs.Refused{Refusal: *refusal}
 	}
 	return nil
 }
 
-// create adds a run to the ledger, and returns the way into its vault.
-func (s *site) create(id, by string) *mask.Boundary {
-	row := must(s.home.Store.Create(s.t.Context(), ledger.Run{
-		ID: id, Graph: "shop", StartedBy: by, Owner: "test", Status: record.Running, Started: time.Now(), Key: must(s.home.Keys.NewRunKey(id)),
+// create adds a run to the ledger.
+func (s *site) create(id, by string) {
+	must(s.home.Store.Create(s.t.Context(), ledger.Run{
+		ID: id, Graph: "shop", StartedBy: by, Owner: "test", Status: string(record.Running), Started: time.Now(), Key: must(s.home.Keys.NewRunKey(id)),
 	}))
-	return mask.New(must(s.home.Keys.Vault(s.home.Store, row)), mask.Config{})
 }
 
 // call is a run whose agent asks to pay, under an approval rule.
 type call struct {
 	id, by, rule string
-	args         json.RawMessage // masked
+	args         json.RawMessage
 	result       record.Returned
 	age          time.Duration
 }
@@ -115,12 +113,12 @@ func (s *site) ask(c call) approval.Request {
 	}
 	return s.play(`
 name: shop
-channels: {reply: {type: string}}
+channels: {reply: {type: string}, passport: {type: string, noLog: true}}
 models: {default: {provider: openai, model: m}}
-tools: {pay: {description: Pay., input: {type: object, properties: {amount: {type: number}}}, exec: [pay], approval: `+c.rule+`}}
+tools: {pay: {description: Pay., input: {type: object, properties: {amount: {type: number}}}, exec: [pay], reveal: [personal, secrets], approval: `+c.rule+`}}
 start: clerk
 nodes: {clerk: {agent: {prompt: Settle the teapot ticket., tools: [pay], output: reply}}}`, c.age, simulate.Script{
-		Run: c.id, StartedBy: c.by, Input: "{}",
+		Run: c.id, StartedBy: c.by, Input: `{"passport": "` + passport + `"}`,
 		Replies: map[string][]record.ModelReplied{"clerk": {simulate.Call("pay", string(c.args)), simulate.Say("All done.")}},
 		Results: map[string][]record.Returned{"pay": {c.result}},
 	})
@@ -128,11 +126,12 @@ nodes: {clerk: {agent: {prompt: Settle the teapot ticket., tools: [pay], output:
 
 // pay is a run, started by sam, that waits for leave to pay.
 func (s *site) pay(id, rule, args string) approval.Request {
-	masked := must(s.create(id, "sam@example.com").Mask(s.t.Context(), json.RawMessage(args)))
-	return s.ask(call{id: id, by: "sam@example.com", rule: rule, args: masked})
+	s.create(id, "sam@example.com")
+	return s.ask(call{id: id, by: "sam@example.com", rule: rule, args: []byte(args)})
 }
 
 func (s *site) play(source string, age time.Duration, script simulate.Script) approval.Request {
+	script.Vault = must(s.home.Keys.Vault(s.home.Store, must(s.home.Store.Run(s.t.Context(), script.Run))))
 	r := must(simulate.Start(must(graph.Parse("shop.yaml", []byte(source))), script))
 	r.Now, s.played[script.Run] = time.Now().Add(-time.Minute-age).Truncate(time.Millisecond), r
 	s.carryOn(script.Run)
@@ -145,7 +144,7 @@ func (s *site) carryOn(id string) {
 	if err := r.Play(); err != nil {
 		s.t.Fatal(err)
 	}
-	head, b := attest.Head{Run: id}, ledger.Batch{Run: id, Owner: "test", Status: r.Machine.Status()}
+	head, b := attest.Head{Run: id}, ledger.Batch{Run: id, Owner: "test", Status: string(r.Machine.Status())}
 	if stored := must(s.home.Store.Entries(ctx, id, ledger.EntryFilter{})); len(stored) > 0 {
 		head = stored[len(stored)-1].Record.Head()
 	}
@@ -161,13 +160,13 @@ func (s *site) carryOn(id string) {
 		b.Entries = append(b.Entries, ledger.Entry{Record: record, Content: content})
 	}
 	for _, e := range r.Records[head.Next:] {
-		add(e.Time, e.Kind, e.Labels, e.Data)
+		add(e.Time, string(e.Kind), e.Labels, e.Data)
 		if e.Kind == record.KindRequestClosed {
-			b.Closed = append(b.Closed, e.Labels[record.LabelRequest])
+			b.Closed = append(b.Closed, e.Request())
 		}
 	}
 	if end := r.Result; end != nil {
-		add(r.Now, attest.KindSeal, map[string]string{record.LabelStatus: end.Status}, jsonv.Encode(attest.Seal{Status: end.Status, Error: end.Error}))
+		add(r.Now, attest.KindSeal, map[string]string{record.LabelStatus: string(end.Status)}, jsonv.Encode(attest.Seal{Status: string(end.Status), Error: end.Error}))
 	}
 	for _, q := range r.Machine.Pending() {
 		b.Open = append(b.Open, ledger.Request{ID: q.ID, Opened: q.OpenedAt, Data: jsonv.Encode(q)})

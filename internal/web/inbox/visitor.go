@@ -12,7 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/service/client"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 )
 
 const (
@@ -95,13 +95,13 @@ func lowerASCII(s string) string {
 
 var errDecidesNothing = errors.New("the roster does not let you decide requests")
 
-// judge says what the rules would make of an answer from v. The worker has the last word.
-func (v *visitor) judge(q approval.Request, answer approval.Answer) error {
+// judge says what the rules would make of a yes from v. The worker has the last word.
+func (v *visitor) judge(q approval.Request) error {
 	if v.member.StartsOnly {
 		return errDecidesNothing
 	}
 	vote := approval.Vote{
-		Decision: approval.Decision{Request: q.ID, Answer: answer, By: v.Name}, Assurance: approval.Asserted, At: time.Now(),
+		Decision: approval.Decision{Request: q.ID, Answer: q.Kind.Terms().Yes, By: v.Name}, Assurance: approval.Asserted, At: time.Now(),
 		Person: v.member.Person, Roles: v.member.Roles, Issuer: v.Issuer, Subject: v.Subject,
 	}
 	if v.SignedIn {
@@ -110,22 +110,14 @@ func (v *visitor) judge(q approval.Request, answer approval.Answer) error {
 	return q.Admit(vote)
 }
 
-// yes is the answer that lets a request go on.
-func yes(q approval.Request) approval.Answer {
-	if q.Kind == approval.KindOutcome {
-		return approval.Happened
-	}
-	return approval.Approve
-}
-
 // signer vouches for a sign-in with the attestor's key. A name that was typed goes unsigned.
-func (s *Server) signer(v *visitor) (client.Signer, error) {
+func (s *Server) signer(v *visitor) (sign.Options, error) {
 	if !v.SignedIn {
-		return client.Signer{}, nil
+		return sign.Options{}, nil
 	}
 	if _, err := s.options.Home.Attestor(); err != nil {
-		return client.Signer{}, err
+		return sign.Options{}, err
 	}
 	key, err := ssh.NewSignerFromSigner(s.options.Home.Signer)
-	return client.Signer{Key: key, Issuer: v.Issuer, Subject: v.Subject}, err
+	return sign.Options{Key: key, Issuer: v.Issuer, Subject: v.Subject}, err
 }

@@ -42,7 +42,7 @@ func (s *Server) waiting(w http.ResponseWriter, r *http.Request, v *visitor) err
 		return errNoPage
 	}
 	found, err := s.findWaiting(ctx, p.After, func(q approval.Request) bool {
-		return !q.Overdue(time.Now()) && (p.All || v.judge(q, yes(q)) == nil)
+		return !q.Overdue(time.Now()) && (p.All || v.judge(q) == nil)
 	})
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (s *Server) waitingRow(ctx context.Context, v *visitor, q approval.Request)
 		return clip(strings.Join(strings.Fields(restorer.Text(masked)), " "), runes)
 	}
 	row := waitingRow{Request: q, Graph: run.Graph, Title: q.Tool}
-	if q.Kind == approval.KindGate {
+	if q.Tool == "" {
 		row.Title = short(q.Subject, 160)
 	}
 	var args map[string]json.RawMessage

@@ -22,12 +22,12 @@ const (
 // Diagram draws the graph, with the path taken, as inline SVG. Where it cannot, it says why.
 func (r *Run) Diagram() template.HTML {
 	var m markup
-	if r.graph == nil {
+	if r.account.Graph == nil {
 		m.add(`<p class="r-legend">The evidence holds no graph: it was erased, or the run never started.</p>`)
 		return m.html()
 	}
-	st := &stage{path: &r.path}
-	s := st.whole(r.graph, "")
+	st := &stage{run: &r.account.Run}
+	s := st.whole(r.account.Graph, "")
 	if st.full() {
 		m.add(`<p class="r-legend">The graph is too large to draw: it has over %d nodes or %d routes.</p>`, maxBoxes, maxArrows)
 		return m.html()
@@ -36,7 +36,7 @@ func (r *Run) Diagram() template.HTML {
 	const margin = 4
 	w, h := s.w+2*margin, s.h+2*margin
 	m.add(`<figure class="r-diagram"><div class="r-scroll"><svg role="img" aria-label="The graph %s, with the path taken" width="%.0f" height="%.0f" viewBox="0 0 %.0f %.0f">`,
-		r.graph.Name, w, h, w, h)
+		r.account.Graph.Name, w, h, w, h)
 	s.draw(&m, margin, margin)
 	m.add(`</svg></div><figcaption class="r-legend">The run took the heavy arrows. Dashed arrows lead to handlers, and hexagons are gates.</figcaption></figure>`)
 	return m.html()

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 )
 
 func TestDiagramMarksThePathTaken(t *testing.T) {
@@ -47,8 +49,7 @@ func randomGraph(random *rand.Rand) *graph.Definition {
 func TestNothingOverlaps(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 200 {
-		p := newPath()
-		s := (&stage{path: &p}).whole(randomGraph(random), "")
+		s := (&stage{run: new(runstate.Run)}).whole(randomGraph(random), "")
 		s.arrange()
 		all := s.boxes
 		for _, a := range s.arrows {
@@ -68,7 +69,7 @@ func TestNothingOverlaps(t *testing.T) {
 }
 
 func TestAGraphThatRunsItselfIsNotDrawnForEver(t *testing.T) {
-	r := &Run{path: newPath(), graph: &graph.Definition{Start: "a", Nodes: map[string]graph.Node{"a": {Parallel: []string{"a", "b"}}, "b": {Parallel: []string{"a"}}}}}
+	r := New(&narrate.Account{Run: runstate.Run{Graph: &graph.Definition{Start: "a", Nodes: map[string]graph.Node{"a": {Parallel: []string{"a", "b"}}, "b": {Parallel: []string{"a"}}}}}}, Options{})
 	if html := r.Diagram(); !strings.Contains(string(html), "too large") {
 		t.Errorf("got %.200s", html)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/testkit/simulate"
@@ -43,7 +44,9 @@ func playTangle(said string) *simulate.Run {
 	}))
 }
 
-func build(run *simulate.Run, o Options) *Run { return must(Build(must(run.Evidence()), o)) }
+func build(run *simulate.Run, o Options) *Run {
+	return New(must(narrate.AccountOf(must(run.Evidence()))), o)
+}
 
 // words returns the text of well-formed markup that has only this package's elements and attributes.
 func words(t *testing.T, html template.HTML) string {
@@ -92,8 +95,8 @@ func TestBeforeStopsAtTheRequestAndRestoresValues(t *testing.T) {
 	run := playTangle("hello")
 	restore := strings.NewReplacer("From", "Restored")
 	r := build(run, Options{Text: restore.Replace, Value: func(v json.RawMessage) json.RawMessage { return []byte(restore.Replace(string(v))) }})
-	first := slices.IndexFunc(run.Records, func(e simulate.Entry) bool { return e.Kind == record.KindRequestOpened })
-	text := words(t, r.Before(run.Records[first].Labels[record.LabelRequest]))
+	first := slices.IndexFunc(run.Records, func(e record.Record) bool { return e.Kind == record.KindRequestOpened })
+	text := words(t, r.Before(run.Records[first].Request()))
 	wantInOrder(t, text, "ticket Restored", "prompt Restored", "asks to call refund")
 	if strings.Contains(text, "Approved") || r.Before("unknown") != "" {
 		t.Errorf("got %s, and %s for an unknown request", text, r.Before("unknown"))
@@ -104,7 +107,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 	const markup = `</div></svg><script>alert(1)</script><img src=x onerror="alert(1)">%s%!`
 	r := build(playTangle(markup+"\u202e\x1b[2J"), Options{})
 	// A forged capsule need not hold a valid graph.
-	r.graph.Name, r.graph.Nodes["review"] = markup, graph.Node{Func: markup, Next: graph.Routes{{When: markup, To: markup}}}
+	r.account.Graph.Name, r.account.Graph.Nodes["review"] = markup, graph.Node{Func: markup, Next: graph.Routes{{When: markup, To: markup}}}
 	for _, html := range []template.HTML{r.Timeline(), r.Diagram()} {
 		if text := words(t, html); !strings.Contains(text, markup) || strings.ContainsAny(string(html), "\u202e\x1b") {
 			t.Errorf("got %s", html)
@@ -114,7 +117,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 
 func TestALongTextIsCutAndSaysSo(t *testing.T) {
 	var m markup
-	new(Run).part(&m, part{text: "x" + strings.Repeat("é", shownBytes)})
+	new(Run).part(&m, narrate.Part{Text: "x" + strings.Repeat("é", shownBytes)})
 	if text := words(t, m.html()); len(text) > shownBytes+100 || !strings.Contains(text, "more bytes") {
 		t.Errorf("%d bytes, ending in %q", len(text), text[len(text)-60:])
 	}

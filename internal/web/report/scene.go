@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // Past these counts a picture helps nobody, and costs more than it should.
@@ -27,9 +30,9 @@ type scene struct {
 type box struct {
 	shape         shape
 	name, caption string
-	tone          tone   // empty if the run never came here
-	inner         *scene // what runs inside the node
-	loop          *arrow // from the node to itself
+	tone          narrate.Tone // empty if the run never came here
+	inner         *scene       // what runs inside the node
+	loop          *arrow       // from the node to itself
 
 	rank         int
 	x, y, w, h   float64 // x is the centre, y the top
@@ -59,11 +62,34 @@ type arrow struct {
 
 // stage builds scenes, and counts what is in them.
 type stage struct {
-	path          *path
+	run           *runstate.Run
 	boxes, arrows int
 }
 
 func (s *stage) full() bool { return s.boxes > maxBoxes || s.arrows > maxArrows }
+
+func (s *stage) visits(node string) *runstate.Visits {
+	return cmp.Or(s.run.Nodes[node], new(runstate.Visits))
+}
+
+// state says in a word how a node stands, and in which tone. Both are empty if it never ran.
+func (s *stage) state(v *runstate.Visits) (word string, t narrate.Tone) {
+	switch {
+	case v.Started == 0:
+		return "", ""
+	case v.Running > 0 && s.run.Seal != nil:
+		return "cut short", narrate.Bad
+	case v.Asking > 0:
+		return string(record.Waiting), narrate.Ask
+	case v.Running > 0:
+		return string(record.Running), narrate.Ask
+	case v.Failures > 0 && v.Failures < v.Started:
+		return fmt.Sprintf("%d %s", v.Failures, v.Failed), narrate.Bad
+	case v.Failures > 0:
+		return string(v.Failed), narrate.Bad
+	}
+	return "", narrate.Good
+}
 
 // A sketch is a scene being built.
 type sketch struct {
@@ -80,9 +106,9 @@ func (s *stage) whole(def *graph.Definition, scope string) *scene {
 	k := &sketch{stage: s, def: def, scope: scope, named: map[string]*box{}, end: &box{shape: terminal, name: "end"}}
 	start := &box{shape: terminal, name: "start"}
 	k.scene.boxes = append(k.scene.boxes, start)
-	taken := min(1, s.path.started(scope+def.Start))
+	taken := min(1, s.visits(scope+def.Start).Started)
 	if k.link(start, def.Start, "", false, taken); taken > 0 {
-		start.tone = good
+		start.tone = narrate.Good
 	}
 	if slices.ContainsFunc(k.scene.arrows, func(a *arrow) bool { return a.to == k.end }) {
 		k.scene.boxes = append(k.scene.boxes, k.end)
@@ -107,14 +133,14 @@ func (k *sketch) node(name string) *box {
 		return b
 	}
 	n, at := k.def.Nodes[name], k.scope+name
-	b := &box{shape: task, name: name, caption: caption(n)}
+	b := &box{shape: task, name: name, caption: n.Caption()}
 	k.named[name], k.scene.boxes = b, append(k.scene.boxes, b)
 	k.stage.boxes++
 	var word string
-	if word, b.tone = k.path.state(at); word != "" {
+	if word, b.tone = k.state(k.visits(at)); word != "" {
 		b.caption = word + " · " + b.caption
 	}
-	if count := k.path.started(at); count > 1 {
+	if count := k.visits(at).Started; count > 1 {
 		b.caption = fmt.Sprintf("×%d · %s", count, b.caption)
 	}
 	var rejected, expired string
@@ -130,7 +156,7 @@ func (k *sketch) node(name string) *box {
 	case n.Graph != nil && n.Graph.Definition != nil:
 		b.inner = k.whole(n.Graph.Definition, at+"/")
 	}
-	lead := func(to, label string, handler bool) { k.link(b, to, label, handler, k.path.moves[move{at, to}]) }
+	lead := func(to, label string, handler bool) { k.link(b, to, label, handler, k.visits(at).Moves[to]) }
 	otherwise := ""
 	for _, r := range n.Next {
 		lead(r.To, cmp.Or(expr.Bare(r.When), otherwise), false)
@@ -154,7 +180,7 @@ func (k *sketch) link(from *box, name, label string, handler bool, taken int) {
 		return
 	}
 	if to == k.end && taken > 0 {
-		to.tone = good
+		to.tone = narrate.Good
 	}
 	i := slices.IndexFunc(k.scene.arrows, func(a *arrow) bool { return a.from == from && a.to == to })
 	if i < 0 {
@@ -172,30 +198,4 @@ func (a *arrow) label() string {
 		return strings.TrimSpace(fmt.Sprintf("×%d %s", a.taken, label))
 	}
 	return label
-}
-
-func caption(n graph.Node) string {
-	switch {
-	case n.Agent != nil && len(n.Agent.Tools) > 0:
-		return "agent: " + strings.Join(n.Agent.Tools, ", ")
-	case n.Agent != nil:
-		return "agent"
-	case n.Tool != nil:
-		return "tool: " + n.Tool.Name
-	case n.Gate != nil && n.Gate.Role != "":
-		return "gate: " + n.Gate.Role
-	case n.Gate != nil:
-		return "gate"
-	case n.Func != "":
-		return "func: " + n.Func
-	case n.Reject != "":
-		return "reject"
-	case n.Parallel != nil:
-		return "parallel"
-	case n.Each != nil:
-		return "each: " + expr.Bare(n.Each.In)
-	case n.Graph != nil && n.Graph.Definition != nil:
-		return "graph: " + n.Graph.Definition.Name
-	}
-	return "set"
 }

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
-	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 const (
@@ -23,47 +23,48 @@ const (
 )
 
 // Timeline lists what happened, in order.
-func (r *Run) Timeline() template.HTML { return r.list(r.entries) }
+func (r *Run) Timeline() template.HTML { return r.list(r.account.Entries) }
 
 // Before lists what led to a request: the input, and the latest entries before it was
 // opened. It is empty if the run has no such request.
 func (r *Run) Before(request string) template.HTML {
-	end, ok := r.asked[request]
-	if !ok {
+	q := r.account.Request(request)
+	if q == nil {
 		return ""
 	}
-	entries := r.entries[:end]
+	end := r.account.Index(q.Seq)
+	entries := r.account.Entries[:end]
 	if skipped := end - 1 - shownBefore; skipped > 1 {
-		gap := entry{record: entries[1].record, tone: plain, title: fmt.Sprintf("%d earlier entries are left out", skipped), note: "the run's timeline has them all"}
-		entries = slices.Concat(entries[:1], []entry{gap}, entries[1+skipped:])
+		gap := narrate.Entry{Record: entries[1].Record, Tone: narrate.Plain, Title: fmt.Sprintf("%d earlier entries are left out", skipped), Note: "the run's timeline has them all"}
+		entries = slices.Concat(entries[:1], []narrate.Entry{gap}, entries[1+skipped:])
 	}
 	return r.list(entries)
 }
 
-func (r *Run) list(entries []entry) template.HTML {
+func (r *Run) list(entries []narrate.Entry) template.HTML {
 	var m markup
 	var day, node string
 	m.add(`<ol class="r-timeline">`)
 	for _, e := range entries {
-		at := e.record.At()
+		at := e.Time
 		if d := at.Format("2 January 2006"); d != day {
 			day = d
 			m.add(`<li class="r-day">%s, UTC</li>`, day)
 		}
 		m.add(`<li class="r-entry r-%s"><p class="r-when"><time datetime="%s">%s</time> <span title="record %d">#%d</span></p>`,
-			e.tone, e.record.Time, at.Format(time.TimeOnly), e.record.Seq, e.record.Seq)
-		m.add(`<div class="r-what"><p class="r-title"><b>%s</b>`, e.title)
+			e.Tone, at.Format("2006-01-02T15:04:05.000Z"), at.Format(time.TimeOnly), e.Seq, e.Seq)
+		m.add(`<div class="r-what"><p class="r-title"><b>%s</b>`, e.Title)
 		// Branches interleave, so an entry names its node unless the last heading does.
-		if own := e.record.Labels[record.LabelNode]; e.tone == heading {
+		if own := e.Node(); e.Tone == narrate.Heading {
 			node = own
 		} else if own != "" && own != node {
 			m.add(` <span class="r-at">%s</span>`, own)
 		}
-		if e.note != "" {
-			m.add(` <span class="r-note">%s</span>`, r.text(e.note))
+		if e.Note != "" {
+			m.add(` <span class="r-note">%s</span>`, r.text(e.Note))
 		}
 		m.add(`</p>`)
-		for _, p := range e.parts {
+		for _, p := range e.Parts {
 			r.part(&m, p)
 		}
 		m.add("</div></li>\n")
@@ -79,9 +80,9 @@ func (r *Run) text(masked string) string {
 	return r.options.Text(masked)
 }
 
-func (r *Run) part(m *markup, p part) {
-	text, class := r.text(p.text), "r-text"
-	if value := p.value; len(value) > 0 {
+func (r *Run) part(m *markup, p narrate.Part) {
+	text, class := r.text(p.Text), "r-text"
+	if value := p.Value; len(value) > 0 {
 		if r.options.Value != nil {
 			value = r.options.Value(value)
 		}
@@ -99,8 +100,8 @@ func (r *Run) part(m *markup, p part) {
 	if text == "" {
 		return
 	}
-	if p.label != "" {
-		m.add(`<p class="r-label">%s</p>`, p.label)
+	if p.Label != "" {
+		m.add(`<p class="r-label">%s</p>`, p.Label)
 	}
 	rest := len(text) - shownBytes
 	if rest > 0 {

@@ -36,7 +36,7 @@ func (w *World) vote() {
 	if requests = w.Machine.Pending(); len(requests) == 0 || pick(w.t, "stale", false, false, false, true) {
 		for _, r := range w.Records {
 			if r.Kind == record.KindRequestOpened {
-				requests = append(requests, simulate.Read[approval.Request](r.Record))
+				requests = append(requests, record.Read[approval.Request](r))
 			}
 		}
 	}

@@ -97,7 +97,7 @@ func (w *World) answer(c simulate.Command) {
 func (w *World) success(c simulate.Command) error {
 	switch c.Kind {
 	case record.KindModelCall:
-		call := simulate.Read[record.ModelCall](c.Record)
+		call := record.Read[record.ModelCall](c.Record)
 		if call.After != "" {
 			return w.Reply(c, simulate.Say(fmt.Sprint(call.Messages)))
 		}

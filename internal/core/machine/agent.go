@@ -1,0 +1,198 @@
+package machine
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
+
+const (
+	defaultTurns = 25
+	// maxRepairs is how often a model may try again at an answer that fits its schema,
+	// and how often in a row after a reply that says nothing.
+	maxRepairs = 2
+)
+
+// conversation is one visit of an agent node. Its messages are in the records, not here.
+type conversation struct {
+	ID      int    `json:"id"`
+	Digest  string `json:"digest"`
+	Turns   int    `json:"turns"`
+	Repairs int    `json:"repairs,omitempty"`
+	Lapses  int    `json:"lapses,omitempty"`
+	caller
+	Abandoned bool `json:"abandoned,omitempty"`
+}
+
+func (m *Machine) openAgent(t *thread, a *graph.Agent) error {
+	system, err := m.text(t, a.System)
+	if err != nil {
+		return err
+	}
+	prompt, err := m.text(t, a.Prompt)
+	if err != nil {
+		return err
+	}
+	attach := make([]json.RawMessage, len(a.Attach))
+	for i, source := range a.Attach {
+		if attach[i], err = m.evaluate(t, record.OpValue, expr.Bare(source), "", false); err != nil {
+			return err
+		}
+	}
+	tools, offered, err := m.offer(t, a.Tools)
+	if err != nil {
+		return err
+	}
+	t.Talk, t.Phase = &conversation{caller: caller{Offered: offered}}, working
+	return m.say(t, a, record.Said{System: system, Tools: tools, Messages: []record.Message{{Text: prompt, Attach: attach}}})
+}
+
+func (t *thread) talkLabels() map[string]string {
+	return map[string]string{record.LabelNode: t.path(), record.LabelConversation: strconv.Itoa(t.Talk.ID)}
+}
+
+// say sends the model what is new in its conversation.
+func (m *Machine) say(t *thread, a *graph.Agent, said record.Said) error {
+	if limit := m.s.Graph.Limits.Tokens; limit > 0 && m.s.Tokens >= limit {
+		return m.outOfTokens()
+	}
+	talk, n, usage := t.Talk, m.node(t), m.s.Usage[t.path()]
+	cmd := record.ModelCall{Command: m.command(t), Model: cmp.Or(a.Model, "default"), After: talk.Digest, Turn: usage.Calls, Said: said}
+	cmd.Hide, cmd.Retry, cmd.Timeout = m.hides(t, a.Output), n.Retry, time.Duration(n.Timeout)
+	if talk.Turns == 0 {
+		talk.ID, cmd.Schema = cmd.Call, a.Schema
+	}
+	cmd.Conversation = talk.ID
+	if err := m.issue(t, record.KindModelCall, cmd.Call, t.talkLabels(), cmd); err != nil {
+		return err
+	}
+	m.fold(talk)
+	usage.Calls++
+	talk.Turns++
+	m.s.Usage[t.path()], t.Awaits, t.Calls, t.Evals = usage, cmd.Call, nil, nil
+	return nil
+}
+
+func (m *Machine) outOfTokens() error {
+	return record.Limitf("the run used %d tokens, and limits.tokens allows %d", m.s.Tokens, m.s.Graph.Limits.Tokens)
+}
+
+// fold adds the record just emitted to a conversation's digest.
+func (m *Machine) fold(talk *conversation) {
+	talk.Digest = record.Fold(talk.Digest, m.out[len(m.out)-1].Data)
+}
+
+// listening finds the thread that awaits a model call.
+func (m *Machine) listening(call int) *thread {
+	if t := m.s.Threads[m.s.InFlight[call]]; t != nil && t.Awaits == call && !t.AwaitsEval {
+		return t
+	}
+	return nil
+}
+
+// modelWaiting only records. It is refused for an abandoned call, which must not be attempted again.
+func (m *Machine) modelWaiting(e record.ModelWaiting) error {
+	t := m.listening(e.Call)
+	if t == nil || t.Talk.Abandoned {
+		return errUnasked
+	}
+	m.emit(record.KindModelWaiting, t.labels(), e)
+	return nil
+}
+
+func (m *Machine) modelReplied(e record.ModelReplied) error {
+	t := m.listening(e.Call)
+	if t == nil {
+		return errUnasked
+	}
+	m.emit(record.KindModelReplied, t.talkLabels(), e)
+	m.fold(t.Talk)
+	delete(m.s.InFlight, e.Call)
+	t.Awaits = 0
+	usage := m.s.Usage[t.path()].With(e)
+	if m.s.Version == 1 {
+		usage.Models = nil
+	}
+	m.s.Usage[t.path()], m.s.Tokens = usage, m.s.Tokens+e.Input+e.Output
+	m.wake(t)
+	m.proceed(t, func() error { return m.hear(t, m.node(t).Agent, e) })
+	return nil
+}
+
+// hear acts on a model's reply.
+func (m *Machine) hear(t *thread, a *graph.Agent, e record.ModelReplied) error {
+	if e.Failure != nil {
+		return e.Failure
+	}
+	// Tools need another turn, so with no token left they are not called.
+	if limit := m.s.Graph.Limits.Tokens; limit > 0 && (m.s.Tokens > limit || m.s.Tokens == limit && len(e.Calls) > 0) {
+		return m.outOfTokens()
+	}
+	structured := len(a.Schema) > 0
+	if len(e.Calls) == 0 && e.Lapse == "" && !structured {
+		m.yield(t, a.Output, jsonv.Encode(e.Text))
+		return nil
+	}
+	if len(e.Calls) == 0 && len(e.Value) > 0 {
+		m.yield(t, a.Output, e.Value)
+		return nil
+	}
+	// Calls whose results the model would never see are not made.
+	if turns := cmp.Or(a.MaxTurns, defaultTurns); t.Talk.Turns >= turns {
+		return fmt.Errorf("the model gave no answer in %d turns; raise maxTurns if it needs more", turns)
+	}
+	if e.Lapse != "" {
+		if t.Talk.Lapses++; t.Talk.Lapses > maxRepairs {
+			return fmt.Errorf("the model gave no usable reply in %d tries: %s", t.Talk.Lapses, e.Lapse)
+		}
+		again := fmt.Sprintf("Your last reply could not be used: %s\nGo on: call a tool, or give your answer.", e.Lapse)
+		return m.say(t, a, record.Said{Messages: []record.Message{{Text: again}}})
+	}
+	t.Talk.Lapses = 0
+	if len(e.Calls) == 0 {
+		if t.Talk.Repairs++; t.Talk.Repairs > maxRepairs {
+			return fmt.Errorf("the answer does not fit the schema after %d repairs: %s", maxRepairs, e.Misfit)
+		}
+		again := fmt.Sprintf("That answer does not fit the schema: %s\nAnswer again, with only the JSON value.", e.Misfit)
+		return m.say(t, a, record.Said{Messages: []record.Message{{Text: again}}})
+	}
+	return m.callTools(t, e.Calls)
+}
+
+func (m *Machine) callTools(t *thread, calls []record.Requested) error {
+	if slices.ContainsFunc(calls, func(r record.Requested) bool { return r.ID == "" || len(r.Args) == 0 }) {
+		return errors.New("the reply holds a call with no ID or no arguments")
+	}
+	for _, r := range calls {
+		if err := m.relay(t, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nextTurn tells the model how each of its calls went.
+func (m *Machine) nextTurn(t *thread, a *graph.Agent) error {
+	messages, held := make([]record.Message, len(t.Calls)), 0
+	for i, c := range t.Calls {
+		if held += len(c.Value); held > heldOutputs && len(c.Value) > referenceSize {
+			reference, err := m.attested(t, record.Evaluate{Op: record.OpSpill, Value: c.Value})
+			if err != nil {
+				return err
+			}
+			spilt := *c
+			spilt.Value, c = reference, &spilt
+		}
+		messages[i] = c.report()
+	}
+	return m.say(t, a, record.Said{Messages: messages})
+}

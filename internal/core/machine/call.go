@@ -1,0 +1,304 @@
+package machine
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/policy"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
+
+// call follows one tool call, function call or gate until it is settled.
+type call struct {
+	Stage stage `json:"stage"`
+	// Number is that of the command in flight.
+	Number int `json:"number,omitempty"`
+	// ID is the caller's name for the call. It is empty when the graph makes the call.
+	ID   string          `json:"id,omitempty"`
+	Tool string          `json:"tool,omitempty"`
+	Func bool            `json:"func,omitempty"`
+	Args json.RawMessage `json:"args,omitempty"`
+	// Asked is a digest of the call as the model made it, before any edit.
+	Asked string `json:"asked,omitempty"`
+	Hide  bool   `json:"hide,omitempty"`
+	Text  bool   `json:"text,omitempty"`
+	File  bool   `json:"file,omitempty"`
+	// Repeat is set once a person has said that the call did not happen.
+	Repeat   bool              `json:"repeat,omitempty"`
+	EditedBy string            `json:"editedBy,omitempty"`
+	Request  *approval.Request `json:"request,omitempty"`
+	// Interrupted is the number of the call whose outcome is being asked.
+	Interrupted int `json:"interrupted,omitempty"`
+	// Role, Also and Destination are those of the call's last grant.
+	Destination string          `json:"destination,omitempty"`
+	Role        string          `json:"role,omitempty"`
+	Also        []approval.Need `json:"also,omitempty"`
+	// Floor and Editable are the terms of the request that an edit replaced. They bind the call from then on.
+	Floor    []approval.Rule    `json:"floor,omitempty"`
+	Editable *approval.Editable `json:"editable,omitempty"`
+
+	// Vote is the decision that closed the last request.
+	Vote *approval.Vote `json:"vote,omitempty"`
+	// Denied is record.Rejected or record.Expired.
+	Denied  record.Status   `json:"denied,omitempty"`
+	Failure *record.Failure `json:"failure,omitempty"`
+	Status  string          `json:"status,omitempty"`
+	Value   json.RawMessage `json:"value,omitempty"`
+}
+
+type stage string
+
+const (
+	checking stage = "checking"
+	asking   stage = "asking"
+	running  stage = "running"
+	settled  stage = "settled"
+)
+
+// open adds a call to a node's work. It counts as settled until it is sent on its way.
+func (t *thread) open(c *call) *call {
+	c.Stage, t.Calls, t.Phase = settled, append(t.Calls, c), working
+	return c
+}
+
+// denial says who or what stopped the call.
+func (c *call) denial() string {
+	if c.Denied == record.Expired {
+		return "nobody approved it in time"
+	}
+	if c.Vote.Reason == "" {
+		return "rejected by " + c.Vote.By
+	}
+	return fmt.Sprintf("rejected by %s: %s", c.Vote.By, c.Vote.Reason)
+}
+
+// pinned returns the approval rule that the run started with. Today's rule can
+// tighten it but not loosen it, so replay can tell that a call needed a decision.
+func (m *Machine) pinned(t *thread, c *call) graph.Approval {
+	if c.Func {
+		return graph.Approval{Never: true}
+	}
+	a := m.graph(t).PolicyOf(c.Tool).Approval
+	a.When = expr.Bare(a.When)
+	return a
+}
+
+// decide holds a call against the pinned rule.
+func (m *Machine) decide(t *thread, c *call, facts policy.Facts) policy.Verdict {
+	return policy.Decide([]graph.Approval{m.pinned(t, c)}, policy.Call{Args: c.Args, Masked: true}, facts)
+}
+
+// attempt starts a call on its way. One that the pinned rule leaves free goes
+// straight to the worker, which still holds it against today's policy.
+func (m *Machine) attempt(t *thread, c *call) error {
+	if c.Func && c.Repeat {
+		return m.ask(t, c, m.request(t, c, record.Verdict{}))
+	}
+	if m.decide(t, c, policy.Facts{}).Free() && !c.Repeat {
+		return m.makeCall(t, c, nil)
+	}
+	cmd := m.toolCall(t, c, 0)
+	cmd.When = m.pinned(t, c).When
+	return m.launch(t, c, checking, record.KindToolCheck, cmd.Call, cmd)
+}
+
+// makeCall issues the call. A grant lends it its number, so it is claimed, and spent, once.
+func (m *Machine) makeCall(t *thread, c *call, grant *approval.Request) error {
+	number := 0
+	if grant != nil {
+		number, c.Role, c.Also, c.Destination = grant.Call, grant.Role, grant.Also, grant.Destination
+		grant.Refused = nil
+	}
+	if c.Func {
+		return m.callFunc(t, c, number)
+	}
+	cmd := m.toolCall(t, c, number)
+	cmd.Grant = grant
+	return m.launch(t, c, running, record.KindToolCall, cmd.Call, cmd)
+}
+
+func (m *Machine) toolCall(t *thread, c *call, number int) record.ToolCall {
+	return record.ToolCall{Command: m.callCommand(t, c, number), Tool: c.Tool, Args: c.Args, FromModel: c.ID != "", Text: c.Text, File: c.File}
+}
+
+func (m *Machine) callCommand(t *thread, c *call, number int) record.Command {
+	cmd := record.Command{Call: number, Node: t.path()}
+	if number == 0 {
+		cmd = m.command(t)
+	}
+	n := m.node(t)
+	cmd.Hide, cmd.Retry, cmd.Timeout = c.Hide, n.Retry, time.Duration(n.Timeout)
+	return cmd
+}
+
+func (m *Machine) launch(t *thread, c *call, s stage, kind record.Kind, number int, cmd any) error {
+	err := m.issue(t, kind, number, t.labels(), cmd)
+	if err == nil {
+		c.Stage, c.Number = s, number
+	}
+	return err
+}
+
+// landed finds the call that an event answers, records the event, and leaves the
+// call settled unless the caller sends it on.
+func (m *Machine) landed(kind record.Kind, number int, s stage, event any) (*thread, *call, error) {
+	t := m.s.Threads[m.s.InFlight[number]]
+	if t == nil {
+		return nil, nil, errUnasked
+	}
+	i := slices.IndexFunc(t.Calls, func(c *call) bool { return c.Number == number && c.Stage == s })
+	if i < 0 || t.Calls[i].Func != (kind == record.KindFuncReturned) {
+		return nil, nil, errUnasked
+	}
+	m.emit(kind, t.labels(), event)
+	delete(m.s.InFlight, number)
+	c := t.Calls[i]
+	c.Stage, c.Number = settled, 0
+	m.wake(t)
+	return t, c, nil
+}
+
+// proceed runs next unless the thread is halted, and fails the node if next fails.
+func (m *Machine) proceed(t *thread, next func() error) {
+	if t.Halt != nil {
+		return
+	}
+	if err := next(); err != nil {
+		m.fail(t, err)
+	}
+}
+
+func (m *Machine) toolChecked(e record.ToolChecked) error {
+	t, c, err := m.landed(record.KindToolChecked, e.Call, checking, e)
+	if err != nil {
+		return err
+	}
+	m.proceed(t, func() error {
+		if e.Failure != nil {
+			return c.failed(e.Failure)
+		}
+		return m.judge(t, c, e.Verdict, false)
+	})
+	return nil
+}
+
+// failed settles a call that had no effect. Only a failure that ends the run is returned.
+func (c *call) failed(f *record.Failure) error {
+	c.Failure = f
+	if f.Code != "" {
+		return f
+	}
+	return nil
+}
+
+// judge acts on a verdict: it refuses the call, asks for it, or makes it.
+func (m *Machine) judge(t *thread, c *call, v record.Verdict, withheld bool) error {
+	if v.Refused != "" {
+		return c.failed(&record.Failure{Message: v.Refused})
+	}
+	rules := m.rules(t, c, v, withheld)
+	if len(rules) == 0 && !withheld && !c.Repeat {
+		return m.makeCall(t, c, nil)
+	}
+	if by := t.caller(); by != nil && by.Rejected[c.Asked] != nil {
+		c.Denied, c.Vote = record.Rejected, by.Rejected[c.Asked]
+		return nil
+	}
+	return m.ask(t, c, m.request(t, c, v), rules...)
+}
+
+// rules lists the rules that want approval for the call: those from before an edit, the pinned one, then today's.
+// unchecked is set when the verdict does not cover the pinned condition.
+func (m *Machine) rules(t *thread, c *call, v record.Verdict, unchecked bool) []approval.Rule {
+	rules := slices.Concat(c.Floor, m.decide(t, c, policy.Facts{Cleared: !v.When && !unchecked}).Rules)
+	if v.Rule != nil {
+		if len(rules) > 0 && !m.adds(v) {
+			rules[0].Role = cmp.Or(v.Rule.Role, rules[0].Role)
+		}
+		rules = append(rules, *v.Rule)
+	}
+	return rules
+}
+
+// adds is false only for what the first release recorded, where a later rule could displace an earlier one.
+func (m *Machine) adds(v record.Verdict) bool { return v.Adds || m.s.Version > 1 }
+
+// subjectArgs is the longest text of arguments that a request's subject repeats.
+const subjectArgs = 200
+
+func (c *call) String() string {
+	if args := jsonv.Text(c.Args); len(c.Args) > 0 && len(args) <= subjectArgs {
+		return c.Tool + " " + args
+	}
+	return c.Tool
+}
+
+func (m *Machine) request(t *thread, c *call, v record.Verdict) approval.Request {
+	r := approval.Request{
+		Kind: approval.KindTool, Subject: "Call " + c.String(), Tool: c.Tool, Args: c.Args,
+		Binding: v.Binding, Destination: v.Destination, Editable: v.Editable,
+	}
+	// A graph of version 1 could not say what is editable, so today's alone does.
+	if m.s.Version > 1 && !c.Func {
+		r.Editable = new(m.graph(t).PolicyOf(c.Tool).Edits(c.ID != "").And(v.Editable).And(c.Editable))
+	}
+	return r
+}
+
+func (m *Machine) returned(kind record.Kind, e record.Returned) error {
+	if e.Unknown == "" && e.Failure == nil && e.Withheld == nil && len(e.Value) == 0 {
+		return errors.New("it says nothing of the call")
+	}
+	t, c, err := m.landed(kind, e.Call, running, e)
+	if err != nil {
+		return err
+	}
+	if e.Unknown != "" {
+		c.Interrupted = e.Call
+		m.askOutcome(t, c, e.Unknown)
+		return nil
+	}
+	m.proceed(t, func() error {
+		switch {
+		case e.Failure != nil:
+			return c.failed(e.Failure)
+		case e.Withheld != nil:
+			return m.judge(t, c, *e.Withheld, true)
+		}
+		c.Value, c.Status = e.Value, e.Status
+		return nil
+	})
+	return nil
+}
+
+// askOutcome puts an interrupted call to a person, even while its thread is halted.
+func (m *Machine) askOutcome(t *thread, c *call, why string) {
+	if m.s.Stopped {
+		m.doubt(t, c)
+		return
+	}
+	role := c.Role
+	if role == "" {
+		role = m.pinned(t, c).Role
+	}
+	r := approval.Request{
+		Kind: approval.KindOutcome, Tool: c.Tool, Args: c.Args, Destination: c.Destination,
+		Subject: fmt.Sprintf("Did the call of %s take effect? %s", c, why),
+	}
+	rules := []approval.Rule{{Role: role}}
+	for _, n := range c.Also {
+		rules = append(rules, approval.Rule{Role: n.Role})
+	}
+	if err := m.ask(t, c, r, rules...); err != nil {
+		m.doubt(t, c)
+		m.fail(t, err)
+	}
+}

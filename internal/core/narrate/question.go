@@ -1,0 +1,67 @@
+package narrate
+
+import (
+	"net/url"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/sign"
+)
+
+// Question is how a request is put to people.
+type Question struct {
+	// Asked is its title in a timeline. Needed and Does head it in a terminal, around its node's name.
+	Asked, Needed, Does string
+	// Subject is empty where the call's arguments say all.
+	Subject string
+	// Prompt invites an answer, and Hint says what else to give.
+	Prompt, Hint string
+}
+
+// QuestionOf has the words for each kind of request.
+func QuestionOf(r approval.Request) Question {
+	const decide = "Decide here? [a]pprove or [r]eject: "
+	return map[approval.Kind]Question{
+		approval.KindTool: {Asked: "Asked for approval to call " + r.Tool, Needed: "Approval needed:", Does: "wants to call " + r.Tool + " with", Prompt: decide},
+		approval.KindGate: {Asked: "Asked for approval", Needed: "Approval needed:", Does: "asks", Subject: r.Subject, Prompt: decide},
+		approval.KindOutcome: {
+			Asked: "Asked a person what happened", Needed: "Outcome unknown:", Does: "called " + r.Tool, Subject: r.Subject,
+			Prompt: "Settle it here? [h]appened or [n]ot-happened: ",
+			Hint:   "If it happened, add --result JSON with what it returned: later steps may read that.",
+		},
+	}[r.Kind]
+}
+
+// Answers has the words for each answer: what was done, the question before it is sent, and starter's command and flags.
+var Answers = map[approval.Answer]struct{ Past, Confirm, Command, Flags string }{
+	approval.Approve:     {"approved", "Approve", "approve", ""},
+	approval.Reject:      {"rejected", "Reject", "reject", " --reason 'why not'"},
+	approval.Happened:    {"settled as happened", "Record that it happened,", "resolve", " --happened"},
+	approval.NotHappened: {"settled as not happened", "Record that it did not happen,", "resolve", " --not-happened"},
+}
+
+// Starter returns the two commands that answer a request, yes first. program is
+// how the reader's shell runs starter. A request's ID needs no quoting.
+func Starter(program string, r approval.Request, signed bool) []string {
+	who := " " + r.ID + " --as " + sign.SampleName
+	if signed {
+		who += " --key ~/.ssh/id_ed25519"
+	}
+	yes, no := Answers[r.Kind.Terms().Yes], Answers[r.Kind.Terms().No]
+	return []string{program + " " + yes.Command + who + yes.Flags, program + " " + no.Command + who + no.Flags}
+}
+
+// Signal returns the data of an unsigned signal that says yes.
+func Signal(r approval.Request) string {
+	return string(jsonv.Encode(approval.Decision{Request: r.ID, Answer: r.Kind.Terms().Yes, By: sign.SampleName}))
+}
+
+// InboxLink returns the address of a request's page. It keeps the query of base,
+// which may hold the token of a local inbox.
+func InboxLink(base, request string) string {
+	u, err := url.Parse(base)
+	if err != nil {
+		return base
+	}
+	return u.JoinPath("requests", request).String()
+}

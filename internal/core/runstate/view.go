@@ -1,0 +1,63 @@
+package runstate
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
+
+// Summary is a run as lists show it.
+type Summary struct {
+	ID        string        `json:"run"`
+	Graph     string        `json:"graph"`
+	Status    record.Status `json:"status"`
+	StartedBy string        `json:"startedBy"`
+	StartedAt time.Time     `json:"startedAt"`
+	UpdatedAt time.Time     `json:"updatedAt"`
+	Records   int64         `json:"records"`
+	Sealed    bool          `json:"sealed"`
+	Erased    bool          `json:"erased,omitempty"`
+	// Expired lists the requests past their deadline that no worker has closed yet. Only a View, and the runs command, have it.
+	Expired []string `json:"expired,omitempty"`
+}
+
+// View is the state of a run.
+type View struct {
+	Summary
+	Channels record.Values      `json:"channels"`
+	Pending  []approval.Request `json:"pending"`
+	Error    string             `json:"error"`
+	// Code types the error, where a program may want to tell: see record.Failure.
+	Code      string                  `json:"code,omitempty"`
+	Decisions []approval.Vote         `json:"decisions"`
+	Refused   []approval.Refusal      `json:"refused"`
+	Usage     map[string]record.Usage `json:"usage"`
+	// Outages holds, by node, the last failed attempt of each model call that is still being tried.
+	Outages map[string]record.ModelWaiting `json:"outages,omitempty"`
+	// Scripted is set if any reply came from a script and not from a model.
+	Scripted bool `json:"scripted"`
+}
+
+// View adds what the records say to a summary. The channels of a run with no result are the Machine's to give.
+func (r *Run) View(s Summary, now time.Time) View {
+	v := View{
+		Summary: s, Channels: record.Values{}, Usage: map[string]record.Usage{}, Outages: r.Outages, Scripted: r.Scripted,
+		Decisions: append([]approval.Vote{}, r.Decisions...), Refused: append([]approval.Refusal{}, r.Refused...),
+	}
+	maps.Copy(v.Usage, r.Usage)
+	var expired []approval.Request
+	v.Pending, expired = r.Unclosed(now)
+	for _, q := range expired {
+		v.Expired = append(v.Expired, q.ID)
+	}
+	if f := r.Result; f != nil {
+		v.Channels, v.Error, v.Code = f.Channels, f.Error, f.Code
+	}
+	if r.Seal != nil {
+		v.Error, v.Code = r.Seal.Error, cmp.Or(r.Seal.Code, v.Code)
+	}
+	return v
+}

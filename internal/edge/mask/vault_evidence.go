@@ -1,0 +1,45 @@
+package mask
+
+import (
+	"context"
+
+	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
+
+// Opening returns the content whose digest the seal holds for an item.
+// Each item has its own salt, so disclosing one says nothing about another.
+func (v *Vault) Opening(item Item) attest.Content {
+	return attest.Content{Salt: v.salts.sum(item.Name, nil), Data: string(item.Value)}
+}
+
+// Commit makes a seal that commits to every value. Those that travelled by
+// reference are part of what the run did, so capsules must carry them.
+func (v *Vault) Commit(ctx context.Context, status record.Status, why string) (attest.Seal, error) {
+	items, err := v.List(ctx, "")
+	seal := attest.Seal{Status: string(status), Error: why, Values: map[string]string{}}
+	for _, item := range items {
+		seal.Values[item.Name] = v.Opening(item).Digest()
+		if item.Kind == placeholder.Large {
+			seal.Attached = append(seal.Attached, item.Name)
+		}
+	}
+	return seal, err
+}
+
+// Disclose opens the values that a capsule carries: the large ones, or with reveal all but secrets.
+func (v *Vault) Disclose(ctx context.Context, seal attest.Seal, reveal bool) (map[string]attest.Content, error) {
+	kind := placeholder.Large
+	if reveal {
+		kind = ""
+	}
+	items, err := v.List(ctx, kind)
+	values := map[string]attest.Content{}
+	for _, item := range items {
+		if _, sealed := seal.Values[item.Name]; sealed && !item.Secret && item.Kind != placeholder.Provider {
+			values[item.Name] = v.Opening(item)
+		}
+	}
+	return values, err
+}

@@ -1,0 +1,163 @@
+package witness
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/expr"
+	"github.com/paraph-go/paraph/internal/ground/file"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
+
+// Evaluate answers a command for work on real values.
+func (w Witness) Evaluate(ctx context.Context, cmd record.Evaluate) (e record.Evaluated, err error) {
+	switch cmd.Op {
+	case record.OpWrite:
+		e.Value, err = w.reduce(ctx, cmd)
+	case record.OpSpill:
+		e.Value, err = w.Wrap(ctx, placeholder.Large, cmd.Value)
+	default:
+		e.Value, err = w.compute(ctx, cmd)
+	}
+	if err != nil {
+		e.Value = nil
+	}
+	e.Answer, err = w.Answer(ctx, cmd.Call, err)
+	return e, err
+}
+
+// eval evaluates masked source on masked variables, both restored for a destination.
+func (w Witness) eval(ctx context.Context, source string, vars record.Values, to mask.Destination) (json.RawMessage, mask.Holds, error) {
+	text, err := mask.Out(ctx, w.Boundary, source, to)
+	if err != nil {
+		return nil, mask.Holds{}, err
+	}
+	e, err := expr.Compile(text)
+	if err != nil {
+		return nil, mask.Holds{}, record.Failf("%v", err)
+	}
+	read, restored := []json.RawMessage{jsonv.Encode(source)}, record.Values{}
+	for _, name := range e.Vars() {
+		if masked, ok := vars[name]; ok {
+			if restored[name], err = mask.Out(ctx, w.Boundary, masked, to); err != nil {
+				return nil, mask.Holds{}, err
+			}
+			read = append(read, masked)
+		}
+	}
+	holds, err := w.Inspect(ctx, jsonv.Encode(read))
+	if err != nil {
+		return nil, holds, err
+	}
+	value, err := e.Eval(restored)
+	if err != nil {
+		return nil, holds, record.Failf("%v", err)
+	}
+	return value, holds, nil
+}
+
+func (w Witness) compute(ctx context.Context, cmd record.Evaluate) (json.RawMessage, error) {
+	value, holds, err := w.eval(ctx, cmd.Source, cmd.Vars, mask.Worker)
+	if err != nil {
+		return nil, err
+	}
+	if cmd.Op == record.OpCondition {
+		if jsonv.Type(value) != "boolean" {
+			return nil, record.Failf("the condition is of type %s, not boolean", jsonv.Type(value))
+		}
+		return value, nil
+	}
+	from, err := w.origin(ctx, cmd, holds, value)
+	if err != nil {
+		return nil, err
+	}
+	if cmd.Op == record.OpItems {
+		return w.items(ctx, value, from)
+	}
+	return mask.In(ctx, w.Boundary, value, from)
+}
+
+// converts matches the functions that can make a number from text.
+var converts = regexp.MustCompile(`\b(int|uint|double|timestamp|duration)\s*\(`)
+
+// origin describes an expression's value so that it is masked as strictly as what went into it.
+func (w Witness) origin(ctx context.Context, cmd record.Evaluate, holds mask.Holds, value json.RawMessage) (from mask.Source, err error) {
+	from = mask.Source{Cited: holds.Cited, Hide: opaqueKind(cmd.Hide || holds.NoLog, holds.Hidden)}
+	if len(holds.Secrets) > 0 {
+		from.Secret, err = w.changesSecret(ctx, cmd, value)
+	}
+	if err != nil || from.Secret || !holds.Personal || jsonv.Type(value) == "boolean" {
+		return from, err
+	}
+	blind, _, err := w.eval(ctx, cmd.Source, cmd.Vars, mask.NoLog|mask.Hidden)
+	if _, failed := errors.AsType[*record.Failure](err); err == nil || failed {
+		from.Derived, err = w.Derive(ctx, cmd.Source, converts.MatchString(cmd.Source), blind, slices.Collect(maps.Values(cmd.Vars))...)
+	}
+	return from, err
+}
+
+func opaqueKind(noLog, hidden bool) string {
+	switch {
+	case noLog:
+		return placeholder.NoLog
+	case hidden:
+		return placeholder.Hidden
+	}
+	return ""
+}
+
+// changesSecret reports whether an expression's text depends on what is inside a
+// secret, as when it cuts one or changes its case. No detector would know the result.
+func (w Witness) changesSecret(ctx context.Context, cmd record.Evaluate, value json.RawMessage) (bool, error) {
+	if t := jsonv.Type(value); t == "boolean" || t == "null" {
+		return false, nil
+	}
+	blind, _, err := w.eval(ctx, cmd.Source, cmd.Vars, mask.Worker&^mask.Secrets)
+	if _, failed := errors.AsType[*record.Failure](err); failed {
+		return true, nil
+	}
+	if err == nil && jsonv.Type(blind) == "number" && !converts.MatchString(cmd.Source) {
+		return false, nil // a length or a position
+	}
+	if err == nil {
+		blind, err = mask.Out(ctx, w.Boundary, blind, mask.Secrets|mask.Cited)
+	}
+	// A whole file is masked by what is inside it.
+	name := func(f file.File) string { return f.Name }
+	return !bytes.Equal(file.Replace(blind, name), file.Replace(value, name)), err
+}
+
+// heldItems is how many bytes of an each node's elements travel as they are.
+const heldItems = 256 << 10
+
+// items masks the elements of an each node one by one.
+func (w Witness) items(ctx context.Context, value json.RawMessage, from mask.Source) (_ json.RawMessage, err error) {
+	items := []json.RawMessage{}
+	if jsonv.Type(value) != "array" || json.Unmarshal(value, &items) != nil {
+		return nil, record.Failf("each needs an array, and was given a value of type %s", jsonv.Type(value))
+	}
+	if len(items) > record.MaxItems {
+		return nil, record.Limitf("each takes at most %d elements, and was given %d", record.MaxItems, len(items))
+	}
+	held := 0
+	for i := range items {
+		if items[i], err = mask.In(ctx, w.Boundary, items[i], from); err != nil {
+			return nil, err
+		}
+		_, whole := placeholder.Whole(items[i])
+		if held += len(items[i]); held > heldItems && !whole && len(items[i]) > 24 {
+			if items[i], err = w.Wrap(ctx, placeholder.Large, items[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return jsonv.Encode(items), nil
+}

@@ -1,0 +1,38 @@
+package expr
+
+import (
+	"encoding/json"
+
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+)
+
+// Derive evaluates source on masked values, where that gives what real values
+// would. Otherwise ok is false, and read holds the variables that source needs.
+func Derive(source string, vars map[string]json.RawMessage) (value json.RawMessage, read map[string]json.RawMessage, ok bool, err error) {
+	if placeholder.In(source) {
+		return nil, vars, false, nil
+	}
+	e, err := Compile(source)
+	if err != nil {
+		return nil, nil, true, err
+	}
+	read, masked := map[string]json.RawMessage{}, false
+	for _, name := range e.Vars() {
+		if v, ok := vars[name]; ok {
+			read[name], masked = v, masked || placeholder.In(v)
+		}
+	}
+	if masked && e.Path() == nil {
+		return nil, read, false, nil
+	}
+	value, err = e.Eval(read)
+	if masked {
+		// A plain path passes placeholders along, unless it leads into one.
+		return value, read, err == nil, nil
+	}
+	if err != nil {
+		return nil, read, !placeholder.In(err.Error()), err
+	}
+	// Text that came out shaped like a placeholder must not be taken for one.
+	return value, read, len(value) <= placeholder.Inline && !placeholder.In(value), nil
+}

@@ -1,0 +1,150 @@
+package runs
+
+import (
+	"context"
+	"crypto/ed25519"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+// Evidence reads a run's chain and checks it against keys, or with none the ledger's own.
+func (l Ledger) Evidence(ctx context.Context, id string, keys ...ed25519.PublicKey) (*attest.Evidence, error) {
+	row, err := l.row(ctx, id)
+	if err == nil && len(keys) == 0 {
+		keys, err = l.Home.AttestorKeys(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	entries, err := l.Home.Store.Entries(ctx, id, ledger.EntryFilter{})
+	if err != nil {
+		return nil, err
+	}
+	// Unchecked, a chain that has lost its end would be signed afresh, as that of an open run.
+	if n := int64(len(entries)); n < row.Next || row.Sealed && !slices.ContainsFunc(entries, func(e ledger.Entry) bool { return e.Record.Kind == attest.KindSeal }) {
+		return nil, damage(id, &attest.RecordError{Seq: n, Reason: "it is missing"})
+	}
+	if len(entries) == 0 {
+		return nil, fmt.Errorf("run %s has no records yet", id)
+	}
+	records, contents := make([]attest.Record, len(entries)), make([]attest.Content, len(entries))
+	for i, e := range entries {
+		records[i], contents[i] = e.Record, e.Content
+	}
+	evidence, err := attest.OpenChain(records, contents, keys...)
+	if err != nil {
+		return nil, damage(id, err)
+	}
+	return evidence, nil
+}
+
+// Damaged reports whether an error is that a run's records do not verify.
+func Damaged(err error) bool { return is[*attest.RecordError](err) }
+
+func damage(run string, err error) error {
+	return fmt.Errorf("the ledger's copy of run %s is damaged: %w", run, err)
+}
+
+// Export builds a run's capsule. With reveal it discloses the run's personal data
+// and noLog values. No capsule ever holds a secret.
+func (l Ledger) Export(ctx context.Context, id string, reveal bool) (*attest.Capsule, error) {
+	e, err := l.Evidence(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	attestor, err := l.Home.Attestor()
+	if err != nil {
+		return nil, err
+	}
+	c := &attest.Capsule{Format: attest.Format, Records: e.Records, Contents: e.Contents}
+	if !e.Sealed {
+		if reveal {
+			return nil, errors.New("values can be disclosed once the run has ended, since its seal is what commits to them")
+		}
+		c.Head, err = attestor.SignHead(e.Records[len(e.Records)-1])
+		return c, err
+	}
+	row, err := l.row(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if c.Proof, err = l.prove(ctx, attestor, row.LogIndex); err != nil {
+		return nil, err
+	}
+	if !e.Erased && (reveal || len(e.Seal.Attached) > 0) {
+		c.Values, err = l.disclose(ctx, row, e.Seal, reveal)
+		if err == nil && slices.ContainsFunc(e.Seal.Attached, func(name string) bool { return c.Values[name].Data == "" }) {
+			return nil, damage(id, &attest.RecordError{Seq: int64(len(e.Records) - 1), Reason: "a large value that it commits to is missing from the vault"})
+		}
+	}
+	return c, err
+}
+
+func (l Ledger) disclose(ctx context.Context, row ledger.Run, seal attest.Seal, reveal bool) (map[string]attest.Content, error) {
+	v, err := l.vault(row)
+	if err != nil {
+		return nil, err
+	}
+	return v.Disclose(ctx, seal, reveal)
+}
+
+// Hashes reads the ledger's Merkle log.
+func (l Ledger) Hashes(ctx context.Context) tlog.HashReader {
+	return tlog.HashReaderFunc(func(indexes []int64) ([]tlog.Hash, error) { return l.Home.Store.LogHashes(ctx, indexes) })
+}
+
+// Checkpoint returns the present head of the ledger's Merkle log.
+func (l Ledger) Checkpoint(ctx context.Context) (c attest.Checkpoint, err error) {
+	if c.Origin, err = l.Home.Store.Setting(ctx, ledger.SettingOrigin); err != nil {
+		return c, err
+	}
+	if c.Size, err = l.Home.Store.LogSize(ctx); err != nil {
+		return c, err
+	}
+	c.Root, err = tlog.TreeHash(c.Size, l.Hashes(ctx))
+	return c, err
+}
+
+func (l Ledger) prove(ctx context.Context, attestor *attest.Attestor, index int64) (*attest.Proof, error) {
+	checkpoint, err := l.Checkpoint(ctx)
+	if err != nil {
+		return nil, err
+	}
+	path, err := tlog.ProveRecord(checkpoint.Size, index, l.Hashes(ctx))
+	if err != nil {
+		return nil, err
+	}
+	proof := &attest.Proof{Index: index, Hashes: make([]string, len(path))}
+	for i, h := range path {
+		proof.Hashes[i] = h.String()
+	}
+	proof.Checkpoint, err = attestor.SignCheckpoint(checkpoint)
+	return proof, err
+}
+
+// Supersedes says why a file's contents must not give way to c. They may only if they are a capsule of the same run, and c has all that they have.
+func Supersedes(c *attest.Capsule, file io.Reader) error {
+	var old attest.Capsule
+	d := json.NewDecoder(file)
+	if d.Decode(&old) != nil || d.More() || old.Format != attest.Format || len(old.Records) == 0 || old.Records[0].Run != c.Records[0].Run {
+		return errors.New("it is no capsule of this run")
+	}
+	last := len(old.Records) - 1
+	switch {
+	case last >= len(c.Records) || old.Records[last].Hash() != c.Records[last].Hash():
+		return errors.New("it holds records that this ledger's run does not")
+	case len(old.Contents) > len(c.Contents):
+		return errors.New("it holds contents that have since been erased")
+	case len(old.Values) > len(c.Values):
+		return errors.New("it discloses values that this capsule would not")
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/ledger"
+)
+
+func (l Ledger) vault(row ledger.Run) (*mask.Vault, error) {
+	if l.Home.Keys == nil {
+		return nil, home.ErrNoDataKey
+	}
+	return l.Home.Keys.Vault(l.Home.Store, row)
+}
+
+// Restorer puts one run's real values back for one destination. It keeps its first
+// error for Err, and from then on leaves text masked.
+type Restorer struct {
+	ctx    context.Context
+	ledger Ledger
+	run    string
+	to     mask.Destination
+	b      *mask.Boundary
+	err    error
+}
+
+// Restorer reads nothing until it meets a placeholder. With no home or no data
+// key it leaves everything masked.
+func (l Ledger) Restorer(ctx context.Context, run string, to mask.Destination) *Restorer {
+	return &Restorer{ctx: ctx, ledger: l, run: run, to: to}
+}
+
+// Err returns the first error that the Restorer met.
+func (r *Restorer) Err() error { return r.err }
+
+func (r *Restorer) ready() bool {
+	if r.err != nil || r.ledger.Home == nil || r.ledger.Home.Keys == nil {
+		return false
+	}
+	if r.b == nil {
+		var row ledger.Run
+		var v *mask.Vault
+		if row, r.err = r.ledger.row(r.ctx, r.run); r.err != nil {
+			return false
+		}
+		if v, r.err = r.ledger.vault(row); r.err != nil {
+			return false
+		}
+		r.b = mask.New(v, mask.Config{})
+	}
+	return true
+}
+
+// Value restores a JSON value.
+func (r *Restorer) Value(masked json.RawMessage) json.RawMessage { return restore(r, masked, r.to) }
+
+// Text restores text, but for the files in it.
+func (r *Restorer) Text(masked string) string { return restore(r, masked, r.to&^mask.Files) }
+
+func restore[T mask.Value](r *Restorer, masked T, to mask.Destination) T {
+	if !placeholder.In(masked) || !r.ready() {
+		return masked
+	}
+	value, err := mask.Out(r.ctx, r.b, masked, to)
+	if r.err = err; err != nil {
+		return masked
+	}
+	return value
+}
+
+// Request restores what a request asks and what people have said of it.
+func (r *Restorer) Request(q approval.Request) approval.Request {
+	q.Subject, q.Args, q.Approvals = r.Text(q.Subject), r.Value(q.Args), r.votes(q.Approvals)
+	q.Destination = r.Text(q.Destination)
+	return q
+}
+
+func (r *Restorer) votes(votes []approval.Vote) []approval.Vote {
+	votes = slices.Clone(votes)
+	for i, v := range votes {
+		votes[i].Reason, votes[i].Args, votes[i].Result = r.Text(v.Reason), r.Value(v.Args), r.Value(v.Result)
+	}
+	return votes
+}
+
+// View restores a run's channels, requests, decisions and error.
+func (r *Restorer) View(v runstate.View) runstate.View {
+	v.Channels, v.Pending = maps.Clone(v.Channels), slices.Clone(v.Pending)
+	for name, value := range v.Channels {
+		v.Channels[name] = r.Value(value)
+	}
+	for i, q := range v.Pending {
+		v.Pending[i] = r.Request(q)
+	}
+	v.Decisions, v.Error = r.votes(v.Decisions), r.Text(v.Error)
+	return v
+}
