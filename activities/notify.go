@@ -46,11 +46,7 @@ func (n *notifier) notify(ctx context.Context, q approval.Request) (wire.Done, e
 		return wire.Done{}, err
 	}
 	body := notification{Request: q}
-	subject := []rune(escape.Line(q.Subject))
-	if len(subject) > maxSubject {
-		subject = append(subject[:maxSubject], '…')
-	}
-	lines := []string{fmt.Sprintf("Run %s waits at %s: %s", q.Run, escape.Line(q.Node), string(subject)), narrate.Needs(q)}
+	lines := []string{fmt.Sprintf("Run %s waits at %s: %s", q.Run, escape.Line(q.Node), escape.Clip(escape.Line(q.Subject), maxSubject)), narrate.Needs(q)}
 	if inbox := n.Inbox(); inbox != "" {
 		body.Link = narrate.InboxLink(inbox, q.ID)
 		lines = append(lines, body.Link)

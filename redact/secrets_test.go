@@ -6,8 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"math/rand/v2"
-	"os"
-	"strconv"
 	"strings"
 	"testing"
 )
@@ -78,41 +76,6 @@ func TestEveryFormatIsMaskedWhole(t *testing.T) {
 	expectEverywhere(t, s, "GITHUB_TOKEN", "ghs_1234567_"+newJWT())
 	expectEverywhere(t, s, "GITHUB_TOKEN", "ghp_"+random(letters, 15)+"false"+random(letters, 16))
 	expectEverywhere(t, s, "ENTRA_SECRET", random(letters, 3)+"8Q~"+random(letters+"_~.-", 33)+"a")
-}
-
-// The survey is independent of the formats table, so this finds a row that is missing or too strict.
-func TestSurveyedFormats(t *testing.T) {
-	data, err := os.ReadFile(dataDir + "token-formats.tsv")
-	if err != nil {
-		t.Skip("no survey of token formats: set PARAPH_TEST_DATA to the folder that holds token-formats.tsv")
-	}
-	s := newScanner(t, Options{})
-	for _, line := range strings.Split(strings.TrimSpace(string(data)), "\n")[1:] {
-		row := strings.Split(line, "\t")
-		if row[1] == "" || row[1] == "ey" || row[1] == pemDashes+"BEGIN" {
-			continue // these have a structure, and tests of their own
-		}
-		var alphabet string
-		for set := row[2]; set != ""; set = set[1:] {
-			from := set[0]
-			if len(set) > 2 && set[1] == '-' {
-				set = set[2:]
-			}
-			for c := from; c <= set[0]; c++ {
-				alphabet += string(rune(c))
-			}
-		}
-		least, _ := strconv.Atoi(row[3][:digit.skip(row[3], 0)])
-		for prefix := range strings.SplitSeq(row[1], "|") {
-			for n := range 50 {
-				key := prefix + random(alphabet, least-1+n%2*n) + alphabet[:1]
-				text := "see " + key + "."
-				if got := s.Scan(text); len(got) != 1 || text[got[0].Start:got[0].End] != key || !IsSecret(got[0].Kind) {
-					t.Fatalf("%s: %s: got %v", row[0], text, got)
-				}
-			}
-		}
-	}
 }
 
 func TestKeysWithoutAPrefix(t *testing.T) {

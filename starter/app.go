@@ -23,6 +23,7 @@ type app struct {
 	stdout, stderr io.Writer
 	json           bool
 
+	home *home.Home
 	// typed delivers the line that is being read from stdin, if one is.
 	typed chan typedLine
 }

@@ -55,7 +55,6 @@ func (a *app) audit(since string, givenKeys []string) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = h.Close() }() // only read
 	l := audit.Ledger{Store: h.Store, Keys: keys, DataKeys: h.Keys}
 	if len(keys) == 0 {
 		if l.Keys, err = h.KnownKeys(a.ctx); err != nil {

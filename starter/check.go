@@ -50,7 +50,11 @@ func (a *app) check(file string, mermaid bool) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	result := checkResult{OK: true, Graph: def.Name, Errors: graph.Errors{}, Lacks: a.lacks(file, def)}
+	s, err := a.settings()
+	result := checkResult{OK: true, Graph: def.Name, Errors: graph.Errors{}, Lacks: catalog.Lacks(file, def, s.Approvers)}
+	if err != nil {
+		result.Lacks = append(strings.Split(err.Error(), "\n"), result.Lacks...)
+	}
 	if mermaid {
 		result.Mermaid = def.Mermaid()
 	}
@@ -69,19 +73,4 @@ func (a *app) check(file string, mermaid bool) error {
 		a.sayf("  %s\n", escape.Line(lack))
 	}
 	return nil
-}
-
-// lacks lists what would stop a worker in this environment from serving the graph.
-func (a *app) lacks(file string, def *graph.Definition) []string {
-	s, settingsErr := a.settings()
-	c := &catalog.Catalog{Approvers: s.Approvers, Unbound: true}
-	roster, rosterErr := c.Roster()
-	_, serveErr := c.Load(catalog.Origin{File: file})
-	lacks := []string{}
-	if err := errors.Join(settingsErr, rosterErr, serveErr, catalog.CheckBindings(def)); err != nil {
-		for line := range strings.SplitSeq(err.Error(), "\n") {
-			lacks = append(lacks, strings.TrimPrefix(line, file+": "))
-		}
-	}
-	return append(lacks, catalog.Shortfalls(def, roster)...)
 }

@@ -28,7 +28,6 @@ func (a *app) checkpoint() error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = h.Close() }() // only read
 	attestor, err := h.Attestor()
 	if err != nil {
 		return exit.Usage(err)

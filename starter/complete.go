@@ -31,7 +31,7 @@ func (a *app) completeRequests(command string) cobra.CompletionFunc {
 			requests, _ := runs.Pending(a.ctx, l, "")
 			for _, r := range requests {
 				if t := r.Kind.Terms(); strings.HasPrefix(r.ID, prefix) && (narrate.Answers[t.Yes].Command == command || narrate.Answers[t.No].Command == command) {
-					found = append(found, cobra.CompletionWithDesc(r.ID, clip(r.Subject, 60)))
+					found = append(found, cobra.CompletionWithDesc(r.ID, escape.Brief(r.Subject, 60)))
 				}
 			}
 			return found
@@ -49,7 +49,6 @@ func (a *app) complete(args []string, find func(runs.Ledger) []string) ([]string
 	if err != nil {
 		return nil, directive
 	}
-	defer func() { _ = h.Close() }() // only read
 	return find(runs.Ledger{Home: h}), directive
 }
 

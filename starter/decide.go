@@ -119,7 +119,6 @@ func (a *app) decision(request string, f decideFlags) (d approval.Decision, err 
 // request, since only that binds it to what the person saw.
 func (a *app) notARequest(id string) error {
 	if h, err := a.readHome(); err == nil {
-		defer func() { _ = h.Close() }() // only read
 		if _, err := (runs.Ledger{Home: h}).Run(a.ctx, id); err == nil {
 			return fmt.Errorf("%s is a run, and a decision names one request; to see its requests: %s pending %s", id, a.self(), id)
 		}

@@ -45,7 +45,6 @@ func (a *app) erase(run, by string, yes bool) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = h.Close() }() // every write is durable by itself
 	summary, err := runs.Ledger{Home: h}.Run(a.ctx, run)
 	if err != nil {
 		return err

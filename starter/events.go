@@ -46,7 +46,7 @@ func (a *app) events(run string, follow bool) error {
 			width = nodeWidth(state.Graph)
 		}
 		p.printf("%4d  %s  %-14s  %-*s  %s\n", r.Seq, p.paint(faint, r.Time.Local().Format(time.TimeOnly+".000")),
-			escape.Line(string(r.Kind)), width, escape.Line(r.Node()), clip(narrate.Tell(step).Line, 160))
+			escape.Line(string(r.Kind)), width, escape.Line(r.Node()), escape.Brief(narrate.Tell(step).Line, 160))
 		return nil
 	}
 	if follow {

@@ -42,7 +42,6 @@ func (a *app) export(run, file string, reveal bool) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = h.Close() }() // only read
 	capsule, err := runs.Ledger{Home: h}.Export(a.ctx, run, reveal)
 	if err != nil {
 		return err

@@ -152,7 +152,7 @@ func (l lens) files(r *runs.Restorer, run, about string) fileList {
 
 func (p page) files(list fileList) {
 	for _, f := range list.files {
-		p.printf("  %s [%s] is %s. To open it: %s %s\n", p.paint(bold, "File:"), f.ID, clip(f.String(), 200), list.command, f.ID)
+		p.printf("  %s [%s] is %s. To open it: %s %s\n", p.paint(bold, "File:"), f.ID, escape.Brief(f.String(), 200), list.command, f.ID)
 	}
 	if list.more > 0 {
 		p.printf("  The run has %s more: %s\n", narrate.Counted(list.more, "file"), list.command)

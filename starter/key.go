@@ -43,7 +43,6 @@ func (a *app) printKey(all bool) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = h.Close() }() // only read
 	keys, err := h.KnownKeys(a.ctx)
 	if err != nil {
 		return err
@@ -78,15 +77,7 @@ func (a *app) keyHome() (*home.Home, error) {
 	if outside, fault := launch.Outside(); outside || fault != nil {
 		return nil, errors.Join(fmt.Errorf("%w: run this with the workers' PARAPH_HOME or PARAPH_LEDGER", err), fault)
 	}
-	return a.createHome()
-}
-
-// createHome opens the home as a worker would, which lists its attestor key in the ledger.
-func (a *app) createHome() (*home.Home, error) {
-	s, err := a.settings()
-	if err != nil {
-		return nil, err
-	}
-	h, err := home.Create(a.ctx, home.Options{Settings: s, Ask: a.passphrase})
-	return h, exit.Usage(err)
+	s, _ := a.settings() // readHome has read them
+	a.home, err = home.Create(a.ctx, home.Options{Settings: s, Ask: a.passphrase})
+	return a.home, exit.Usage(err)
 }

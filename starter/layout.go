@@ -76,13 +76,4 @@ func nodeWidth(def *graph.Definition) (width int) {
 	return width
 }
 
-// clip returns outside text as one safe line of at most n characters.
-func clip(s string, n int) string {
-	s = escape.Line(strings.Join(strings.Fields(s[:min(len(s), 8*n)]), " "))
-	if runes := []rune(s); len(runes) > n {
-		return string(runes[:n-1]) + "…"
-	}
-	return s
-}
-
 func stamp(t time.Time) string { return t.Local().Format(time.DateTime) }

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,12 +12,10 @@ import (
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/command/exit"
-	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/textfile"
-	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/engine"
 	"github.com/paraph-go/paraph/redact"
-	"github.com/paraph-go/paraph/redact/service"
 )
 
 const maxRedacted = 64 << 20
@@ -39,11 +36,6 @@ The redaction services that are set are used too. Nothing is stored.`,
 	return cmd
 }
 
-type redaction struct {
-	Text  string        `json:"text"`
-	Spans []redact.Span `json:"spans"`
-}
-
 func (a *app) redact(file, graphFile string) error {
 	s, err := a.settings()
 	if err != nil {
@@ -61,9 +53,19 @@ func (a *app) redact(file, graphFile string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	r, err := a.mask(s, scanner, string(text))
+	analyzer, rewriter, err := engine.Services(s)
 	if err != nil {
+		return exit.Usage(err)
+	}
+	var r engine.Preview
+	if err := r.Mask(a.ctx, string(text), scanner, analyzer, rewriter, s.FailOpen); err != nil {
 		return err
+	}
+	for _, err := range r.Skipped {
+		a.sayf("Going on without a service, as PARAPH_PII_REDACTOR_FAIL_CLOSED=0 allows: %s\n", escape.Line(err.Error()))
+	}
+	if r.Rewritten {
+		a.sayf("The redaction service rewrote the text. Its changes are not counted as spans.\n")
 	}
 	if a.json {
 		// Offsets are into the input, so they count a UTF-8 byte order mark.
@@ -96,50 +98,6 @@ func scannerOf(graphFile string) (*redact.Scanner, error) {
 		r = def.Redact
 	}
 	return redact.NewScanner(redact.Options{Personal: r.Personal, Patterns: r.Patterns, Allow: r.Allow})
-}
-
-// mask applies the detectors and services in the order that a run does.
-func (a *app) mask(s home.Settings, scanner *redact.Scanner, text string) (r redaction, err error) {
-	var analyzer redact.Analyzer
-	if s.PresidioURL != "" {
-		if analyzer, err = service.Presidio(s.PresidioURL); err != nil {
-			return r, exit.Usage(err)
-		}
-	}
-	r.Text, r.Spans, err = mask.Preview(a.ctx, scanner, analyzer, text)
-	if a.failsOpen(s, err) {
-		r.Text, r.Spans, err = mask.Preview(a.ctx, scanner, nil, text)
-	}
-	if errors.Is(err, mask.ErrValue) {
-		return r, exit.Usage(err)
-	}
-	if r.Spans == nil {
-		r.Spans = []redact.Span{}
-	}
-	if err != nil || s.RedactorURL == "" || r.Text == "" {
-		return r, err
-	}
-	rewriter, err := service.Texts(s.RedactorURL, s.RedactorToken)
-	if err != nil {
-		return r, exit.Usage(err)
-	}
-	rewritten, err := rewriter.Rewrite(a.ctx, []string{r.Text})
-	if a.failsOpen(s, err) {
-		return r, nil
-	}
-	if err == nil && rewritten[0] != r.Text {
-		r.Text = rewritten[0]
-		a.sayf("The redaction service rewrote the text. Its changes are not counted as spans.\n")
-	}
-	return r, err
-}
-
-func (a *app) failsOpen(s home.Settings, err error) bool {
-	if !s.FailOpen || !errors.Is(err, redact.ErrServiceFailed) {
-		return false
-	}
-	a.sayf("Going on without a service, as PARAPH_PII_REDACTOR_FAIL_CLOSED=0 allows: %s\n", escape.Line(err.Error()))
-	return true
 }
 
 func tally(spans []redact.Span) string {

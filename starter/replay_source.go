@@ -59,7 +59,6 @@ func (a *app) ledgerRecording(run string, keys []ed25519.PublicKey) (rec recordi
 	if err != nil {
 		return rec, err
 	}
-	defer func() { _ = h.Close() }() // only read
 	if rec.checkedBy = homeKeys; len(keys) > 0 {
 		rec.checkedBy = givenKeys
 	}
@@ -104,7 +103,6 @@ func (a *app) homeKeysFor(c *attest.Capsule) ([]ed25519.PublicKey, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	defer func() { _ = h.Close() }() // only read
 	keys, err := h.KnownKeys(a.ctx)
 	if audit.Claims(c, keys) {
 		return keys, nil

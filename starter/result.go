@@ -136,7 +136,7 @@ func (p page) standing(v runstate.View) {
 		p.quote(v.Error)
 	}
 	for _, node := range slices.Sorted(maps.Keys(v.Outages)) {
-		p.printf("  %s\n", p.paint(yellow, clip(node+": "+narrate.Outage(v.Outages[node]), 400)))
+		p.printf("  %s\n", p.paint(yellow, escape.Brief(node+": "+narrate.Outage(v.Outages[node]), 400)))
 	}
 	if v.Erased {
 		p.printf("Its contents have been erased.\n")

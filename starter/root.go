@@ -74,6 +74,9 @@ func (a *app) execute(args []string) int {
 	onBegin(root, func() { began = true })
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(a.ctx)
+	if a.home != nil {
+		_ = a.home.Close() // every write was durable when it returned
+	}
 	switch {
 	case exit.IsSilent(err):
 	case !began:

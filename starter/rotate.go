@@ -32,7 +32,6 @@ data      Adds a key to the data key's file, and wraps every run's key with it. 
 			if err != nil {
 				return err
 			}
-			defer func() { _ = h.Close() }() // every write is durable by itself
 			if args[0] == "attestor" {
 				return a.rotateAttestor(h)
 			}

@@ -212,7 +212,6 @@ func (a *app) reviewOffline(d approval.Decision, reveal bool) error {
 // workersKey returns the key that seals a decision's details, or nil if there is nobody to ask.
 func (a *app) workersKey(run string) ([]byte, error) {
 	if h, err := a.readHome(); err == nil {
-		defer func() { _ = h.Close() }() // only read
 		// A ledger that has the run is its workers' ledger.
 		if _, err := h.Store.Run(a.ctx, run); err == nil && h.Keys != nil && h.Keys.Bind(a.ctx, h.Store) == nil {
 			return h.Keys.PublicKey(), nil

@@ -11,6 +11,7 @@ import (
 	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/service/home"
 )
 
@@ -42,14 +43,16 @@ func (a *app) read() (*launch.Reading, error) {
 }
 
 // readHome opens the ledger and whatever keys are at hand. It needs no Temporal
-// and creates nothing. The caller closes the home.
+// and creates nothing. The home is closed as the command ends.
 func (a *app) readHome() (*home.Home, error) {
 	s, err := a.settings()
 	if err != nil {
 		return nil, err
 	}
-	h, err := home.Read(a.ctx, home.Options{Settings: s, Ask: a.passphrase})
-	return h, exit.Usage(err)
+	if a.home == nil {
+		a.home, err = home.Read(a.ctx, home.Options{Settings: s, Ask: a.passphrase})
+	}
+	return a.home, exit.Usage(err)
 }
 
 // readRun opens a reading in which the run exists. Commands that act on a run
@@ -79,7 +82,7 @@ func outlasts(s *launch.Session) bool { return !s.Embedded || s.Info().Worker }
 // classify marks the errors that are faults in what a command was given.
 func classify(err error) error {
 	for _, usage := range []error{
-		home.ErrKey, home.ErrNoLedger, wire.ErrUnknownRun, home.ErrNoDataKey,
+		home.ErrKey, mask.ErrValue, home.ErrNoLedger, wire.ErrUnknownRun, home.ErrNoDataKey,
 		catalog.ErrUnknownGraph, catalog.ErrBadGraph, wire.ErrBadStart, wire.ErrRunExists,
 	} {
 		if errors.Is(err, usage) {

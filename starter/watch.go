@@ -156,7 +156,7 @@ func (w *watcher) report(lines []line) {
 
 func (w *watcher) format(l line, length int) string {
 	node := fmt.Sprintf("%-*s", w.width, escape.Line(l.node))
-	return "  " + w.out.paint(faint, node) + "  " + w.out.paint(l.style, clip(l.text, length))
+	return "  " + w.out.paint(faint, node) + "  " + w.out.paint(l.style, escape.Brief(l.text, length))
 }
 
 // endLine makes room for a new line.

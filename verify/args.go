@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/paraph-go/paraph/internal/ground/textfile"
@@ -75,7 +74,7 @@ func parseArgs(args []string) (*options, error) {
 		return o, errors.New("it needs a capsule")
 	case len(o.keys) == 0:
 		return o, errors.New(`no key, no verdict: give --key with the attestor's public key, which "starter key" prints`)
-	case slices.ContainsFunc(append([]string{o.capsule, o.approvers}, o.keys...), func(input string) bool { return sameFile(input, o.html) }):
+	case slices.ContainsFunc(append([]string{o.capsule, o.approvers}, o.keys...), func(input string) bool { return textfile.SameFile(input, o.html) }):
 		input := o.html
 		o.html = ""
 		return o, fmt.Errorf("--html would overwrite %s, which is an input", input)
@@ -92,10 +91,4 @@ func oneFile(into *string) func(string) error {
 		*into = name
 		return nil
 	}
-}
-
-func sameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/textfile"
 	"github.com/paraph-go/paraph/internal/service/audit"
@@ -79,7 +80,7 @@ func (o *options) writePage(s *summary, f *audit.Finding) error {
 		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'",
 	}
 	if f.Evidence != nil {
-		values := audit.Values(f.Evidence.Values)
+		values := mask.Disclosed(f.Evidence.Values)
 		if account, err := narrate.AccountOf(f.Evidence); err != nil {
 			p.Unshown = escape.Line(err.Error())
 		} else {

@@ -77,7 +77,7 @@ func (d *driver) batch(n int) wire.Batch {
 		}
 		touched = append(touched, id)
 		if r, err := d.Machine.Request(id); err == nil {
-			b.Open = append(b.Open, record.Read[record.Opened](r).Request)
+			b.Open = append(b.Open, r.Request)
 		} else {
 			b.Closed = append(b.Closed, id)
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // notice is a notification on its way. The run never waits for one.
@@ -36,13 +35,12 @@ func (d *driver) announce() {
 		if err != nil || !d.announces {
 			continue
 		}
-		request := record.Read[record.Opened](r).Request
 		ctx, cancel := workflow.WithCancel(workflow.WithActivityOptions(d.ctx, workflow.ActivityOptions{
 			StartToCloseTimeout: 30 * time.Second,
 			RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 5 * time.Minute},
-			Summary:             escape.Line(request.Node) + ": notify approvers",
+			Summary:             escape.Line(r.Node) + ": notify approvers",
 		}))
-		d.notices = append(d.notices, &notice{id, workflow.ExecuteActivity(ctx, wire.NotifyActivity, request), cancel})
+		d.notices = append(d.notices, &notice{id, workflow.ExecuteActivity(ctx, wire.NotifyActivity, r.Request), cancel})
 	}
 }
 

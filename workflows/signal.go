@@ -70,11 +70,8 @@ func (d *driver) address(payload []byte) (*sign.Signal, record.Opened, error) {
 	if err != nil {
 		return s, record.Opened{}, err
 	}
-	r, err := d.Machine.Request(s.Request)
-	if err != nil {
-		return s, record.Opened{}, err
-	}
-	return s, record.Read[record.Opened](r), nil
+	opened, err := d.Machine.Request(s.Request)
+	return s, opened, err
 }
 
 // receive takes a signal as a decision, or refuses it.

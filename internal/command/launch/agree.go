@@ -13,6 +13,7 @@ import (
 
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
 	"github.com/paraph-go/paraph/internal/service/home"
 )
 
@@ -75,7 +76,7 @@ func (m *member) accept(info home.Host) error {
 		names = append(names, varTaskQueue)
 	}
 	// A copy of the roster will not do: editing it would change nothing.
-	if mine.Approvers != "" && !sameFile(mine.Approvers, theirs[varApprovers]) {
+	if mine.Approvers != "" && !textfile.SameFile(mine.Approvers, theirs[varApprovers]) {
 		names = append(names, varApprovers)
 	}
 	for name, path := range map[string]string{varAttestorKey: mine.AttestorKey, varDataKey: mine.DataKey} {
@@ -118,12 +119,6 @@ func absolute(path string) string {
 		return path
 	}
 	return abs
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func sameKey(a, b string) bool {

@@ -18,9 +18,7 @@ import (
 var errSuspended = errors.New("waiting for an evaluation")
 
 // attested has the boundary do what the Machine cannot, because it needs real
-// values. The first time it suspends the phase, which then runs again from its
-// start and finds the answer here. So a phase changes nothing before its last
-// evaluation has returned.
+// values. The first time it suspends the phase, which then runs again and finds the answer here.
 func (m *Machine) attested(t *thread, e record.Evaluate) (json.RawMessage, error) {
 	if t.used < len(t.Evals) {
 		answer := t.Evals[t.used]

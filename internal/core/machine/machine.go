@@ -17,9 +17,7 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
-// Machine steps one run. It has no clock, no I/O and no dependence on map order,
-// so the same events always give the same records. The zero Machine awaits the
-// event that starts a run, and a Machine survives a trip through JSON.
+// Machine steps one run. The zero Machine awaits the event that starts it.
 type Machine struct {
 	s state
 

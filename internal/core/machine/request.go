@@ -97,14 +97,13 @@ func (m *Machine) Pending() []approval.Request {
 	return requests
 }
 
-// Request returns the record that opened a request, brought up to date. If the
-// request is not open, the error is what a decision on it would be refused with.
-func (m *Machine) Request(id string) (record.Record, error) {
+// Request returns an open request as it is now. For any other, the error is what a decision on it would be refused with.
+func (m *Machine) Request(id string) (record.Opened, error) {
 	t, c, err := m.asked(id)
 	if err != nil {
-		return record.Record{}, err
+		return record.Opened{}, err
 	}
-	return record.Record{Kind: record.KindRequestOpened, Labels: requestLabels(c.Request), Data: jsonv.Encode(m.opened(t, c, c.Request))}, nil
+	return m.opened(t, c, c.Request), nil
 }
 
 // Targets returns the channels that the result of an open request's call may be written to.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -77,17 +76,6 @@ type Step struct {
 	Asked *Request
 	// FailedOpen is set if the record's text went on although a redaction service failed.
 	FailedOpen bool
-}
-
-// Of folds checked evidence.
-func Of(e *attest.Evidence) (*Run, error) {
-	r := new(Run)
-	for next := range record.All(e) {
-		if _, err := r.Take(next); err != nil {
-			return nil, err
-		}
-	}
-	return r, nil
 }
 
 // Take folds in the next record. It fails, and changes nothing, only if the contents do not have the shape of their kind.

@@ -126,17 +126,4 @@ func eachString(name string, v any, visit func(name, text string)) {
 	}
 }
 
-// eachGraph visits def and the graphs inside it. place is empty, or "node NAME: " for each level.
-func eachGraph(def *graph.Definition, place, dir string, visit func(def *graph.Definition, place, dir string)) {
-	if def.Dir != "" {
-		dir = def.Dir
-	}
-	visit(def, place, dir)
-	for _, name := range sorted(def.Nodes) {
-		if sub := def.Nodes[name].Graph; sub != nil && sub.Definition != nil {
-			eachGraph(sub.Definition, place+"node "+name+": ", dir, visit)
-		}
-	}
-}
-
 func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,7 +13,11 @@ import (
 // fault a line: variables, API keys, scripts and programs. It contacts nothing.
 func CheckBindings(def *graph.Definition) error {
 	var errs []error
-	eachGraph(def, "", "", func(def *graph.Definition, place, dir string) {
+	for scope, inner := range def.Graphs() {
+		def, dir, place := inner, cmp.Or(inner.Dir, def.Dir), ""
+		for node := range strings.FieldsFuncSeq(scope, func(r rune) bool { return r == '/' }) {
+			place += "node " + node + ": "
+		}
 		said := map[string]bool{}
 		faulty := map[string]bool{}
 		report := func(owner string, err error) {
@@ -34,7 +39,7 @@ func CheckBindings(def *graph.Definition) error {
 				report(owner, checkModel(def.Models[name], dir))
 			}
 		}
-	})
+	}
 	return errors.Join(errs...)
 }
 

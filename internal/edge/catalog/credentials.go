@@ -30,11 +30,11 @@ func Credentials(def *graph.Definition) []string {
 		found.add(os.Getenv(v.keyVar))
 		found.addEmbedded(os.Getenv(v.urlVar))
 	}
-	eachGraph(def, "", "", func(def *graph.Definition, _, _ string) {
+	for _, def := range def.Graphs() {
 		for _, f := range bindingFields(def) {
 			found.addField(f)
 		}
-	})
+	}
 	return sorted(found)
 }
 

@@ -166,3 +166,17 @@ func (c *Catalog) bindCode(def *graph.Definition) error {
 	}
 	return errors.Join(errs...)
 }
+
+// Lacks lists what would stop a worker with this roster file, in this environment, from serving a graph file.
+func Lacks(file string, def *graph.Definition, approvers string) []string {
+	c := &Catalog{Approvers: approvers, Unbound: true}
+	roster, rosterErr := c.Roster()
+	_, serveErr := c.Load(Origin{File: file})
+	lacks := []string{}
+	if err := errors.Join(rosterErr, serveErr, CheckBindings(def)); err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			lacks = append(lacks, strings.TrimPrefix(line, file+": "))
+		}
+	}
+	return append(lacks, Shortfalls(def, roster)...)
+}

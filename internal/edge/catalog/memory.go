@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
 )
 
 // Memory is the folder in which an embedded home remembers the graph files and
@@ -108,16 +109,5 @@ func (m *Memory) write(name string, o Origin) error {
 	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(m.Dir, ".new-*")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), m.path(name))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	return nil
+	return textfile.Replace(m.path(name), data)
 }

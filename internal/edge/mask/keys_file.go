@@ -147,25 +147,5 @@ func changeKeyFile(path string, change func() ([]*dataKey, error)) (err error) {
 	if err != nil || keys == nil {
 		return err
 	}
-	return replaceFile(path, formatKeyFile(keys))
-}
-
-func replaceFile(path, text string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	// The name must outlast a power cut too. Not every system can sync a directory.
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = dir.Sync()
-		_ = dir.Close()
-	}
-	return nil
+	return textfile.Replace(path, []byte(formatKeyFile(keys)))
 }

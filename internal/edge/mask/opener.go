@@ -12,6 +12,8 @@ import (
 // above MaxDepth because a loop may wrap a channel's last value on every step.
 const maxRestoredDepth = 10000
 
+var errTooDeep = fmt.Errorf("%w: restored, it nests more than %d levels deep; flatten it", ErrValue, maxRestoredDepth)
+
 // An opener replaces placeholders by values that were read beforehand.
 type opener struct {
 	items map[string]Item
@@ -27,7 +29,7 @@ type opener struct {
 // value restores a decoded value.
 func (o *opener) value(v any, depth int) (any, error) {
 	if depth > maxRestoredDepth {
-		return nil, fmt.Errorf("%w: restored, it nests more than %d levels deep; flatten it", ErrValue, maxRestoredDepth)
+		return nil, errTooDeep
 	}
 	var err error
 	switch v := v.(type) {
@@ -61,6 +63,9 @@ func (o *opener) value(v any, depth int) (any, error) {
 }
 
 func (o *opener) text(masked string, depth int) (string, error) {
+	if depth > maxRestoredDepth {
+		return "", errTooDeep
+	}
 	var out strings.Builder
 	for {
 		start, end := placeholder.Next(masked)

@@ -2,16 +2,14 @@ package mask
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/ledger"
 	"github.com/paraph-go/paraph/redact"
 )
 
@@ -22,43 +20,46 @@ func Preview(ctx context.Context, scanner *redact.Scanner, analyzer redact.Analy
 	if !utf8.ValidString(text) {
 		return "", nil, fmt.Errorf("%w: it is not UTF-8 text; convert it first", ErrValue)
 	}
-	if scanner == nil {
-		scanner = defaultScanner()
+	b := New(NewVault(Scratch{}, "preview", randomKey()), Config{Scanner: scanner, Analyzer: analyzer})
+	if masked, err = In(ctx, b, text, Source{Whole: true}); err != nil {
+		return "", nil, err
 	}
-	names := scratchNames{key: []byte(rand.Text()), texts: map[string]string{}}
-	m := &masker{scanner: scanner, put: names.put}
-	l := &leaf{text: text}
-	m.leaf(l)
-	if analyzer != nil {
-		if err := m.analyze(ctx, analyzer, []*leaf{l}); err != nil {
-			return "", nil, err
-		}
-	}
+	items, err := b.get(ctx, placeholder.All(masked))
 	shift := 0 // from an offset in the masked text to one in the input
-	for _, s := range shapes(l.masked) {
-		name := l.masked[s.start:s.end]
-		start, size := s.start+shift, len(names.texts[name])
-		spans = append(spans, redact.Span{Start: start, End: start + size, Kind: placeholder.Kind(name)})
-		shift += size - len(name)
+	for _, s := range shapes(masked) {
+		item := items[masked[s.start:s.end]]
+		start, size := s.start+shift, len(jsonv.Text(item.Value))
+		spans = append(spans, redact.Span{Start: start, End: start + size, Kind: item.Kind})
+		shift += size - len(item.Name)
 	}
-	return l.masked, spans, nil
+	return masked, spans, err
 }
 
-// scratchNames names values for the length of one preview.
-type scratchNames struct {
-	key   []byte
-	texts map[string]string
-}
+// Scratch is a Store in memory, for one run.
+type Scratch map[string]ledger.Value
 
-func (n scratchNames) put(kind string, _ bool, value json.RawMessage) string {
-	mac := hmac.New(sha256.New, n.key)
-	mac.Write(value)
-	digest, text := hex.EncodeToString(mac.Sum(nil)), jsonv.Text(value)
-	for digits := 8; ; digits += 4 {
-		name := placeholder.Name(kind, digest[:digits])
-		if held, taken := n.texts[name]; !taken || held == text {
-			n.texts[name] = text
-			return name
+// PutValues implements Store.
+func (s Scratch) PutValues(_ context.Context, _ string, values []ledger.Value) (taken []string, _ error) {
+	for _, v := range values {
+		if held, ok := s[v.Name]; !ok {
+			s[v.Name] = v
+		} else if held.Digest != v.Digest {
+			taken = append(taken, v.Name)
 		}
 	}
+	return taken, nil
+}
+
+// Values implements Store.
+func (s Scratch) Values(_ context.Context, _ string, f ledger.ValueFilter) (values []ledger.Value, _ error) {
+	names := f.Names
+	if len(names) == 0 {
+		names = slices.Collect(maps.Keys(s))
+	}
+	for _, name := range names {
+		if v, ok := s[name]; ok && (f.Kind == "" || f.Kind == v.Kind) {
+			values = append(values, v)
+		}
+	}
+	return values, nil
 }

@@ -2,8 +2,10 @@ package mask
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
@@ -43,3 +45,32 @@ func (v *Vault) Disclose(ctx context.Context, seal attest.Seal, reveal bool) (ma
 	}
 	return values, err
 }
+
+// Disclosed are the values that a capsule discloses, by placeholder.
+type Disclosed map[string]attest.Content
+
+// Value puts them back into a masked value, for display. A file's bytes are not
+// for reading on a page, so it stays shut, as does whatever cannot be restored.
+func (d Disclosed) Value(masked json.RawMessage) json.RawMessage {
+	if len(d) == 0 || !placeholder.In(masked) {
+		return masked
+	}
+	o := opener{items: map[string]Item{}, opens: Revealing.opens}
+	for names := placeholder.All(string(masked)); len(names) > 0; names = names[1:] {
+		if value, ok := d[names[0]]; ok && o.items[names[0]].Name == "" {
+			o.items[names[0]] = Item{Name: names[0], Kind: placeholder.Kind(names[0]), Value: json.RawMessage(value.Data)}
+			names = append(names, placeholder.All(value.Data)...)
+		}
+	}
+	v, err := decode(masked)
+	if err == nil {
+		v, err = o.value(v, 0)
+	}
+	if err != nil {
+		return masked
+	}
+	return jsonv.Encode(v)
+}
+
+// Text is Value for text.
+func (d Disclosed) Text(masked string) string { return jsonv.Text(d.Value(jsonv.Encode(masked))) }

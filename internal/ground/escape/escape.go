@@ -83,3 +83,16 @@ func jsonEscape(r rune) string {
 	high, low := utf16.EncodeRune(r)
 	return fmt.Sprintf(`\u%04x\u%04x`, high, low)
 }
+
+// Clip shortens text to at most n characters, the last of them an ellipsis.
+func Clip(s string, n int) string {
+	if utf8.RuneCountInString(s) <= n {
+		return s
+	}
+	return fmt.Sprintf("%.*s…", n-1, s)
+}
+
+// Brief is Line for a list: white space is collapsed, and the rest clipped.
+func Brief(s string, n int) string {
+	return Clip(Line(strings.Join(strings.Fields(s[:min(len(s), 8*n)]), " ")), n)
+}

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/paraph-go/paraph/internal/ground/textfile"
 )
 
 // Ed25519Key is LoadKey for the attestor, whose key must be plain Ed25519Key.
@@ -84,9 +86,6 @@ func generate(path string) error {
 	if err := os.Link(f.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if d, err := os.Open(dir); err == nil {
-		_ = d.Sync() // Windows cannot sync a directory
-		_ = d.Close()
-	}
+	textfile.SyncDir(dir)
 	return nil
 }

@@ -91,7 +91,7 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 	var m approval.Member
 	switch {
 	case v.Assurance == approval.Authenticated:
-		m, err = vouchedFor(v.By, t.Roster)
+		m, err = SignedIn(v.By, t.Roster)
 	case t.Roster == nil:
 		v.Assurance = approval.Asserted // nothing ties the key to the name
 	default:
@@ -108,21 +108,26 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 	return v, nil
 }
 
-func vouchedFor(name string, roster *approval.Roster) (approval.Member, error) {
+// SignedIn finds the member whose address an identity provider gave.
+func SignedIn(name string, roster *approval.Roster) (approval.Member, error) {
 	if roster == nil {
 		return approval.Member{}, notAllowed("a sign-in counts only for a name on the roster, and there is no roster; set PARAPH_APPROVERS")
 	}
 	m, err := member(name, roster)
-	// Folding turns the Kelvin sign into "k" and "ß" into "ss", but to an identity
-	// provider those spell other people's addresses.
-	if err == nil && ascii(name) != ascii(m.Name) {
+	// The roster takes the Kelvin sign for "k" and "ß" for "ss", but to an identity provider those spell other people's addresses.
+	if err == nil && lowerASCII(name) != lowerASCII(m.Name) {
 		err = notAllowed("%s is not on the roster", name)
 	}
 	return m, err
 }
 
-func ascii(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
+func lowerASCII(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, strings.TrimSpace(s))
 }
 
 // CheckProof is all of Standing that needs no roster, and so does not say whose key v.Key is.

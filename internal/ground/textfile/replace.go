@@ -1,13 +1,14 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/natefinch/atomic"
 )
 
 // Output is a file that a command was asked to write.
@@ -78,12 +79,29 @@ func (o Output) Write(data []byte, private bool) error {
 		_, err = f.Write(data)
 		return errors.Join(err, f.Close())
 	}
-	if !private {
-		return maybe.WriteFile(o.Path, data, 0o666)
+	// The new file takes the permissions of the old, and is private if there is none.
+	var err error
+	if private {
+		err = os.Chmod(o.Path, 0o600)
+	} else if f, openErr := os.OpenFile(o.Path, os.O_WRONLY|os.O_CREATE, 0o666); openErr == nil {
+		err = f.Close()
 	}
-	// The new file takes the permissions of the old.
-	if err := os.Chmod(o.Path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return maybe.WriteFile(o.Path, data, 0o600)
+	return Replace(o.Path, data)
+}
+
+// Replace writes a file whole, so that no reader sees half of one, and durably. A new file is its owner's alone.
+func Replace(path string, data []byte) error {
+	err := atomic.WriteFile(path, bytes.NewReader(data))
+	SyncDir(filepath.Dir(path))
+	return err
+}
+
+// SyncDir makes the names in a folder outlast a power cut, on the systems that can.
+func SyncDir(dir string) {
+	if d, err := os.Open(dir); err == nil {
+		_, _ = d.Sync(), d.Close()
+	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/service/audit"
 	"github.com/paraph-go/paraph/internal/testkit/simulate"
@@ -129,7 +130,7 @@ func TestALaterMachineGivesNoVerdict(t *testing.T) {
 }
 
 func TestValuesThatHoldEachOtherEnd(t *testing.T) {
-	values := audit.Values{
+	values := mask.Disclosed{
 		"[LARGE_00000000]": {Data: `"[LARGE_00000000][LARGE_00000000]"`},
 		"[TEXT_00000000]":  {Data: `"[EMAIL_00000000]"`},
 		"[EMAIL_00000000]": {Data: `"ann@example.com"`},

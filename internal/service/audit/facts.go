@@ -9,6 +9,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
@@ -69,7 +70,7 @@ func noFacts() Facts {
 // outline takes the facts that need no record's contents.
 func (f *Facts) outline(e *attest.Evidence) {
 	f.Run, f.Graph, f.Records = e.Run, e.Records[0].Labels[record.LabelGraph], len(e.Records)
-	values := Values(e.Values)
+	values := mask.Disclosed(e.Values)
 	f.Status, f.Error = e.Seal.Status, values.Text(e.Seal.Error)
 	for _, r := range e.Records {
 		if r.Key != "" && !slices.Contains(f.Signers, r.Key) {

@@ -7,6 +7,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 )
@@ -16,7 +17,7 @@ import (
 type people struct {
 	Trust
 	facts   *Facts
-	values  Values
+	values  mask.Disclosed
 	signers sign.Trust
 	// counted holds each open request's approvals as the auditor's roster has them.
 	counted map[string][]approval.Vote

@@ -20,7 +20,6 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/redact"
-	"github.com/paraph-go/paraph/redact/service"
 	"github.com/paraph-go/paraph/workflows"
 )
 
@@ -61,15 +60,15 @@ func New(o Options) (_ *Engine, err error) {
 	if o.Inbox == nil {
 		o.Inbox = func() string { return "" }
 	}
-	if o.Analyzer == nil && o.Home.PresidioURL != "" {
-		if o.Analyzer, err = service.Presidio(o.Home.PresidioURL); err != nil {
-			return nil, fmt.Errorf("PARAPH_PRESIDIO_URL: %w", err)
-		}
+	analyzer, rewriter, err := Services(o.Home.Settings)
+	if err != nil {
+		return nil, err
 	}
-	if o.Rewriter == nil && o.Home.RedactorURL != "" {
-		if o.Rewriter, err = service.Texts(o.Home.RedactorURL, o.Home.RedactorToken); err != nil {
-			return nil, fmt.Errorf("PARAPH_PII_REDACTOR_URL: %w", err)
-		}
+	if o.Analyzer == nil {
+		o.Analyzer = analyzer
+	}
+	if o.Rewriter == nil {
+		o.Rewriter = rewriter
 	}
 	_, err = o.Catalog.Roster()
 	return &Engine{options: o}, err

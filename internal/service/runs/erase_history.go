@@ -32,7 +32,7 @@ func (c *Client) EraseHistory(ctx context.Context, row ledger.Run) (int, error) 
 	// Anywhere else, the same run ID is somebody else's.
 	owner, here := strings.CutPrefix(row.Owner, wire.Owner(id, ""))
 	if !here {
-		return 0, fmt.Errorf("it did not run in this server's namespace %s; if its own server still exists, set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE to that", c.namespace)
+		return 0, fmt.Errorf("it did not run in namespace %s of this server; if its own server still exists, set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE to that", c.namespace)
 	}
 	executions, err := h.executions(ctx, owner)
 	if err != nil {

@@ -47,11 +47,11 @@ func (r *Run) Decide(v approval.Vote) (*approval.Refusal, error) {
 func (r *Run) take(v approval.Vote) error {
 	e := record.Decided{Vote: v}
 	e.Assurance = cmp.Or(v.Assurance, approval.Asserted)
-	open, err := r.Machine.Request(v.Request)
+	q, err := r.Machine.Request(v.Request)
 	if err != nil {
 		return r.Apply(record.KindDecision, e) // for the Machine to refuse
 	}
-	w, q := r.witness(), record.Read[record.Opened](open)
+	w := r.witness()
 	if err := w.Details(ctx, q, r.Machine.Targets(q.ID), &e.Decision); err != nil {
 		return err
 	}

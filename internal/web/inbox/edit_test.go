@@ -51,7 +51,8 @@ func TestAnEditWithMaskedValues(t *testing.T) {
 	b.retype(page, "arg-2", strings.Replace(jsonv.Text(was["db"]), "@db", "@mine", 1)).want(422, "was changed")
 	s.wantSent(0)
 
-	b.retype(page, "arg-0", "5", "drop-1", "on", "added", `{"note":"by phone"}`).want(303)
+	b.retype(page, "arg-0", "5", "drop-1", "on", "added", `{"note":"by phone"}`).want(409, "only a quantity")
+	b.retype(page, "arg-0", "5").want(303)
 	want := `{"amount":5,"db":` + string(was["db"]) + `,"note":"by phone","passport":"` + hidden + `","to":"maya@example.com"}`
 	if got := string(s.sent[0].Args); got != want {
 		t.Errorf("sent %s\nwant %s", got, want)

@@ -13,7 +13,9 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 )
 
 const (
@@ -102,7 +104,7 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	if refusal := r.FormValue("error"); refusal != "" {
 		return &notice{
 			Status: http.StatusForbidden, Title: "Sign-in was refused", Link: s.signInLink(a.Next), Action: "Try again",
-			Text: "Your identity provider answered: " + clip(refusal, 60) + ".",
+			Text: "Your identity provider answered: " + escape.Clip(refusal, 60) + ".",
 		}
 	}
 	who, err := s.provider.identify(r.Context(), r.FormValue("code"), a)
@@ -113,7 +115,7 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if _, ok := lookUp(roster, who.Name); !ok {
+	if _, err := sign.SignedIn(who.Name, roster); err != nil {
 		return s.notListed(who.Name)
 	}
 	if who.Epoch, err = s.epoch(r.Context(), who); err != nil {

@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
@@ -45,14 +44,6 @@ func flagged(s string, masked map[string]bool) template.HTML {
 		}
 		s = s[end:]
 	}
-}
-
-// clip shortens text for a list or a title. It is never used on what is being approved.
-func clip(s string, runes int) string {
-	if utf8.RuneCountInString(s) <= runes {
-		return s
-	}
-	return fmt.Sprintf("%.*s…", runes, s)
 }
 
 // span rounds down, so that it never promises more time than there is.

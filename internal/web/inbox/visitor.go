@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
-	"unicode"
 
 	"golang.org/x/crypto/ssh"
 
@@ -70,27 +68,11 @@ func (s *Server) admit(r *http.Request) (*visitor, error) {
 	if epoch, err := s.epoch(r.Context(), who); err != nil || epoch != who.Epoch {
 		return nil, cmp.Or(err, s.askToSignIn(r))
 	}
-	m, ok := lookUp(roster, who.Name)
-	if !ok {
+	m, err := sign.SignedIn(who.Name, roster)
+	if err != nil {
 		return nil, s.notListed(who.Name)
 	}
 	return &visitor{session: who, member: m, SignedIn: true}, nil
-}
-
-// lookUp is stricter than the roster, which takes the Kelvin sign for "k" and
-// "ß" for "ss". To an identity provider those spell other people's addresses.
-func lookUp(roster *approval.Roster, email string) (approval.Member, bool) {
-	m, ok := roster.Lookup(email)
-	return m, ok && lowerASCII(email) == lowerASCII(m.Name)
-}
-
-func lowerASCII(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII {
-			return r
-		}
-		return unicode.ToLower(r)
-	}, strings.TrimSpace(s))
 }
 
 var errDecidesNothing = errors.New("the roster does not let you decide requests")

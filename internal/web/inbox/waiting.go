@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/ledger"
@@ -91,7 +92,7 @@ func (s *Server) waitingRow(ctx context.Context, v *visitor, q approval.Request)
 		if strings.Contains(masked, "["+placeholder.Large+"_") {
 			return "(long text)"
 		}
-		return clip(strings.Join(strings.Fields(restorer.Text(masked)), " "), runes)
+		return escape.Clip(strings.Join(strings.Fields(restorer.Text(masked)), " "), runes)
 	}
 	row := waitingRow{Request: q, Graph: run.Graph, Title: q.Tool}
 	if q.Tool == "" {

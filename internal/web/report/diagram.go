@@ -153,13 +153,7 @@ func (b *box) port(neighbours []*box, next *box) float64 {
 }
 
 // fit shortens text to what a box or a label holds.
-func fit(text string) string {
-	runes := []rune(escape.Line(strings.Join(strings.Fields(text), " ")))
-	if len(runes) > longest {
-		runes = append(runes[:longest-1], '…')
-	}
-	return string(runes)
-}
+func fit(text string) string { return escape.Brief(text, longest) }
 
 func textWidth(text string, char float64) (w float64) {
 	for _, r := range fit(text) {
