@@ -18,7 +18,7 @@ import (
 // to, and Temporal must name the run's owner as the execution before.
 func (c *chain) resume(ctx context.Context, in wire.Resuming) (wire.Resumed, error) {
 	execution := activity.GetInfo(ctx).WorkflowExecution
-	forged := fmt.Errorf("%w: its state does not come from the run's last checkpoint", wire.ErrForeign)
+	forged := fmt.Errorf("%w: its state does not come from the run's last handover", wire.ErrForeign)
 	if in.From == "" || in.Head.Next < 1 {
 		return wire.Resumed{}, forged
 	}

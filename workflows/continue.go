@@ -88,7 +88,7 @@ func (d *driver) resume(start wire.Start) error {
 	}
 	resuming := wire.Resuming{From: workflow.GetInfo(d.ctx).ContinuedExecutionRunID, State: wire.Digest(c.State), Head: c.Head}
 	var resumed wire.Resumed
-	if err := d.locally(wire.ResumeActivity, "take over from the checkpoint", resuming, &resumed); err != nil {
+	if err := d.locally(wire.ResumeActivity, "take over from the last execution", resuming, &resumed); err != nil {
 		return err
 	}
 	d.owner, d.announces = resumed.Execution, resumed.Notify

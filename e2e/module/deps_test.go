@@ -11,7 +11,7 @@ import (
 
 const module = "github.com/paraph-go/paraph"
 
-func TestImportsPointOneWay(t *testing.T) {
+func TestPurePackagesLinkNoServerOrDatabase(t *testing.T) {
 	temporal, sql := "go.temporal.io", []string{"database/sql", "modernc.org/sqlite", "github.com/jackc"}
 	pure := append([]string{temporal}, sql...)
 	server := []string{module + "/embedded", temporal + "/server", "github.com/temporalio/ui-server"}

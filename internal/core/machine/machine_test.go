@@ -132,7 +132,7 @@ func TestLongLoopReturnsToItsDriver(t *testing.T) {
 	before := jsonv.Encode(run.Machine)
 	must(0, run.Apply(record.KindHandover, record.Handover{State: "digest"}))
 	if string(jsonv.Encode(run.Machine)) != string(before) {
-		t.Error("the state moved on after its checkpoint")
+		t.Error("the state moved on after its handover")
 	}
 	must(0, run.Cancel())
 	if run.Machine.Status() != record.Cancelled {

@@ -74,10 +74,10 @@ func Digest(data []byte) string {
 
 // Carried is what one execution of a run hands to the next.
 type Carried struct {
-	// State is what the run's last record, a checkpoint, commits to.
+	// State is what the run's last record, a handover, commits to.
 	State json.RawMessage `json:"state"`
 	Head  Head            `json:"head"`
-	// Signals arrived after the checkpoint.
+	// Signals arrived after the handover.
 	Signals [][]byte `json:"signals,omitempty"`
 }
 

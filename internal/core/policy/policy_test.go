@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
+
+func TestDecide(t *testing.T) {
+	large := graph.Approval{When: "{{ args.amount > 50 }}", Role: "finance"}
+	const masked = `{"amount":9,"to":"[EMAIL_0a1b2c3d]"}`
+	for name, c := range map[string]struct {
+		rule        graph.Approval
+		args        string
+		masked      bool
+		facts       Facts
+		asks, blind bool
+	}{
+		"by default":                     {args: `{}`, asks: true},
+		"never":                          {rule: graph.Approval{Never: true}, args: `{}`},
+		"never, but it has moved":        {rule: graph.Approval{Never: true}, args: `{}`, facts: Facts{Moved: true}, asks: true},
+		"above":                          {rule: large, args: `{"amount":51}`, asks: true},
+		"at the limit":                   {rule: large, args: `{"amount":50}`},
+		"a missing argument":             {rule: large, args: `{}`, asks: true},
+		"a condition that is no boolean": {rule: graph.Approval{When: "args.amount"}, args: `{"amount":1}`, asks: true},
+		"a key in another case":          {rule: large, args: `{"Amount":900,"amount":1}`, asks: true},
+		"nothing masked":                 {rule: large, args: `{"amount":9}`, masked: true},
+		"masked":                         {rule: large, args: masked, masked: true, asks: true, blind: true},
+		"masked, and cleared":            {rule: large, args: masked, masked: true, facts: Facts{Cleared: true}, blind: true},
+		"cleared against what is plain":  {rule: large, args: `{"amount":51}`, masked: true, facts: Facts{Cleared: true}, asks: true},
+	} {
+		v := Decide([]graph.Approval{c.rule}, Call{Args: []byte(c.args), Masked: c.masked}, c.facts)
+		if v.Free() == c.asks || v.Blind != c.blind || c.asks && v.Rule().Role != c.rule.Role {
+			t.Errorf("%s: %+v", name, v)
+		}
+	}
+}
+
+func TestEveryRuleThatHoldsApplies(t *testing.T) {
+	rules := []graph.Approval{{When: "args.n > 1", Role: "a"}, {When: "args.n > 5", Role: "b"}, {Never: true}, {Quorum: 2}}
+	if got, want := Decide(rules, Call{Args: []byte(`{"n":2}`)}, Facts{}).Rules, []approval.Rule{{Role: "a"}, {Quorum: 2}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAGrantCoversOneCall(t *testing.T) {
+	grant := approval.Request{Kind: approval.KindTool, Run: "r", Call: 3, Node: "pay", Tool: "refund", Args: []byte(`{"n":1}`)}
+	grant.ID = grant.Identify("nonce")
+	for name, change := range map[string]func(*record.ToolCall){
+		"":                  func(*record.ToolCall) {},
+		"another number":    func(c *record.ToolCall) { c.Call++ },
+		"another node":      func(c *record.ToolCall) { c.Node = "other" },
+		"another tool":      func(c *record.ToolCall) { c.Tool = "other" },
+		"other arguments":   func(c *record.ToolCall) { c.Args = []byte(`{"n":2}`) },
+		"a rewritten grant": func(c *record.ToolCall) { c.Args, c.Grant.Args = []byte(`{"n":2}`), []byte(`{"n":2}`) },
+	} {
+		cmd := record.ToolCall{Command: record.Command{Call: 3, Node: "pay"}, Tool: "refund", Args: grant.Args, Grant: new(grant)}
+		if change(&cmd); Covers(cmd, "r", "nonce") != (name == "") || Covers(cmd, "other", "nonce") {
+			t.Errorf("wrong for %q", name)
+		}
+	}
+}
+
+func TestAGrantStandsUntilItsDeadlineOrATighterRule(t *testing.T) {
+	deadline := time.Unix(1e9, 0)
+	vote := approval.Vote{Decision: approval.Decision{Answer: approval.Approve, By: "alice"}, At: deadline.Add(-time.Second)}
+	g := approval.Request{Kind: approval.KindTool, ExpiresAt: &deadline, Approvals: []approval.Vote{vote}}
+	for after, want := range map[time.Duration]bool{-time.Millisecond: true, time.Second: true, time.Minute: false} {
+		if Stands(g, nil, deadline.Add(after)) != want {
+			t.Errorf("%s after the deadline, it is not %v", after, want)
+		}
+	}
+	if Stands(g, &approval.Rule{Quorum: 2}, vote.At) {
+		t.Error("one approval stands under a quorum of two")
+	}
+}
