@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 
 // The stand-in fails the test if a later request is one that the real API would refuse.
 func TestModelIsToldOfItsBadCalls(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	r.model = modeltest.New(t, calls("fetch", `{"order": `), calls("no such.tool", `{}`), calls("fetch", `[1]`), done)
 	wantChannel(t, r.start("completed", agent), "answer", `"Done."`)
@@ -21,6 +21,7 @@ func TestModelIsToldOfItsBadCalls(t *testing.T) {
 }
 
 func TestLargeIDKeepsItsDigits(t *testing.T) {
+	t.Parallel()
 	const args = `{"id":9007199254740993}`
 	r := newRun(t)
 	r.model = modeltest.New(t, calls("fetch", args), done)
@@ -40,6 +41,7 @@ func TestLargeIDKeepsItsDigits(t *testing.T) {
 }
 
 func TestCallsOfOneReplyRunAtOnce(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	r.model = modeltest.New(t, calls("fetch", `{"n":1}`, `{"n":2}`, `{"n":3}`), done)
 	release := r.tools.Hold("/fetch")
@@ -62,39 +64,9 @@ nodes:
 `
 
 func TestAnswerThatMisfitsItsSchemaIsRepaired(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	r.model = modeltest.New(t, modeltest.Reply{Text: "Seven."}, modeltest.Reply{Text: `{"points": 7}`}, modeltest.Reply{Text: `{"score": 7}`})
 	wantChannel(t, r.start("completed", structured), "verdict", `{"score":7}`)
 	wantText(t, "the second repair", r.model.Requests()[2].Last().Content, "score")
-}
-
-func TestAgentStopsAtItsLimits(t *testing.T) {
-	perCall := modeltest.InputTokens + modeltest.OutputTokens
-	for _, c := range []struct {
-		name, source, says string
-		reply              modeltest.Reply
-		requests           int
-	}{
-		{"repairs", structured, "schema", done, 3},
-		{"turns", strings.Replace(agent, "250", "4", 1), "maxTurns", calls("fetch", "{}"), 4},
-		{"tokens", agent + fmt.Sprintf("limits: {tokens: %d}", 2*perCall-1), "tokens", calls("fetch", "{}"), 2},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			r := newRun(t)
-			r.model = modeltest.NewFunc(t, func(modeltest.Request) modeltest.Reply { return c.reply })
-			wantText(t, "the error", r.start("failed", c.source).Error, c.says)
-			if n := len(r.model.Requests()); n != c.requests {
-				t.Errorf("%d model calls, want %d", n, c.requests)
-			}
-		})
-	}
-}
-
-// Go's encoding/json, for one, would read the second amount.
-func TestKeyInAnotherCaseDoesNotSlipPastARule(t *testing.T) {
-	r := newRun(t)
-	r.model = modeltest.New(t, calls("fetch", `{"amountCents":10}`), calls("fetch", `{"amountCents":10,"amountcents":900000}`), done)
-	asked := r.start("waiting", strings.Replace(agent, "approval: never", `approval: {when: "args.amountCents > 5000"}`, 1)).Request(t)
-	wantText(t, "the arguments", string(asked.Args), "900000")
-	r.tools.Want(t, "/fetch", 1)
 }

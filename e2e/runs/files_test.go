@@ -49,6 +49,7 @@ func startOf(data []byte) string { return base64.StdEncoding.EncodeToString(data
 var fileName = regexp.MustCompile(`\[FILE_[0-9a-f]+\]`)
 
 func TestAFileGoesFromToolToToolWithItsBytes(t *testing.T) {
+	t.Parallel()
 	r, data := newRun(t), pdf()
 	r.serve("/scan", "application/pdf", data)
 	v := r.start("waiting", `
@@ -87,6 +88,7 @@ nodes:
 }
 
 func TestAModelSeesAReturnedFileOnlyIfTheGraphSendsFiles(t *testing.T) {
+	t.Parallel()
 	for redact, want := range map[string]int{"{}": 0, "{files: send}": 1} {
 		t.Run(redact, func(t *testing.T) {
 			r, data := newRun(t), pdf()
@@ -118,6 +120,7 @@ nodes: {assistant: {agent: {prompt: Go., tools: [scan, store]}}}`)
 }
 
 func TestAFileOfTextIsMaskedAsText(t *testing.T) {
+	t.Parallel()
 	r, password := newRun(t), rand.Text()+"9"
 	data := file.Spelling{Charset: "utf-16le", BOM: true}.Bytes("owner: ada@example.com\r\npassword: " + password)
 	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
@@ -139,6 +142,7 @@ nodes: {assistant: {agent: {prompt: "Keep {{ notes }}", tools: [store]}}}`, "--s
 }
 
 func TestANoLogFileReachesOnlyTheModelThatIsGivenIt(t *testing.T) {
+	t.Parallel()
 	r, data := newRun(t), pdf()
 	r.model = modeltest.New(t, modeltest.Reply{Text: "The passport is Ada's."})
 	r.start("completed", `
@@ -159,6 +163,7 @@ nodes: {read: {agent: {prompt: Read it., attach: [passport, unset], output: said
 }
 
 func TestFilesThatDoNotFit(t *testing.T) {
+	t.Parallel()
 	const reader = "channels: {doc: {type: file, required: true}}\nstart: read\nnodes: {read: {agent: {prompt: Read it., attach: [doc]}}}\n"
 	r := newRun(t)
 	r.model = modeltest.New(t)
@@ -178,6 +183,7 @@ nodes: {get: {tool: {name: scan, output: scan}}}`).Error, "needs a channel of ty
 }
 
 func TestALargeNoLogResultWithAFileStaysOutOfTheCapsule(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	r.tools.Reply("/scan", http.StatusOK, fmt.Sprintf(`{"finding": "quite grave %s", "scan": %s}`, strings.Repeat("and so on ", 4000), file.New("a.pdf", "", pdf()).JSON()))
 	r.start("completed", `
@@ -189,6 +195,7 @@ nodes: {get: {tool: {name: scan, output: out}}}`)
 }
 
 func TestAnExpressionPicksFilesThatHoldSecrets(t *testing.T) {
+	t.Parallel()
 	r, password := newRun(t), rand.Text()+"9"
 	r.model = modeltest.New(t, done)
 	mail := fmt.Sprintf(`mail=[%s, %s]`, file.New("a.pdf", "", pdf()).JSON(), file.New("a.txt", "", []byte("password: "+password)).JSON())

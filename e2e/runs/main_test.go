@@ -4,6 +4,7 @@ package runs
 import (
 	"crypto/rand"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -14,7 +15,12 @@ import (
 	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
-func TestMain(m *testing.M) { e2etest.Main(m) }
+func TestMain(m *testing.M) {
+	// The parallel tests mostly wait for timers, so more can run at once than there are cores.
+	// Those that load the worker are not parallel, and so have it to themselves.
+	_ = flag.Set("test.parallel", "4")
+	e2etest.Main(m)
+}
 
 // Credentials of no known format, so that only their being the worker's gives them away.
 var modelKey, toolToken = rand.Text(), rand.Text()

@@ -98,11 +98,13 @@ server.listen = function () { return listen.call(this, 0, "127.0.0.1", () => con
 }
 
 func TestEveryToolOfRealServers(t *testing.T) {
+	t.Parallel()
 	for _, program := range []string{"everything", "filesystem", "filesystem-early", "memory"} {
 		e2etest.Need(t, "mcp-server-"+program)
 	}
 	for _, api := range modeltest.APIs {
 		t.Run(string(api), func(t *testing.T) {
+			t.Parallel()
 			source, uses := "mcp:\n", []use{}
 			for _, server := range []struct {
 				name, binding string
@@ -158,6 +160,7 @@ nodes:
 var pictures = regexp.MustCompile(`iVBORw0KGgo|R0lGODlh`)
 
 func TestOneRunsSwitchIsItsOwn(t *testing.T) {
+	t.Parallel()
 	e2etest.Need(t, "mcp-server-everything")
 	for shared, second := range map[bool]string{false: "Started", true: "Stopped"} {
 		source := fmt.Sprintf(`

@@ -54,6 +54,7 @@ func (s *shop) awaitNoSession(t testing.TB) {
 const freeShop = "mcp: {shop: {url: TOOLS/mcp, tools: {pay: {approval: never}, odd: {approval: never}}}}"
 
 func TestSchemasAndResultsOfAServer(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	s := r.shop()
 	r.model = modeltest.New(t, calls("shop__pay", `{"to":".x"}`, `{"to":null}`), calls("shop__odd", "{}"), done)
@@ -73,6 +74,7 @@ nodes:
 }
 
 func TestModelIsToldOfLostStateOnce(t *testing.T) {
+	t.Parallel()
 	r := newSite(t).newRun(t)
 	s := r.shop()
 	pay := calls("shop__pay", "{}")
@@ -122,8 +124,10 @@ nodes:
 `
 
 func TestApprovalOutlastsAServerThatIsDown(t *testing.T) {
+	t.Parallel()
 	for _, method := range []string{"initialize", "tools/list", "ping"} {
 		t.Run(method, func(t *testing.T) {
+			t.Parallel()
 			r := newRun(t)
 			s := r.shop()
 			r.start("waiting", gatedShop)
@@ -147,6 +151,7 @@ func TestApprovalOutlastsAServerThatIsDown(t *testing.T) {
 }
 
 func TestWaitForAServerShowsAndCanBeCancelled(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	s := r.shop()
 	r.start("waiting", gatedShop)
@@ -163,6 +168,7 @@ func TestWaitForAServerShowsAndCanBeCancelled(t *testing.T) {
 }
 
 func TestServerThatIsDownFailsWhatNobodyApproved(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	s := r.shop()
 	const source = freeShop + `
@@ -180,6 +186,7 @@ nodes:
 }
 
 func TestTerminatedRunLosesItsSession(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	s := r.shop()
 	r.start("waiting", freeShop+`

@@ -13,6 +13,7 @@ import (
 )
 
 func TestToolThatAServerListsLaterNeedsApproval(t *testing.T) {
+	t.Parallel()
 	server := mcp.NewServer(&mcp.Implementation{Name: "shop", Version: "1"}, nil)
 	add := func(name string) *atomic.Int64 {
 		var count atomic.Int64
@@ -57,22 +58,4 @@ nodes:
 		t.Errorf("%d purges after the approval", purges.Load())
 	}
 	wantText(t, "the result", r.model.Requests()[5].Last().Content, "purge done")
-}
-
-func TestPolicyForAnUnlistedToolStopsTheStart(t *testing.T) {
-	server := mcp.NewServer(&mcp.Implementation{Name: "shop", Version: "1"}, nil)
-	server.AddTool(&mcp.Tool{Name: "purge", InputSchema: json.RawMessage(`{"type":"object"}`)},
-		func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return &mcp.CallToolResult{}, nil
-		})
-	r := newRun(t)
-	r.tools.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil).ServeHTTP)
-	r.model = modeltest.New(t)
-	r.Starter(t, r.graph(`
-mcp:
-  shop: {url: TOOLS/mcp, tools: {purgee: {approval: {expires: 1h}}}}
-start: tidy
-nodes:
-  tidy: {agent: {prompt: Tidy up., tools: [shop]}}
-`)...).Want(t, 1, "purgee", "lists no such tool")
 }

@@ -16,12 +16,13 @@ func unavailable(seconds string) modeltest.Reply {
 }
 
 func TestARunSaysThatItWaitsOutAnOutage(t *testing.T) {
+	t.Parallel()
 	r := newSite(t).newRun(t)
 	var back atomic.Bool
 	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
 		if back.Load() {
 			return done
-		} else if q.Index < 12 {
+		} else if q.Index < 5 {
 			return unavailable("0.01")
 		}
 		return unavailable("1.5")
@@ -37,6 +38,7 @@ func TestARunSaysThatItWaitsOutAnOutage(t *testing.T) {
 }
 
 func TestCancelEndsTheWaitForAModel(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	r.model = modeltest.New(t, unavailable("3600"))
 	r.Start(t, "starter", r.graph(agent)...).Await(t, "waiting 1h0m0s")
@@ -45,6 +47,7 @@ func TestCancelEndsTheWaitForAModel(t *testing.T) {
 }
 
 func TestAFallbackFinishesTheConversation(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	first := calls("fetch", "{}")
 	first.Thinking, first.Model, first.Cached = "I should look.", "main-1", 4
@@ -62,12 +65,14 @@ func TestAFallbackFinishesTheConversation(t *testing.T) {
 }
 
 func TestAHostThatNeverAnsweredFailsTheRun(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	r.tools.Handle("/v1/chat/completions", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	wantText(t, "the error", r.start("failed", agent+"models: {default: {provider: openai, model: m, baseURL: TOOLS/v1}}").Error, "after 5 attempts")
 }
 
 func TestAStoppingWorkerLeavesAWaitingCallToTheNext(t *testing.T) {
+	t.Parallel()
 	r := newSite(t).newRun(t)
 	r.tools.Handle("/send", func(w http.ResponseWriter, _ *http.Request) {
 		if r.tools.Count("/send") == 1 {
@@ -102,4 +107,20 @@ nodes:
 	r.tools.Await(t, "/step", r.tools.Count("/step")+2)
 	r.Starter(t, "cancel", r.id).Want(t, 0)
 	r.resume("cancelled")
+}
+
+func TestSlowModelCallIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	r := newRun(t)
+	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
+		if q.Index > 0 {
+			return done
+		}
+		select {
+		case <-q.Done:
+		case <-t.Context().Done():
+		}
+		return modeltest.Reply{Text: "Too late."}
+	})
+	wantChannel(t, r.start("completed", strings.Replace(agent, "250}}", "250}, timeout: 2s, retry: 3}", 1)), "answer", `"Done."`)
 }

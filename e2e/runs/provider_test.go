@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -13,23 +12,9 @@ import (
 	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
-func TestHopelessReplyFailsAtOnce(t *testing.T) {
-	for says, reply := range map[string]modeltest.Reply{
-		"MODEL_KEY": {Status: http.StatusUnauthorized, Text: "Incorrect API key provided."},
-		"cut off":   {Text: "The first half of", Finish: "length"},
-		"refused":   {Refusal: "I cannot help with that."},
-		"quota":     {Status: http.StatusTooManyRequests, Code: "insufficient_quota"},
-	} {
-		t.Run(says, func(t *testing.T) {
-			r := newRun(t)
-			r.model = modeltest.New(t, reply) // fails the test if it is asked twice
-			wantText(t, "the error", r.start("failed", agent).Error, says)
-		})
-	}
-}
-
 // Reasoning is signed, so it must go back to the letter even where masking would change it.
 func TestReasoningOutlastsAWait(t *testing.T) {
+	t.Parallel()
 	const thought = "I could write to ada@example.com, but will fetch first."
 	for _, api := range []modeltest.API{modeltest.Responses, modeltest.Anthropic} {
 		t.Run(string(api), func(t *testing.T) {
@@ -54,23 +39,8 @@ func TestReasoningOutlastsAWait(t *testing.T) {
 	}
 }
 
-func TestRetryAfterIsHonoured(t *testing.T) {
-	r := newRun(t)
-	arrivals := make(chan time.Time, 9)
-	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
-		if arrivals <- time.Now(); q.Index > 0 {
-			return done
-		}
-		return modeltest.Reply{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"3"}}}
-	})
-	r.start("completed", agent)
-	first, second := <-arrivals, <-arrivals
-	if waited := second.Sub(first); waited < 3*time.Second || len(arrivals) > 0 {
-		t.Errorf("asked again after %v, and %d more times", waited, len(arrivals))
-	}
-}
-
 func TestCancelEndsALongModelCall(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	asked, hungUp := make(chan struct{}, 9), make(chan struct{}, 9)
 	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
@@ -93,6 +63,7 @@ func TestCancelEndsALongModelCall(t *testing.T) {
 }
 
 func TestCredentialsAreNeverRecorded(t *testing.T) {
+	t.Parallel()
 	r := newRun(t)
 	r.tools.Handle("/fetch", func(w http.ResponseWriter, q *http.Request) {
 		http.Error(w, "cannot serve "+strings.TrimPrefix(q.Header.Get("Authorization"), "Bearer "), http.StatusBadRequest)

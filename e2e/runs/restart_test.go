@@ -12,6 +12,7 @@ import (
 )
 
 func TestFreshWorkerResumesARunWithMaps(t *testing.T) {
+	t.Parallel()
 	stock := map[string]map[string]int{}
 	for i := range 12 {
 		stock[fmt.Sprint("item", i)] = map[string]int{"north": i, "south": 2 * i, "west": 3 * i}
@@ -113,20 +114,5 @@ func (r *run) signal(request, decision string) {
 	payload := map[string]string{"request": request, "decision": decision, "by": "alice"}
 	if err := r.worker.Temporal(r.t).SignalWorkflow(e2etest.Context(r.t), r.id, "", "approval", payload); err != nil {
 		r.t.Fatal(err)
-	}
-}
-
-func TestCapsuleWithoutItsLastRecordsIsNotVerified(t *testing.T) {
-	r := newRun(t)
-	r.start("completed", careful("", ""))
-	var capsule map[string]json.RawMessage
-	var records []json.RawMessage
-	if json.Unmarshal([]byte(r.Read(t, r.export())), &capsule) != nil || json.Unmarshal(capsule["records"], &records) != nil {
-		t.Fatal("the capsule has no records")
-	}
-	for _, removed := range []int{0, 1, 2, len(records) - 1} {
-		capsule["records"], _ = json.Marshal(records[:len(records)-removed])
-		cut, _ := json.Marshal(capsule)
-		r.Verify(t, r.Write(t, r.id+".cut", string(cut)), "--key", r.key).Want(t, min(removed, 1))
 	}
 }

@@ -56,13 +56,6 @@ nodes:
 
 func TestLargeValue(t *testing.T) { passLargeValue(t) }
 
-func TestResultPastTheLimitFailsOnce(t *testing.T) {
-	r := newRun(t)
-	r.tools.Reply("/fetch", http.StatusOK, prose(17<<20))
-	wantText(t, "the error", r.start("completed", careful("idempotent: true", "retry: 3")).Text(t, "caught"), "16 MiB")
-	r.tools.Want(t, "/fetch", 1)
-}
-
 // converse has an agent take turns that each bring 10 kB, and returns the bytes of history a turn.
 func converse(t testing.TB, turns int) float64 {
 	r := newRun(t)

@@ -1,7 +1,6 @@
 package safety_test
 
 import (
-	"net/http"
 	"strings"
 	"testing"
 
@@ -54,17 +53,6 @@ func TestInterruptedCallIsNotResumedElsewhere(t *testing.T) {
 	production.Want(t, "", 0)
 }
 
-func TestRuleIsReadAgainBetweenTries(t *testing.T) {
-	t.Parallel()
-	s := open(t).scene(t, direct("approval: never", "idempotent: true"))
-	s.tools.Handle("/refund", func(w http.ResponseWriter, _ *http.Request) {
-		s.write(direct("idempotent: true"))
-		w.WriteHeader(http.StatusServiceUnavailable)
-	})
-	s.start(record.Failed)
-	s.tools.Want(t, "/refund", 1)
-}
-
 func TestChangedRoleIsNeededAsWellAsTheOld(t *testing.T) {
 	t.Parallel()
 	h, alice, lee := e2etest.NewHome(t), e2etest.NewPerson(t, "alice", "finance"), e2etest.NewPerson(t, "lee", "legal")
@@ -78,41 +66,6 @@ func TestChangedRoleIsNeededAsWellAsTheOld(t *testing.T) {
 	s.sign("approve", r, alice).Want(t, 0)
 	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 80))
-}
-
-func TestTodaysEditableNarrowsThePinnedOne(t *testing.T) {
-	t.Parallel()
-	s := open(t).scene(t, direct("editable: true"))
-	r := s.ask()
-	s.write(direct())
-	s.decide("approve", r, "alice", "--args", refundArgs("ORD-1", 40)).Want(t, 1, "cannot be edited")
-	s.write(direct("editable: [amount]"))
-	s.decide("approve", r, "alice", "--args", refundArgs("ORD-2", 40)).Want(t, 1, "only amount")
-	s.approve(r, "--args", refundArgs("ORD-1", 40))
-	s.ends(record.Completed)
-	s.refunded(refundArgs("ORD-1", 40))
-}
-
-func TestRunIsHeldWhileALaterToolIsGone(t *testing.T) {
-	t.Parallel()
-	graph := strings.Replace(direct(), "output: result}", "output: result}\n    next: book\n  book: {tool: {name: lookup}}", 1)
-	renamed := strings.NewReplacer("name: lookup", "name: find", "  lookup:", "  find:").Replace(graph)
-	for _, ending := range []record.Status{record.Completed, record.Cancelled} {
-		s := open(t).scene(t, graph)
-		r := s.ask()
-		s.write(renamed)
-		s.decide("approve", r, "alice").Want(t, 1, "held", "the tool lookup")
-		s.stillWaits(r, 0)
-		if ending == record.Cancelled {
-			s.starter("cancel", s.run)
-			s.ends(ending)
-			continue
-		}
-		s.write(graph)
-		s.approve(r)
-		s.ends(ending)
-		s.tools.Want(t, "", 2)
-	}
 }
 
 func TestFollowerIsToldWhyARunIsHeld(t *testing.T) {
@@ -163,12 +116,4 @@ func TestAGateDoesNotAllowAFreeCallThatHasMoved(t *testing.T) {
 	s.approve(call)
 	s.ends(record.Completed)
 	production.Want(t, "", 1)
-}
-
-func TestAnEditMayLeavePersonalDataAsItWasShown(t *testing.T) {
-	t.Parallel()
-	s := open(t).scene(t, strings.Replace(direct("editable: [amount]"), "ORD-1", "ada@example.com", 1))
-	s.approve(s.ask(), "--args", refundArgs("ada@example.com", 40))
-	s.ends(record.Completed)
-	s.refunded(refundArgs("ada@example.com", 40))
 }

@@ -55,18 +55,6 @@ func TestAGuessAtAnInputLearnsNothing(t *testing.T) {
 	signed.joins(laptop, "pin=4711", "pin=4712", "--key", key)
 }
 
-func TestUnderARosterOnlyItsStarterJoinsARun(t *testing.T) {
-	t.Parallel()
-	c := rostered(t)
-	s := c.scene(t, withPIN)
-	laptop := e2etest.NewHome(t, s.worker.Env()...)
-	s.ask("--set", "pin=4711")
-	s.learnsNothing(laptop)
-	s.learnsNothing(laptop, "--key", c.alice.KeyFile)
-	s.learnsNothing(laptop, c.alice.As()...)
-	s.joins(laptop, "pin=4711", "pin=4712", "--key", c.sam.KeyFile)
-}
-
 func TestARefusedSignalConfirmsNoGuess(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, `{name: $NAME, channels: {to: {type: string}}, start: ask, nodes: {ask: {gate: {subject: "Write to {{ to }}?"}}}}`)

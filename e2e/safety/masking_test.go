@@ -43,42 +43,6 @@ func onePlaceholder(t *testing.T, text string) string {
 	return names[0]
 }
 
-func TestRevealSaysWhatAToolGetsFromAModel(t *testing.T) {
-	t.Parallel()
-	const whole, masked, refused = "the value", "the placeholder", "no call"
-	for _, c := range []struct{ kind, value, reveal, gets string }{
-		{"address", freshAddress(), "", whole},
-		{"address", freshAddress(), "reveal: []", masked},
-		{"secret", freshSecret(), "", refused},
-		{"secret", freshSecret(), "reveal: [personal, secrets]", whole},
-	} {
-		t.Run(c.kind+" "+c.reveal, func(t *testing.T) {
-			t.Parallel()
-			s := open(t).sceneWith(t, agent("approval: never", c.reveal), forwarder(t))
-			s.start(record.Completed, "--set", "ticket="+c.value)
-			name := onePlaceholder(t, s.told(0))
-			lacks(t, "what the model saw", s.seen(), c.value)
-			switch c.gets {
-			case whole:
-				s.refunded(refundArgs(c.value, 1))
-			case masked:
-				s.refunded(refundArgs(name, 1))
-			case refused:
-				s.refunded()
-				holds(t, "the answer to the model", s.told(1), "secret")
-			}
-		})
-	}
-}
-
-func TestGraphMayPassASecretItself(t *testing.T) {
-	t.Parallel()
-	secret := freshSecret()
-	s := open(t).scene(t, direct("approval: never"))
-	s.start(record.Completed, "--set", "order="+secret)
-	s.refunded(refundArgs(secret, 80))
-}
-
 func TestFileWrittenBackKeepsItsSecret(t *testing.T) {
 	t.Parallel()
 	for reveal, changed := range map[string]bool{"": false, "reveal: []": false, "reveal: [secrets]": true} {

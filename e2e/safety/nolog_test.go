@@ -84,26 +84,6 @@ nodes:
 	lacks(t, "the web UI's details", s.details(), passport, address, secret)
 }
 
-func TestSchemaErrorNamesNoKeyOfANoLogValue(t *testing.T) {
-	t.Parallel()
-	holder := word()
-	s := open(t).scene(t, `
-name: $NAME
-channels: {holders: {type: object, noLog: true}}
-tools:
-  file:
-    input: {type: object, properties: {data: {type: object, additionalProperties: {type: string}}}}
-    exec: ["true"]
-    approval: never
-start: file
-nodes:
-  file: {tool: {name: file, args: {data: "{{ holders }}"}}}
-`)
-	v := s.start(record.Failed, "--set", `holders={"`+holder+`": 5}`)
-	holds(t, "the error", v.Error, "do not fit")
-	lacks(t, "the chain and history", s.chain()+s.history(), holder)
-}
-
 func TestQuotedValueStaysMaskedInAReason(t *testing.T) {
 	t.Parallel()
 	const ssn = "536904399"

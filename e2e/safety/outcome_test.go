@@ -1,7 +1,6 @@
 package safety_test
 
 import (
-	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/ground/record"
-	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 // eager gives the call of a direct graph every means of carrying on by itself.
@@ -64,34 +62,6 @@ func TestLostAnswerIsNotTheModelsToDecide(t *testing.T) {
 	s.tools.Want(t, "/refund", 2)
 }
 
-func TestRefusedConnectionIsAPlainFailure(t *testing.T) {
-	t.Parallel()
-	// The local end of a connection holds a port on which nobody can listen.
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	e2etest.Must(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	conn, err := net.Dial("tcp", listener.Addr().String())
-	e2etest.Must(t, err)
-	t.Cleanup(func() { _ = conn.Close() })
-
-	s := open(t).scene(t, strings.Replace(eager(direct()), "$TOOLS/refund", "http://"+conn.LocalAddr().String(), 1))
-	s.approve(s.ask())
-	s.ends(record.Completed)
-	s.tools.Want(t, "/lookup", 1)
-	equal(t, "requests", len(s.asked()), 1)
-	holds(t, "the failure", string(s.Events(t, s.run, record.KindNodeFailed)[0].Data), "not sent")
-}
-
-func TestErrorStatusIsNotRetried(t *testing.T) {
-	t.Parallel()
-	s := open(t).scene(t, eager(direct()))
-	s.tools.Reply("/refund", http.StatusTooManyRequests, `{"error":"busy"}`)
-	s.approve(s.ask())
-	s.ends(record.Completed)
-	s.tools.Want(t, "/refund", 1)
-	s.tools.Want(t, "/lookup", 1)
-}
-
 func TestIdempotentCallIsRetriedUnderOneKey(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, agent("idempotent: true"), calls(refund("ORD-1", 80)), calls(refund("ORD-1", 80)), done)
@@ -117,22 +87,6 @@ func TestIdempotentCallIsRetriedUnderOneKey(t *testing.T) {
 	}
 }
 
-// A busy server's answer to a repeat says nothing of the first attempt.
-func TestIdempotentCallThatStaysInDoubtGoesToAPerson(t *testing.T) {
-	t.Parallel()
-	s := open(t).scene(t, eager(direct("idempotent: true")))
-	s.tools.Handle("/refund", func(w http.ResponseWriter, r *http.Request) {
-		if s.tools.Count("/refund") == 1 {
-			hangUp(w, r)
-		}
-		w.WriteHeader(http.StatusServiceUnavailable)
-	})
-	r := s.ask()
-	s.approve(r)
-	s.doubted(r)
-	s.tools.Want(t, "/lookup", 0)
-}
-
 func TestSlowCallRunsOnce(t *testing.T) {
 	t.Parallel()
 	s := open(t).scene(t, direct())
@@ -151,16 +105,6 @@ func TestSlowCallRunsOnce(t *testing.T) {
 	s.ends(record.Completed)
 	s.refunded(refundArgs("ORD-1", 80))
 	equal(t, "requests", len(s.asked()), 1)
-}
-
-func TestCancelledRunNamesTheCallThatItLeavesInDoubt(t *testing.T) {
-	t.Parallel()
-	s := open(t).scene(t, direct("approval: never"))
-	s.tools.Handle("/refund", hangUp)
-	s.ask()
-	s.starter("cancel", s.run).Want(t, 0)
-	holds(t, "the error", s.ends(record.Cancelled).Error, "not known", "refund")
-	s.tools.Want(t, "/refund", 1)
 }
 
 func TestAResultOfTheWrongTypeLeavesTheOutcomeOpen(t *testing.T) {

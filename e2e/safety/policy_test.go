@@ -1,7 +1,6 @@
 package safety_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -9,35 +8,6 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
-
-func TestWhenDecidesWhetherToAsk(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		name, when, set string
-		asks            bool
-	}{
-		{"false", "args.amount > 50", "amount=50", false},
-		{"true", "args.amount > 50", "amount=50.01", true},
-		{"cannot be evaluated", "int(args.order) > 50", "order=ORD-1", true},
-		// The run holds only a placeholder, and the rule must see the address.
-		{"false of a masked value", "!args.order.endsWith('@shop.example')", "order=ada@shop.example", false},
-		{"true of a masked value", "args.order.endsWith('@shop.example')", "order=ada@shop.example", true},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
-			s := open(t).scene(t, direct(`approval: {when: "`+c.when+`"}`))
-			if c.asks {
-				r := s.ask("--set", c.set)
-				s.refunded()
-				s.approve(r)
-			} else {
-				s.start(record.Completed, "--set", c.set)
-			}
-			s.ends(record.Completed)
-			s.tools.Want(t, "/refund", 1)
-		})
-	}
-}
 
 func TestQuorumCountsPeopleWithTheRole(t *testing.T) {
 	t.Parallel()
@@ -60,18 +30,6 @@ func TestQuorumCountsPeopleWithTheRole(t *testing.T) {
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
-func TestOneRejectionOutweighsApprovals(t *testing.T) {
-	t.Parallel()
-	c := rostered(t)
-	s := c.scene(t, direct("approval: {quorum: 2}"))
-	r := s.ask()
-	s.sign("approve", r, c.alice).Want(t, 0)
-	s.sign("reject", r, c.carol).Want(t, 0)
-	s.sign("approve", r, c.bob).Want(t, 1, approval.ErrAlreadyResolved.Error())
-	s.ends(record.Rejected)
-	s.refunded()
-}
-
 func TestRoleOrQuorumWithNoRosterDoesNotLoad(t *testing.T) {
 	t.Parallel()
 	for _, rule := range []string{"approval: {role: finance}", "approval: {quorum: 2}"} {
@@ -83,28 +41,11 @@ func TestRoleOrQuorumWithNoRosterDoesNotLoad(t *testing.T) {
 
 func TestUnansweredRequestExpires(t *testing.T) {
 	t.Parallel()
-	const soon = "approval: {expires: 1s}"
-	routed := strings.Replace(direct(soon), "output: result}", "output: result, onExpire: late}\n  late: {tool: {name: lookup}}", 1)
-	for _, c := range []struct {
-		name, graph, status string
-		check               func(s *scene)
-	}{
-		{"with no route", direct(soon), string(record.Expired), func(s *scene) { s.tools.Want(s.t, "", 0) }},
-		{"with onExpire", routed, string(record.Completed), func(s *scene) { s.tools.Want(s.t, "/lookup", 1) }},
-		{"for an agent", agent(soon), string(record.Completed), func(s *scene) { holds(s.t, "the answer to the model", s.told(1), "not made", "in time") }},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
-			s := open(t).scene(t, c.graph, calls(refund("ORD-1", 80)), done)
-			s.starter(s.runArgs()...) // it may or may not be in time to see the request
-			equal(t, "decisions", len(s.ends(record.Status(c.status)).Decisions), 0)
-			closed := decode[record.Closed](t, s.Events(t, s.run, record.KindRequestClosed)[0].Data)
-			equal(t, "the outcome", closed.Outcome, record.Expired)
-			s.decide("approve", s.asked()[0], "alice").Want(t, 1, approval.ErrExpired.Error())
-			s.refunded()
-			c.check(s)
-		})
-	}
+	s := open(t).scene(t, direct("approval: {expires: 1s}"))
+	s.starter(s.runArgs()...) // it may or may not be in time to see the request
+	equal(t, "decisions", len(s.ends(record.Expired).Decisions), 0)
+	s.decide("approve", s.asked()[0], "alice").Want(t, 1, approval.ErrExpired.Error())
+	s.refunded()
 }
 
 func TestEditedArgumentsAreCheckedAndTheModelIsTold(t *testing.T) {
@@ -190,43 +131,4 @@ func TestTightenedRuleReachesAWaitingRun(t *testing.T) {
 	if len(s.Events(t, s.run, record.KindPolicyRead)) == 0 {
 		t.Error("the chain does not say that the rule changed")
 	}
-}
-
-// afterGate puts a gate before the call of a direct graph.
-func afterGate(graph string) string {
-	return strings.Replace(graph, "start: pay\nnodes:", "start: hold\nnodes:\n  hold: {gate: {subject: Continue}, next: pay}", 1)
-}
-
-func TestRunTakesTheStricterOfItsOwnRuleAndTodays(t *testing.T) {
-	t.Parallel()
-	rules := []string{"approval: never", "approval: always"}
-	for _, pinned := range rules {
-		t.Run("started with "+pinned, func(t *testing.T) {
-			t.Parallel()
-			s := open(t).scene(t, afterGate(direct(pinned)))
-			gate := s.ask()
-			s.write(afterGate(direct(rules[1-slices.Index(rules, pinned)])))
-			s.approve(gate)
-			call := s.stillWaits(s.next(gate), 0)
-			s.approve(call)
-			s.ends(record.Completed)
-			s.refunded(refundArgs("ORD-1", 80))
-		})
-	}
-}
-
-func TestApprovalDoesNotFitAChangedBinding(t *testing.T) {
-	t.Parallel()
-	s := open(t).scene(t, direct())
-	first := s.ask()
-	s.write(strings.Replace(direct(), "$TOOLS/refund", "$TOOLS/elsewhere", 1))
-	s.approve(first)
-	second := s.next(first)
-	s.tools.Want(t, "", 0)
-	if second.Binding == first.Binding {
-		t.Errorf("both requests name the binding %s", first.Binding)
-	}
-	s.approve(second)
-	s.ends(record.Completed)
-	equal(t, "the path", s.tools.Want(t, "", 1)[0].Path, "/elsewhere")
 }

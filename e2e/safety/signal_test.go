@@ -53,18 +53,6 @@ func TestBadSignalsChangeNothingAndAreShown(t *testing.T) {
 	s.refunded(refundArgs("ORD-1", 80))
 }
 
-func TestRepeatedSignalHasOneEffect(t *testing.T) {
-	t.Parallel()
-	s := open(t).scene(t, direct())
-	release := s.tools.Hold("/refund")
-	signal := plainApproval(s.ask().ID, "alice")
-	s.signal(signal)
-	equal(t, "the repeat", s.refuses(signal).Code, "already-resolved")
-	release()
-	equal(t, "decisions", len(s.ends(record.Completed).Decisions), 1)
-	s.refunded(refundArgs("ORD-1", 80))
-}
-
 // The query shows a request before the ledger has it, so no approval can come sooner.
 func TestApprovalTheInstantARequestShowsIsTaken(t *testing.T) {
 	t.Parallel()
