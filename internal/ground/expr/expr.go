@@ -118,11 +118,9 @@ func (e *Expr) follow(vars map[string]json.RawMessage) (json.RawMessage, error) 
 		return nil, unset(e.path[0])
 	}
 	for _, name := range e.path[1:] {
-		var fields map[string]json.RawMessage
-		if jsonv.Type(value) != "object" || json.Unmarshal(value, &fields) != nil || fields[name] == nil {
+		if value = jsonv.Members(value)[name]; value == nil {
 			return nil, noKey(name)
 		}
-		value = fields[name]
 	}
 	return value, nil
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -100,30 +98,17 @@ func Render(template json.RawMessage, eval func(src string) (json.RawMessage, er
 	if err != nil {
 		return nil, fmt.Errorf("the template is not valid JSON: %w", err)
 	}
-	if value, err = render(value, eval); err != nil {
+	value = jsonv.Replace(value, func(part any) (filled any, isText bool) {
+		text, isText := part.(string)
+		if isText && err == nil {
+			filled, err = renderText(text, eval)
+		}
+		return filled, isText
+	})
+	if err != nil {
 		return nil, err
 	}
 	return jsonv.Encode(value), nil
-}
-
-func render(value any, eval func(string) (json.RawMessage, error)) (_ any, err error) {
-	switch v := value.(type) {
-	case string:
-		return renderText(v, eval)
-	case []any:
-		for i := range v {
-			if v[i], err = render(v[i], eval); err != nil {
-				return nil, err
-			}
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if v[key], err = render(v[key], eval); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return value, nil
 }
 
 func renderText(template string, eval func(string) (json.RawMessage, error)) (any, error) {

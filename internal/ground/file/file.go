@@ -90,24 +90,12 @@ func Replace(raw json.RawMessage, with func(File) string) json.RawMessage {
 	if err != nil {
 		return raw
 	}
-	return jsonv.Encode(replace(v, with))
-}
-
-func replace(v any, with func(File) string) any {
-	if f, ok := From(v); ok {
-		return with(f)
-	}
-	switch v := v.(type) {
-	case []any:
-		for i, item := range v {
-			v[i] = replace(item, with)
+	return jsonv.Encode(jsonv.Replace(v, func(part any) (any, bool) {
+		if f, ok := From(part); ok {
+			return with(f), true
 		}
-	case map[string]any:
-		for key, member := range v {
-			v[key] = replace(member, with)
-		}
-	}
-	return v
+		return nil, false
+	}))
 }
 
 // Visible returns the type that the bytes show, if they are a picture or a PDF that

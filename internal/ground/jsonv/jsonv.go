@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 )
 
 // Decode parses one value into maps, slices, strings, bools and json.Numbers.
@@ -59,6 +61,14 @@ func AsString(raw json.RawMessage) (string, bool) {
 	return s, true
 }
 
+// Members returns the members of an object, and nil for any other value.
+func Members(raw json.RawMessage) (members map[string]json.RawMessage) {
+	if json.Unmarshal(raw, &members) != nil {
+		return nil
+	}
+	return members
+}
+
 // Text is a value as it reads inside a sentence: a string without its quotes,
 // anything else as compact JSON with no needless escapes.
 func Text(raw json.RawMessage) string {
@@ -94,6 +104,29 @@ func Type(raw json.RawMessage) string {
 		return "null"
 	}
 	return "number"
+}
+
+// Replace copies a decoded value. Each part is offered to with, the outer before the inner
+// and in key order, and one that it replaces is not looked into.
+func Replace(v any, with func(any) (replacement any, replaced bool)) any {
+	if replacement, replaced := with(v); replaced {
+		return replacement
+	}
+	switch v := v.(type) {
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = Replace(item, with)
+		}
+		return items
+	case map[string]any:
+		members := make(map[string]any, len(v))
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			members[key] = Replace(v[key], with)
+		}
+		return members
+	}
+	return v
 }
 
 // MapLeaves rebuilds a value with its keys and scalars replaced. leaf also gets the nearest key above.

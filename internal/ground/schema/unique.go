@@ -19,7 +19,7 @@ func (u uniqueItems) Validate(ctx *jsonschema.ValidatorContext, v any) {
 	seen := make(map[string]int, len(items))
 	for i, item := range items {
 		u.meter.spend(1)
-		key := string(jsonv.Encode(oneSpelling(item)))
+		key := string(jsonv.Encode(jsonv.Replace(item, oneSpelling)))
 		if first, ok := seen[key]; ok {
 			ctx.AddError(&kind.UniqueItems{Duplicates: [2]int{first, i}})
 			return
@@ -28,24 +28,12 @@ func (u uniqueItems) Validate(ctx *jsonschema.ValidatorContext, v any) {
 	}
 }
 
-// oneSpelling copies a value, with 1.0 and 1e0 written as 1.
-func oneSpelling(v any) any {
-	switch v := v.(type) {
-	case json.Number:
-		n, _ := new(big.Rat).SetString(string(v)) // decode has bounded it
-		return json.Number(decimal(n))
-	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			items[i] = oneSpelling(item)
-		}
-		return items
-	case object:
-		members := make(object, len(v))
-		for key, member := range v {
-			members[key] = oneSpelling(member)
-		}
-		return members
+// oneSpelling writes 1.0 and 1e0 as 1.
+func oneSpelling(v any) (any, bool) {
+	number, ok := v.(json.Number)
+	if !ok {
+		return nil, false
 	}
-	return v
+	n, _ := new(big.Rat).SetString(string(number)) // decode has bounded it
+	return json.Number(decimal(n)), true
 }

@@ -44,14 +44,6 @@ func (s *Server) action(ctx context.Context, l lens, q approval.Request) (action
 	return a, shut.Err()
 }
 
-// members returns the arguments by name, or nil if they are not an object.
-func (a action) members() (members map[string]json.RawMessage) {
-	if json.Unmarshal(a.args, &members) != nil {
-		return nil
-	}
-	return members
-}
-
 // argument is one row of the action, in full.
 type argument struct {
 	Name, Value template.HTML
@@ -60,7 +52,7 @@ type argument struct {
 }
 
 func (a action) arguments() []argument {
-	members := a.members()
+	members := jsonv.Members(a.args)
 	if members == nil && jsonv.Type(a.args) != "null" {
 		members = map[string]json.RawMessage{"all arguments": a.args}
 	}

@@ -46,7 +46,7 @@ func (f field) Rows() int { return min(1+strings.Count(f.Value, "\n")+len(f.Valu
 var hints = map[string]string{"number": "number", "boolean": "true or false"}
 
 func newDraft(a action, may approval.Editable) draft {
-	d, members := draft{action: a}, a.members()
+	d, members := draft{action: a}, jsonv.Members(a.args)
 	d.CanAdd = may.All || slices.ContainsFunc(may.Args, func(name string) bool { return members[name] == nil })
 	for i, name := range slices.Sorted(maps.Keys(members)) {
 		text, ok := jsonv.AsString(members[name])
@@ -91,7 +91,7 @@ func (d draft) args() (json.RawMessage, error) {
 			members[f.Name] = json.RawMessage(f.Value)
 		}
 	}
-	before := d.action.members()
+	before := jsonv.Members(d.action.args)
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		value, err := jsonv.Canonical(members[name])
 		if err != nil {

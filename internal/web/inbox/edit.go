@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 type editPage struct {
@@ -52,7 +53,7 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request, v *visitor) error 
 	if err != nil {
 		return err
 	}
-	if !t.Kind.Terms().Args || a.members() == nil {
+	if !t.Kind.Terms().Args || jsonv.Members(a.args) == nil {
 		return errNoPage
 	}
 	edited := newDraft(a, t.Edits())

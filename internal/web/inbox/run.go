@@ -89,14 +89,8 @@ func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 	}
 	open, _ := account.Unclosed(time.Now())
 	p.MoreWaiting = len(open) > pageSize
-	for _, q := range open[:min(len(open), pageSize)] {
-		row, err := s.waitingRow(ctx, v, q)
-		if err != nil {
-			return err
-		}
-		p.Waiting = append(p.Waiting, row)
-	}
-	return nil
+	p.Waiting, err = s.waitingRows(ctx, v, open)
+	return err
 }
 
 func verdict(c audit.Checked) check {

@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -49,14 +48,10 @@ func (s *Server) waiting(w http.ResponseWriter, r *http.Request, v *visitor) err
 		return err
 	}
 	if len(found) > pageSize {
-		found, p.Next = found[:pageSize], found[pageSize-1].ID
+		p.Next = found[pageSize-1].ID
 	}
-	for _, q := range found {
-		row, err := s.waitingRow(ctx, v, q)
-		if err != nil {
-			return err
-		}
-		p.Rows = append(p.Rows, row)
+	if p.Rows, err = s.waitingRows(ctx, v, found); err != nil {
+		return err
 	}
 	return s.render(w, http.StatusOK, "waiting", page{Title: "Inbox", Section: "inbox", Visitor: v, Live: true, Body: p})
 }
@@ -80,26 +75,32 @@ func (s *Server) findWaiting(ctx context.Context, after string, want func(approv
 	}
 }
 
-func (s *Server) waitingRow(ctx context.Context, v *visitor, q approval.Request) (waitingRow, error) {
-	run, err := s.ledger.Run(ctx, q.Run)
-	if err != nil {
-		return waitingRow{}, err
+// waitingRows shows the first page of requests.
+func (s *Server) waitingRows(ctx context.Context, v *visitor, requests []approval.Request) (rows []waitingRow, _ error) {
+	for _, q := range requests[:min(len(requests), pageSize)] {
+		run, err := s.ledger.Run(ctx, q.Run)
+		if err != nil {
+			return nil, err
+		}
+		// A list is read again and again, so it leaves the chain and large values alone. A value
+		// that cannot be restored stays masked here, and the request's own page says why.
+		rows = append(rows, newWaitingRow(q, run.Graph, s.lensOf(ctx, q.Run, v.readsFor(run) || v.couldDecide(q))))
 	}
-	// A list is read again and again, so it leaves the chain and large values alone. A value
-	// that cannot be restored stays masked here, and the request's own page says why.
-	restorer := s.lensOf(ctx, q.Run, v.readsFor(run) || v.couldDecide(q))
+	return rows, nil
+}
+
+func newWaitingRow(q approval.Request, graph string, restorer lens) waitingRow {
 	short := func(masked string, runes int) string {
 		if strings.Contains(masked, "["+placeholder.Large+"_") {
 			return "(long text)"
 		}
 		return escape.Clip(strings.Join(strings.Fields(restorer.Text(masked)), " "), runes)
 	}
-	row := waitingRow{Request: q, Graph: run.Graph, Title: q.Tool}
+	row := waitingRow{Request: q, Graph: graph, Title: q.Tool}
 	if q.Tool == "" {
 		row.Title = short(q.Subject, 160)
 	}
-	var args map[string]json.RawMessage
-	_ = json.Unmarshal(q.Args, &args) // arguments that are one placeholder have no summary
+	args := jsonv.Members(q.Args) // arguments that are one placeholder have no summary
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		if len(row.Summary) == shownArguments {
 			row.Summary = append(row.Summary, brief{Value: "…"})
@@ -109,5 +110,5 @@ func (s *Server) waitingRow(ctx context.Context, v *visitor, q approval.Request)
 			row.Summary = append(row.Summary, brief{short(name, 30), value})
 		}
 	}
-	return row, nil
+	return row
 }
