@@ -11,50 +11,34 @@ func (d *Definition) Ahead(path string) []string {
 		if d == nil {
 			break
 		}
-		from := []string{name}
-		for outer, n := range d.Nodes {
-			for _, l := range n.links() {
-				if l.contains() && d.reach(l.to)[name] {
-					from = append(from, outer)
-				}
+		// The inner graph that the run is in counts whole only if the run can enter it again.
+		links := d.links()
+		next := targets(links[name], anyLink)
+		for outer, out := range links {
+			if links.reach(anyLink, targets(out, Link.Branch)...)[name] {
+				next = append(next, outer)
 			}
 		}
-		// The inner graph that the run is in counts whole only if the run can enter it again.
-		var next []string
-		for _, l := range d.Nodes[name].links() {
-			next = append(next, l.to)
-		}
-		later := d.reach(append(next, from[1:]...)...)
+		later := links.reach(anyLink, next...)
 		if scope+name == path {
 			later[name] = true
 		}
 		for _, node := range sortedNames(later) {
 			paths = d.appendNode(paths, scope, node)
 		}
-		d, scope = d.GraphAt(name+"/"), scope+name+"/"
+		d, scope = d.Nodes[name].Inner(), scope+name+"/"
 	}
 	return paths
 }
 
+func anyLink(Link) bool { return true }
+
 func (d *Definition) appendNode(paths []string, scope, name string) []string {
 	paths = append(paths, scope+name)
-	if inner := d.GraphAt(name + "/"); inner != nil {
+	if inner := d.Nodes[name].Inner(); inner != nil {
 		for _, node := range sortedNames(inner.Nodes) {
 			paths = inner.appendNode(paths, scope+name+"/", node)
 		}
 	}
 	return paths
-}
-
-func (d *Definition) reach(queue ...string) map[string]bool {
-	seen := map[string]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if n, ok := d.Nodes[queue[0]]; ok && !seen[queue[0]] {
-			seen[queue[0]] = true
-			for _, l := range n.links() {
-				queue = append(queue, l.to)
-			}
-		}
-	}
-	return seen
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,24 +14,14 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
+var zeros = map[Type]string{String: `""`, Number: `0`, Integer: `0`, Boolean: `false`, Array: `[]`, Object: `{}`}
+
 // Zero is the channel's value before any write: its default, or its type's zero.
 func (c Channel) Zero() json.RawMessage {
 	if len(c.Default) > 0 {
 		return c.Default
 	}
-	switch c.Type {
-	case String:
-		return json.RawMessage(`""`)
-	case Number, Integer:
-		return json.RawMessage(`0`)
-	case Boolean:
-		return json.RawMessage(`false`)
-	case Array:
-		return json.RawMessage(`[]`)
-	case Object:
-		return json.RawMessage(`{}`)
-	}
-	return json.RawMessage(`null`)
+	return json.RawMessage(cmp.Or(zeros[c.Type], `null`))
 }
 
 // Check reports whether the compact JSON value v has the channel's type. The

@@ -172,15 +172,8 @@ func (d *Definition) stored() (*Definition, error) {
 	if err := json.Unmarshal(data, out); err != nil {
 		return nil, err
 	}
-	out.takeDirs(d)
-	return out, nil
-}
-
-func (d *Definition) takeDirs(from *Definition) {
-	d.Dir = from.Dir
-	for name, n := range d.Nodes {
-		if sub := from.Nodes[name].Graph; sub != nil && sub.Definition != nil {
-			n.Graph.Definition.takeDirs(sub.Definition)
-		}
+	for scope, inner := range d.Graphs() {
+		out.GraphAt(scope).Dir = inner.Dir
 	}
+	return out, nil
 }

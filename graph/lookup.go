@@ -12,18 +12,11 @@ import (
 // GraphAt returns the graph that holds the node with this path, such as
 // "checks/review", or nil if there is none.
 func (d *Definition) GraphAt(path string) *Definition {
-	for d != nil {
-		outer, rest, nested := strings.Cut(path, "/")
-		if !nested {
-			break
-		}
-		sub := d.Nodes[outer].Graph
-		if sub == nil {
-			return nil
-		}
-		d, path = sub.Definition, rest
+	outer, rest, nested := strings.Cut(path, "/")
+	if d == nil || !nested {
+		return d
 	}
-	return d
+	return d.Nodes[outer].Inner().GraphAt(rest)
 }
 
 // PolicyOf returns the policy of a tool, which may be an MCP server's, named
@@ -57,8 +50,8 @@ func (d *Definition) Graphs() iter.Seq2[string, *Definition] {
 func (d *Definition) walk(scope string, yield func(string, *Definition) bool) bool {
 	more := yield(scope, d)
 	for _, name := range sortedNames(d.Nodes) {
-		if sub := d.Nodes[name].Graph; sub != nil && sub.Definition != nil {
-			more = more && sub.Definition.walk(scope+name+"/", yield)
+		if inner := d.Nodes[name].Inner(); inner != nil {
+			more = more && inner.walk(scope+name+"/", yield)
 		}
 	}
 	return more

@@ -28,9 +28,9 @@ func (d *Definition) draw(b *strings.Builder, prefix, indent string) {
 		ids[name] = id
 		label := mermaidText(name) + "<br>" + mermaidText(n.Caption())
 		switch {
-		case n.Graph != nil && n.Graph.Definition != nil:
-			line(`subgraph %s["%s: %s"]`, id, mermaidText(name), mermaidText(n.Graph.Definition.Name))
-			n.Graph.Definition.draw(b, id, indent+"  ")
+		case n.Inner() != nil:
+			line(`subgraph %s["%s: %s"]`, id, mermaidText(name), mermaidText(n.Inner().Name))
+			n.Inner().draw(b, id, indent+"  ")
 			line("end")
 		case n.Gate != nil:
 			line(`%s{{"%s"}}`, id, label)
@@ -40,34 +40,30 @@ func (d *Definition) draw(b *strings.Builder, prefix, indent string) {
 	}
 	line(`%s(["end"])`, ids[End])
 	line("%s_start --> %s", prefix, ids[d.Start])
-	links := map[string][]link{}
-	for name, n := range d.Nodes {
-		links[name] = n.links()
-	}
-	ways := arrivals(d.Start, links)
+	links := d.links()
+	ways := links.arrivals(d.Start)
 	for _, name := range names {
-		n := d.Nodes[name]
 		inBranch := len(ways[name]) > 0 && ways[name][0].inBranch
-		if n.Reject == "" && !inBranch && (len(n.Next) == 0 || n.Next[len(n.Next)-1].When != "") {
-			links[name] = append(links[name], link{to: End})
+		if d.Nodes[name].MayEnd() && !inBranch {
+			links[name] = append(links[name], Link{To: End})
 		}
 		for _, l := range links[name] {
-			line("%s %s %s", ids[name], l.arrow(), ids[l.to])
+			line("%s %s %s", ids[name], l.arrow(), ids[l.To])
 		}
 	}
 }
 
-func (l link) arrow() string {
+func (l Link) arrow() string {
 	arrow := "-.->"
-	if l.contains() {
+	if l.Branch() {
 		arrow = "==>"
 	} else if l.kind == routeLink {
 		arrow = "-->"
 	}
-	if l.label == "" {
+	if l.Label == "" {
 		return arrow
 	}
-	return arrow + `|"` + mermaidText(expr.Bare(l.label)) + `"|`
+	return arrow + `|"` + mermaidText(expr.Bare(l.Label)) + `"|`
 }
 
 // Caption says in a few words what the node does, for a diagram.
@@ -83,8 +79,8 @@ func (n Node) Caption() string {
 		return "func: " + n.Func
 	case n.Each != nil:
 		return "each: " + expr.Bare(n.Each.In)
-	case n.Graph != nil && n.Graph.Definition != nil:
-		return "graph: " + n.Graph.Definition.Name
+	case n.Inner() != nil:
+		return "graph: " + n.Inner().Name
 	}
 	return n.Kind()
 }

@@ -94,27 +94,31 @@ type Subgraph struct {
 	Output string `json:"output,omitempty"`
 }
 
+// kinds lists every kind of node by its key, and says which of them n has.
+func (n Node) kinds() []choice {
+	return []choice{
+		{"agent", n.Agent != nil}, {"tool", n.Tool != nil}, {"gate", n.Gate != nil},
+		{"set", n.Set != nil}, {"func", n.Func != ""}, {"reject", n.Reject != ""},
+		{"parallel", n.Parallel != nil}, {"each", n.Each != nil}, {"graph", n.Graph != nil},
+	}
+}
+
 // Kind is the key that says what the node does, such as "agent".
 func (n Node) Kind() string {
-	switch {
-	case n.Agent != nil:
-		return "agent"
-	case n.Tool != nil:
-		return "tool"
-	case n.Gate != nil:
-		return "gate"
-	case n.Func != "":
-		return "func"
-	case n.Reject != "":
-		return "reject"
-	case n.Parallel != nil:
-		return "parallel"
-	case n.Each != nil:
-		return "each"
-	case n.Graph != nil:
-		return "graph"
+	for _, kind := range n.kinds() {
+		if kind.given {
+			return kind.key
+		}
 	}
-	return "set"
+	return "set" // an empty one, which JSON leaves out
+}
+
+// Inner returns the graph that the node runs, or nil if there is none or it is not loaded.
+func (n Node) Inner() *Definition {
+	if n.Graph == nil {
+		return nil
+	}
+	return n.Graph.Definition
 }
 
 // Approval is the gate's rule, in the form that a tool has it.

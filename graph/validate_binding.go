@@ -22,12 +22,19 @@ func (v *validator) fixed(at keyPath, text string) {
 	}
 }
 
-// exactlyOne checks a choice among keys, and names them in the order given.
-func (v *validator) exactlyOne(at keyPath, keys []string, present ...bool) {
-	var found []string
-	for i, key := range keys {
-		if present[i] {
-			found = append(found, key)
+// A choice is one of several keys that exclude each other.
+type choice struct {
+	key   string
+	given bool
+}
+
+// exactlyOne names the keys in the order given.
+func (v *validator) exactlyOne(at keyPath, choices []choice) {
+	var keys, found []string
+	for _, c := range choices {
+		keys = append(keys, c.key)
+		if c.given {
+			found = append(found, c.key)
 		}
 	}
 	switch {
@@ -48,7 +55,7 @@ func (v *validator) tool(at keyPath, name string, t Tool) {
 	}
 	s := argsScope(input)
 	text := func(at keyPath, text string) { v.template(at, text, s) }
-	v.exactlyOne(at, []string{"http", "exec", "func"}, t.HTTP != nil, t.Exec != nil, t.Func != "")
+	v.exactlyOne(at, []choice{{"http", t.HTTP != nil}, {"exec", t.Exec != nil}, {"func", t.Func != ""}})
 	if t.HTTP != nil {
 		v.request(at.key("http"), *t.HTTP, s)
 	}
@@ -138,9 +145,9 @@ func (v *validator) policy(at keyPath, p Policy, s exprScope) {
 		v.fail(at.key("approval"), "is both never and a rule; keep only one")
 	}
 	if a.When != "" {
-		v.condition(at.key("approval", "when"), a.When, s)
+		v.typed(at.key("approval", "when"), a.When, s, Boolean)
 	}
-	v.rule(at.key("approval"), a.Role, a.Quorum, a.Expires)
+	v.rule(at.key("approval"), a)
 	v.notNegative(at.key("timeout"), int64(p.Timeout))
 	if e := p.Editable; e != nil {
 		if e.All && len(e.Args) > 0 {
@@ -157,12 +164,12 @@ func (v *validator) policy(at keyPath, p Policy, s exprScope) {
 	}
 }
 
-func (v *validator) rule(at keyPath, role string, quorum int, expires Duration) {
-	if strings.Contains(role, "{{") || strings.Contains(role, "${") {
+func (v *validator) rule(at keyPath, a Approval) {
+	if strings.Contains(a.Role, "{{") || strings.Contains(a.Role, "${") {
 		v.fail(at.key("role"), "a role is a fixed name from the roster; {{ }} and ${ } have no meaning here")
 	}
-	v.notNegative(at.key("quorum"), int64(quorum))
-	v.notNegative(at.key("expires"), int64(expires))
+	v.notNegative(at.key("quorum"), int64(a.Quorum))
+	v.notNegative(at.key("expires"), int64(a.Expires))
 }
 
 func (v *validator) server(at keyPath, name string, s MCP) {
@@ -172,7 +179,7 @@ func (v *validator) server(at keyPath, name string, s MCP) {
 	if _, taken := v.def.Tools[name]; taken {
 		v.fail(at, "a tool has the same name; rename one of them")
 	}
-	v.exactlyOne(at, []string{"command", "url"}, s.Command != nil, s.URL != "")
+	v.exactlyOne(at, []choice{{"command", s.Command != nil}, {"url", s.URL != ""}})
 	v.program(at, "command", s.Command, s.Env, v.fixed)
 	if s.URL != "" {
 		v.url(at.key("url"), s.URL)

@@ -99,8 +99,6 @@ func (v *validator) typed(at keyPath, src string, s exprScope, want Type) {
 	}
 }
 
-func (v *validator) condition(at keyPath, src string, s exprScope) { v.typed(at, src, s, Boolean) }
-
 // template checks the {{ }} in text, and returns the type of the whole.
 func (v *validator) template(at keyPath, text string, s exprScope) string {
 	parts, err := expr.Split(text)

@@ -12,8 +12,6 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
-var nodeActions = []string{"agent", "tool", "gate", "set", "func", "reject", "parallel", "each", "graph"}
-
 func (v *validator) node(at keyPath, name string, n Node, ways []arrival) {
 	switch {
 	case name == End:
@@ -22,8 +20,7 @@ func (v *validator) node(at keyPath, name string, n Node, ways []arrival) {
 		strings.ContainsFunc(name, func(r rune) bool { return r == '/' || !unicode.IsPrint(r) }):
 		v.fail(at, "a node's name has 1 to 64 bytes of printable text, with no / and no space at either end")
 	}
-	v.exactlyOne(at, nodeActions, n.Agent != nil, n.Tool != nil, n.Gate != nil, n.Set != nil,
-		n.Func != "", n.Reject != "", n.Parallel != nil, n.Each != nil, n.Graph != nil)
+	v.exactlyOne(at, n.kinds())
 	s := v.nodeScope(ways)
 	if n.Agent != nil {
 		v.agent(at.key("agent"), *n.Agent, s)
@@ -66,7 +63,7 @@ func (v *validator) routes(at keyPath, n Node, s exprScope) {
 	for i, r := range n.Next {
 		v.given(at.index(i), "to", r.To)
 		if r.When != "" {
-			v.condition(at.index(i).key("when"), r.When, s)
+			v.typed(at.index(i).key("when"), r.When, s, Boolean)
 		}
 		if i > 0 && n.Next[i-1].When == "" {
 			v.lacks(at.index(i-1), "this route has no when, so the ones after it are never tried")
@@ -147,8 +144,7 @@ func (v *validator) toolCall(at keyPath, c ToolCall, s exprScope) {
 	if gives := v.value(at.key("args"), c.Args, s); gives != anyType && gives != string(Object) {
 		v.fail(at.key("args"), "must be a mapping, or one {{ }} that gives an object")
 	}
-	var args map[string]json.RawMessage
-	if len(c.Args) == 0 || json.Unmarshal(c.Args, &args) == nil && args != nil {
+	if args := jsonv.Members(c.Args); args != nil || len(c.Args) == 0 {
 		for _, name := range outline(v.def.Tools[c.Name].Input).Required {
 			if args[name] == nil {
 				v.fail(at.key("args"), "tool %s requires the argument %q", c.Name, name)
@@ -161,7 +157,7 @@ func (v *validator) toolCall(at keyPath, c ToolCall, s exprScope) {
 func (v *validator) gate(at keyPath, g Gate, s exprScope) {
 	v.given(at, "subject", g.Subject)
 	v.template(at.key("subject"), g.Subject, s)
-	v.rule(at, g.Role, g.Quorum, g.Expires)
+	v.rule(at, g.Approval())
 	v.output(at.key("output"), g.Output, string(Object))
 }
 

@@ -89,7 +89,7 @@ func (r rewiring) rewire(original *graph.Definition) *graph.Definition {
 		def.Tools[name], r.tools[t.Func] = t, code
 	}
 	for name, n := range def.Nodes {
-		if n.Graph != nil && n.Graph.Definition != nil {
+		if n.Inner() != nil {
 			inner := *n.Graph
 			inner.Definition = r.rewire(inner.Definition)
 			n.Graph = &inner

@@ -64,7 +64,7 @@ func (c *Catalog) Load(o Origin) (*Graph, error) {
 	for _, def := range def.Graphs() {
 		for _, n := range def.Nodes {
 			if n.Graph != nil && n.Graph.File != "" {
-				stamps = append(stamps, stampOf(filepath.Join(n.Graph.Definition.Dir, filepath.Base(n.Graph.File))))
+				stamps = append(stamps, stampOf(filepath.Join(n.Inner().Dir, filepath.Base(n.Graph.File))))
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func clone(def *graph.Definition) *graph.Definition {
 	d := *def
 	d.Models, d.Tools, d.Nodes = maps.Clone(d.Models), maps.Clone(d.Tools), maps.Clone(d.Nodes)
 	for name, n := range d.Nodes {
-		if n.Graph != nil && n.Graph.Definition != nil {
+		if n.Inner() != nil {
 			sub := *n.Graph
 			sub.Definition = clone(sub.Definition)
 			n.Graph = &sub

@@ -191,9 +191,6 @@ func align(row []*box) {
 // frame stacks the rows, moves the scene to the origin and takes its size.
 func (s *scene) frame(rows [][]*box) {
 	all := slices.Concat(rows...)
-	if len(all) == 0 {
-		return
-	}
 	left := all[0].x
 	for _, b := range all {
 		left = min(left, b.x-b.left())

@@ -116,12 +116,21 @@ func (s *stage) whole(def *graph.Definition, scope string) *scene {
 	return &k.scene
 }
 
-func (k *sketch) branches(names ...string) *scene {
-	inner := &sketch{stage: k.stage, def: k.def, scope: k.scope, named: map[string]*box{}}
-	for _, name := range names {
-		inner.node(name)
+// inside draws what runs within a node. It is nil if nothing does.
+func (k *sketch) inside(n graph.Node, at string) *scene {
+	if n.Inner() != nil {
+		return k.whole(n.Inner(), at+"/")
 	}
-	return &inner.scene
+	branches := &sketch{stage: k.stage, def: k.def, scope: k.scope, named: map[string]*box{}}
+	for _, l := range n.Links() {
+		if l.Branch() {
+			branches.node(l.To)
+		}
+	}
+	if branches.scene.boxes == nil {
+		return nil
+	}
+	return &branches.scene
 }
 
 // node adds a node and all that it leads to.
@@ -143,31 +152,24 @@ func (k *sketch) node(name string) *box {
 	if count := k.visits(at).Started; count > 1 {
 		b.caption = fmt.Sprintf("×%d · %s", count, b.caption)
 	}
-	var rejected, expired string
-	switch {
-	case n.Gate != nil:
-		b.shape, rejected, expired = gate, n.Gate.OnReject, n.Gate.OnExpire
-	case n.Tool != nil:
-		rejected, expired = n.Tool.OnReject, n.Tool.OnExpire
-	case n.Parallel != nil:
-		b.inner = k.branches(n.Parallel...)
-	case n.Each != nil:
-		b.inner = k.branches(n.Each.Node)
-	case n.Graph != nil && n.Graph.Definition != nil:
-		b.inner = k.whole(n.Graph.Definition, at+"/")
+	if n.Gate != nil {
+		b.shape = gate
 	}
+	b.inner = k.inside(n, at)
 	lead := func(to, label string, handler bool) { k.link(b, to, label, handler, k.visits(at).Moves[to]) }
 	otherwise := ""
 	for _, r := range n.Next {
 		lead(r.To, cmp.Or(expr.Bare(r.When), otherwise), false)
 		otherwise = "otherwise"
 	}
-	if n.Reject == "" && (len(n.Next) == 0 || n.Next[len(n.Next)-1].When != "") {
+	if n.MayEnd() {
 		lead(graph.End, otherwise, false)
 	}
-	lead(rejected, "rejected", true)
-	lead(expired, "expired", true)
-	lead(n.OnError, "error", true)
+	for _, l := range n.Links() {
+		if l.Handler() {
+			lead(l.To, l.Label, true)
+		}
+	}
 	return b
 }
 
