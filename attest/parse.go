@@ -56,27 +56,26 @@ var errNotCapsule = unreadable(`not a capsule: want a JSON object with "format":
 
 func (s *scanner) capsule() *parsed {
 	c := &parsed{contentFaults: map[string]error{}}
-	for key := range s.fields("capsule", 2, "format", "records", "contents", "values", "proof", "head") {
-		switch key {
-		case "format":
-			if c.Format = s.text(key); c.Format == "" {
-				s.stop(errNotCapsule)
-			} else if c.Format != Format {
-				s.stop(unreadable("unknown format %.40q: this version reads %q, and a later one may read more", c.Format, Format))
-			}
-		case "records":
-			s.records(c)
-		case "contents":
-			c.Contents = s.contents(key, "content", func(digest string, fault error) { c.contentFaults[digest] = fault })
-		case "values":
-			c.Values = s.contents(key, "value", func(name string, fault error) { s.reject("value %.60q: %w", name, fault) })
-		case "proof":
-			c.Proof = s.proof()
-		case "head":
-			c.Head = s.head()
-		}
-	}
+	badContent := func(digest string, fault error) { c.contentFaults[digest] = fault }
+	badValue := func(name string, fault error) { s.reject("value %.60q: %w", name, fault) }
+	s.object("capsule", 2,
+		into("format", &c.Format, s.format),
+		field{"records", func() { s.records(c) }},
+		field{"contents", func() { c.Contents = s.contents("contents", "content", badContent) }},
+		field{"values", func() { c.Values = s.contents("values", "value", badValue) }},
+		into("proof", &c.Proof, s.proof),
+		into("head", &c.Head, s.head))
 	return c
+}
+
+func (s *scanner) format(name string) string {
+	format := s.text(name)
+	if format == "" {
+		s.stop(errNotCapsule)
+	} else if format != Format {
+		s.stop(unreadable("unknown format %.40q: this version reads %q, and a later one may read more", format, Format))
+	}
+	return format
 }
 
 func (s *scanner) records(c *parsed) {
@@ -95,34 +94,22 @@ func (s *scanner) records(c *parsed) {
 }
 
 func (s *scanner) record() (r Record) {
-	for key := range s.fields("record", 5, "run", "seq", "time", "kind", "content", "labels", "prev", "key", "sig") {
-		switch key {
-		case "run":
-			r.Run = s.filledText(key)
-		case "seq":
-			r.Seq = s.integer(key)
-		case "time":
-			r.Time = s.filledText(key)
-		case "kind":
-			r.Kind = s.filledText(key)
-		case "content":
-			r.Content = s.filledText(key)
-		case "labels":
-			r.Labels = s.labels()
-		case "prev":
-			r.Prev = s.filledText(key)
-		case "key":
-			r.Key = s.filledText(key)
-		case "sig":
-			r.Sig = s.filledText(key)
-		}
-	}
+	s.object("record", 5,
+		into("run", &r.Run, s.filledText),
+		into("seq", &r.Seq, s.integer),
+		into("time", &r.Time, s.filledText),
+		into("kind", &r.Kind, s.filledText),
+		into("content", &r.Content, s.filledText),
+		into("labels", &r.Labels, s.labels),
+		into("prev", &r.Prev, s.filledText),
+		into("key", &r.Key, s.filledText),
+		into("sig", &r.Sig, s.filledText))
 	return r
 }
 
-func (s *scanner) labels() map[string]string {
+func (s *scanner) labels(key string) map[string]string {
 	labels := map[string]string{}
-	for name := range s.members("labels") {
+	for name := range s.members(key) {
 		if _, ok := labels[name]; ok {
 			s.reject("duplicate label %.40q", name)
 		}
@@ -136,7 +123,7 @@ func (s *scanner) contents(name, entry string, report func(key string, fault err
 	contents := map[string]Content{}
 	for key := range s.members(name) {
 		var c Content
-		fault := s.scoped(func() { c = s.content(entry) })
+		fault := s.scoped(func() { s.object(entry, 2, into("salt", &c.Salt, s.text), into("data", &c.Data, s.text)) })
 		if _, ok := contents[key]; ok {
 			fault = fmt.Errorf("duplicate %s", entry)
 		}
@@ -148,45 +135,21 @@ func (s *scanner) contents(name, entry string, report func(key string, fault err
 	return contents
 }
 
-func (s *scanner) content(name string) (c Content) {
-	for key := range s.fields(name, 2, "salt", "data") {
-		if key == "salt" {
-			c.Salt = s.text(key)
-		} else {
-			c.Data = s.text(key)
-		}
-	}
-	return c
-}
-
-func (s *scanner) proof() *Proof {
+func (s *scanner) proof(name string) *Proof {
 	p := &Proof{}
-	for key := range s.fields("proof", 2, "index", "checkpoint", "hashes") {
-		switch key {
-		case "index":
-			p.Index = s.integer(key)
-		case "checkpoint":
-			p.Checkpoint = s.filledText(key)
-		case "hashes":
-			for range s.elements(key) {
-				p.Hashes = append(p.Hashes, s.filledText("hash"))
-			}
-		}
-	}
+	s.object(name, 2, into("index", &p.Index, s.integer), into("checkpoint", &p.Checkpoint, s.filledText), into("hashes", &p.Hashes, s.hashes))
 	return p
 }
 
-func (s *scanner) head() *SignedHead {
-	h := &SignedHead{}
-	for key := range s.fields("head", 3, "seq", "key", "sig") {
-		switch key {
-		case "seq":
-			h.Seq = s.integer(key)
-		case "key":
-			h.Key = s.filledText(key)
-		case "sig":
-			h.Sig = s.filledText(key)
-		}
+func (s *scanner) hashes(name string) (hashes []string) {
+	for range s.elements(name) {
+		hashes = append(hashes, s.filledText("hash"))
 	}
+	return hashes
+}
+
+func (s *scanner) head(name string) *SignedHead {
+	h := &SignedHead{}
+	s.object(name, 3, into("seq", &h.Seq, s.integer), into("key", &h.Key, s.filledText), into("sig", &h.Sig, s.filledText))
 	return h
 }

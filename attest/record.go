@@ -52,10 +52,7 @@ type Seal struct {
 
 // At returns the record's time, or the zero time if it is malformed.
 func (r Record) At() time.Time {
-	t, err := time.Parse(timeLayout, r.Time)
-	if err != nil {
-		return time.Time{}
-	}
+	t, _ := time.Parse(timeLayout, r.Time)
 	return t
 }
 

@@ -151,30 +151,35 @@ func (s *scanner) members(name string) iter.Seq[string] {
 	}
 }
 
-// fields is members for an object whose keys are known, the first required of
-// them being mandatory. It yields each known key at most once.
-func (s *scanner) fields(name string, required int, known ...string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		var seen uint
-		for key := range s.members(name) {
-			switch i := slices.Index(known, key); {
-			case i < 0:
-				s.reject("unknown key %.40q in the %s", key, name)
-				s.skip()
-			case seen&(1<<i) != 0:
-				s.reject("duplicate key %q in the %s", key, name)
-				s.skip()
-			default:
-				seen |= 1 << i
-				if !yield(key) {
-					return
-				}
-			}
+// A field is a known key of an object, and what reads its value.
+type field struct {
+	key  string
+	read func()
+}
+
+func into[T any](key string, dest *T, read func(name string) T) field {
+	return field{key, func() { *dest = read(key) }}
+}
+
+// object reads each known field at most once. The first required of them are mandatory.
+func (s *scanner) object(name string, required int, known ...field) {
+	var seen uint
+	for key := range s.members(name) {
+		switch i := slices.IndexFunc(known, func(f field) bool { return f.key == key }); {
+		case i < 0:
+			s.reject("unknown key %.40q in the %s", key, name)
+			s.skip()
+		case seen&(1<<i) != 0:
+			s.reject("duplicate key %q in the %s", key, name)
+			s.skip()
+		default:
+			seen |= 1 << i
+			known[i].read()
 		}
-		for i, key := range known[:required] {
-			if seen&(1<<i) == 0 {
-				s.reject("missing key %q in the %s", key, name)
-			}
+	}
+	for i, f := range known[:required] {
+		if seen&(1<<i) == 0 {
+			s.reject("missing key %q in the %s", f.key, name)
 		}
 	}
 }
