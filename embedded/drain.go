@@ -9,27 +9,17 @@ import (
 	"google.golang.org/grpc"
 )
 
-// A drain ends long polls when the server stops. Temporal would wait a second
+// drain ends long polls when the server stops. Temporal would wait a second
 // for them. Other calls are left to finish, since they may be writing.
-type drain struct {
-	begun context.Context
-	begin context.CancelFunc
-}
-
-func newDrain() *drain {
-	ctx, cancel := context.WithCancel(context.Background())
-	return &drain{begun: ctx, begin: cancel}
-}
-
-func (d *drain) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
+func (s *services) drain(ctx context.Context, request any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
 	if !waits(path.Base(info.FullMethod)) {
 		return next(ctx, request)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(d.begun, cancel)()
+	defer context.AfterFunc(s.stopping, cancel)()
 	response, err := next(ctx, request)
-	if err != nil && d.begun.Err() != nil {
+	if err != nil && s.stopping.Err() != nil {
 		// Unlike Canceled, this makes a client try again, and so find the next host.
 		return nil, serviceerror.NewUnavailable("the embedded Temporal server is stopping")
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 
 	"go.temporal.io/server/common/log/tag"
 )
@@ -18,7 +17,7 @@ func (e fatalError) Error() string { return string(e) }
 // warning is routine for an embedded server, and is logged one level lower.
 type serverLog struct {
 	to       *slog.Logger
-	stopping atomic.Bool
+	stopping context.Context
 }
 
 func (l *serverLog) Debug(msg string, tags ...tag.Tag)  { l.log(slog.LevelDebug-4, msg, tags) }
@@ -37,7 +36,7 @@ func (l *serverLog) Panic(msg string, tags ...tag.Tag) {
 // start, which Temporal takes for a fatal failure to serve.
 func (l *serverLog) Fatal(msg string, tags ...tag.Tag) {
 	l.log(slog.LevelError, msg, tags)
-	if l.stopping.Load() {
+	if l.stopping.Err() != nil {
 		return
 	}
 	for _, t := range tags {
@@ -49,7 +48,7 @@ func (l *serverLog) Fatal(msg string, tags ...tag.Tag) {
 }
 
 func (l *serverLog) log(level slog.Level, msg string, tags []tag.Tag) {
-	if l.stopping.Load() {
+	if l.stopping.Err() != nil {
 		// Every task that a stop interrupts reports an error.
 		level = min(level, slog.LevelDebug)
 	}

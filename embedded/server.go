@@ -20,6 +20,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"slices"
 	"sync"
@@ -105,12 +106,12 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	closePublic := sync.OnceValue(public.Close)
 	s.onStop(closePublic)
 	s.address = public.Addr().String()
-	var ui *webUI
+	var ui net.Listener
 	if !o.NoUI {
-		if ui, err = listenUI(o.UIPort, entrance); err != nil {
-			return err
+		if ui, err = listen(o.UIPort); err != nil {
+			return fmt.Errorf("web UI: %w", err)
 		}
-		s.onStop(ui.close)
+		s.onStop(func() error { _ = ui.Close(); return nil }) // its server closes it first, if that starts
 	}
 
 	services, err := startServices(store, o.Logger)
@@ -134,8 +135,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	s.onStop(func() error { s.client.Close(); return nil })
 
 	if ui != nil {
-		s.ui = ui.url()
-		return ui.serve(services, o.Logger)
+		return s.serveUI(entrance.Guard(ui), services, o.Logger)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -28,8 +29,9 @@ type services struct {
 	address  string
 	identity *tls.Config
 	server   temporal.Server
-	log      *serverLog
-	drain    *drain
+	// stopping is done once beginStop is called.
+	stopping  context.Context
+	beginStop context.CancelFunc
 }
 
 type ports struct{ frontend, history, matching int }
@@ -50,7 +52,8 @@ func startServices(st *store, logger *slog.Logger) (*services, error) {
 }
 
 func startOn(st *store, p ports, logger *slog.Logger) (_ *services, err error) {
-	s := &services{address: address(p.frontend), log: &serverLog{to: logger}, drain: newDrain()}
+	s := &services{address: address(p.frontend)}
+	s.stopping, s.beginStop = context.WithCancel(context.Background())
 	if s.identity, err = newIdentity(); err != nil {
 		return nil, err
 	}
@@ -81,10 +84,10 @@ func startOn(st *store, p ports, logger *slog.Logger) (_ *services, err error) {
 			FrontendServerConfig: s.identity, FrontendClientConfig: s.identity,
 		}),
 		temporal.WithDynamicConfigClient(newTuning()),
-		temporal.WithLogger(s.log),
+		temporal.WithLogger(&serverLog{to: logger, stopping: s.stopping}),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
-		temporal.WithChainedFrontendGrpcInterceptors(s.drain.intercept, guard.Announce),
+		temporal.WithChainedFrontendGrpcInterceptors(s.drain, guard.Announce),
 	)
 	if err != nil {
 		return nil, err
@@ -96,8 +99,7 @@ func startOn(st *store, p ports, logger *slog.Logger) (_ *services, err error) {
 }
 
 func (s *services) stop() error {
-	s.log.stopping.Store(true)
-	s.drain.begin()
+	s.beginStop()
 	return s.server.Stop()
 }
 

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/paraph-go/paraph/internal/edge/guard"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
 )
 
 const (
@@ -114,15 +115,14 @@ func create(data string) error {
 		return err
 	}
 	for name, content := range map[string][]byte{mainFile: image, visibilityFile: image, versionFile: []byte(storeVersion + "\n")} {
-		if err := writeSynced(filepath.Join(draft, name), content); err != nil {
+		if err := textfile.Replace(filepath.Join(draft, name), content); err != nil {
 			return err
 		}
 	}
-	syncFolder(draft)
 	if err := os.Rename(draft, data); err != nil {
 		return err
 	}
-	syncFolder(filepath.Dir(data))
+	textfile.SyncDir(filepath.Dir(data))
 	return nil
 }
 
@@ -141,21 +141,4 @@ func createDatabase(path string) (err error) {
 	}
 	ns.Detail.Config.Retention = durationpb.New(retention)
 	return schema.CreateNamespaces(db.config, ns)
-}
-
-func writeSynced(path string, content []byte) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(content)
-	return errors.Join(err, f.Sync(), f.Close())
-}
-
-// syncFolder is best effort: Windows and some file systems cannot sync a folder.
-func syncFolder(path string) {
-	if f, err := os.Open(path); err == nil {
-		_ = f.Sync()
-		_ = f.Close()
-	}
 }

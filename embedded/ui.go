@@ -20,8 +20,6 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
-
-	"github.com/paraph-go/paraph/internal/edge/guard"
 )
 
 // contentPolicy keeps the browser from loading or sending anything elsewhere.
@@ -29,63 +27,35 @@ import (
 const contentPolicy = "default-src 'self' 'unsafe-inline' data: blob:; " +
 	"connect-src 'self' http://127.0.0.1:* http://localhost:*; frame-ancestors 'self'"
 
-// webUI serves Temporal's web UI. It mounts the UI's handlers itself, because
+// serveUI serves Temporal's web UI. It mounts the UI's handlers itself, because
 // the stock server exits the process on a taken port and answers to any host name.
-type webUI struct {
-	listener net.Listener
-	server   *http.Server
-	conn     *grpc.ClientConn
-}
-
-func listenUI(port int, entrance guard.Door) (*webUI, error) {
-	l, err := listen(port)
-	if err != nil {
-		return nil, fmt.Errorf("web UI: %w", err)
-	}
-	return &webUI{listener: entrance.Guard(l)}, nil
-}
-
-func (u *webUI) url() string { return "http://" + u.listener.Addr().String() }
-
-func (u *webUI) serve(temporal *services, logger *slog.Logger) (err error) {
-	u.conn, err = grpc.NewClient(temporal.address,
+func (s *Server) serveUI(l net.Listener, temporal *services, logger *slog.Logger) error {
+	conn, err := grpc.NewClient(temporal.address,
 		grpc.WithTransportCredentials(credentials.NewTLS(temporal.identity)),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64<<20)))
 	if err != nil {
 		return err
 	}
+	s.onStop(conn.Close)
 	errorLog := slog.NewLogLogger(logger.Handler(), slog.LevelWarn)
-	routes, err := uiRoutes(u.conn)
+	routes, err := uiRoutes(conn)
 	if err != nil {
 		return fmt.Errorf("web UI: %w", err)
 	}
 	routes.Logger.SetOutput(errorLog.Writer())
-	u.server = &http.Server{
+	server := &http.Server{
 		Handler:           localOnly(http.NewCrossOriginProtection().Handler(routes)),
 		ReadHeaderTimeout: 10 * time.Second,
 		ErrorLog:          errorLog,
 	}
 	go func() {
-		if err := u.server.Serve(u.listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(l); !errors.Is(err, http.ErrServerClosed) {
 			logger.Error("the web UI stopped", "error", err)
 		}
 	}()
+	s.onStop(server.Close)
+	s.ui = "http://" + l.Addr().String()
 	return nil
-}
-
-func (u *webUI) close() error {
-	if u.server != nil {
-		_ = u.server.Close() // can only fail to close the listener
-	}
-	// The server may not have got as far as owning the listener.
-	err := u.listener.Close()
-	if errors.Is(err, net.ErrClosed) {
-		err = nil
-	}
-	if u.conn != nil {
-		err = errors.Join(err, u.conn.Close())
-	}
-	return err
 }
 
 func uiRoutes(conn *grpc.ClientConn) (*echo.Echo, error) {
