@@ -29,12 +29,7 @@ func merge(spans []Span) []Span {
 	if len(spans) < 2 {
 		return spans
 	}
-	for i := 1; i < len(spans); i++ {
-		if spans[i].Start < spans[i-1].Start {
-			slices.SortFunc(spans, func(a, b Span) int { return a.Start - b.Start })
-			break
-		}
-	}
+	slices.SortFunc(spans, func(a, b Span) int { return a.Start - b.Start })
 	out, namer := spans[:1], spans[0]
 	for _, s := range spans[1:] {
 		last := &out[len(out)-1]

@@ -2,10 +2,10 @@ package sqlstore
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -36,9 +36,8 @@ type link struct {
 	salt, data []byte
 }
 
-func newLink(e ledger.Entry) (link, error) {
-	text, err := json.Marshal(e.Record)
-	return link{e.Record, e.Record.Hash(), string(text), []byte(e.Content.Salt), []byte(e.Content.Data)}, err
+func newLink(e ledger.Entry) link {
+	return link{e.Record, e.Record.Hash(), string(jsonv.Encode(e.Record)), []byte(e.Content.Salt), []byte(e.Content.Data)}
 }
 
 func (l link) insert(tx transaction) {
@@ -65,10 +64,7 @@ func linkBatch(b ledger.Batch) ([]link, error) {
 		case r.Kind == attest.KindErased:
 			return nil, fork(b.Run, r.Seq, "is a tombstone, which only an erasure adds")
 		}
-		var err error
-		if links[i], err = newLink(e); err != nil {
-			return nil, err
-		}
+		links[i] = newLink(e)
 	}
 	return links, nil
 }

@@ -11,11 +11,8 @@ import (
 
 func (s *store) Erase(ctx context.Context, tombstone attest.Record) error {
 	run := tombstone.Run
-	l, err := newLink(ledger.Entry{Record: tombstone})
-	if err != nil {
-		return err
-	}
-	err = s.db.write(ctx, synced, func(tx transaction) error {
+	l := newLink(ledger.Entry{Record: tombstone})
+	err := s.db.write(ctx, synced, func(tx transaction) error {
 		h, err := s.lockHead(tx, run)
 		switch {
 		case err != nil:

@@ -68,12 +68,17 @@ func (w *sqliteWriter) ready(ctx context.Context, d durability) error {
 
 // begin opens a transaction that holds the file's write lock.
 func (w *sqliteWriter) begin(ctx context.Context, d durability) error {
+	return w.whenFree(ctx, d, `BEGIN IMMEDIATE`)
+}
+
+// whenFree runs a statement that needs the file's write lock.
+func (w *sqliteWriter) whenFree(ctx context.Context, d durability, statement string) error {
 	return w.whileBusy(ctx, func() error {
 		if err := w.ready(ctx, d); err != nil {
 			return err
 		}
 		s := w.session(ctx)
-		s.exec(`BEGIN IMMEDIATE`)
+		s.exec(statement)
 		return s.err
 	})
 }
@@ -127,15 +132,7 @@ func (w *sqliteWriter) scrub(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	err := w.whileBusy(ctx, func() error {
-		if err := w.ready(ctx, synced); err != nil {
-			return err
-		}
-		s := w.session(ctx)
-		s.script(`VACUUM`)
-		return s.err
-	})
-	if err != nil {
+	if err := w.whenFree(ctx, synced, `VACUUM`); err != nil {
 		return err
 	}
 	return w.whileBusy(ctx, func() error {

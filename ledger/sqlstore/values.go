@@ -2,17 +2,16 @@ package sqlstore
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/ledger"
 )
 
 // nameList is the one argument that stands for any number of names.
-func nameList(names []string) (string, error) {
-	text, err := json.Marshal(slices.Compact(slices.Sorted(slices.Values(names))))
-	return string(text), err
+func nameList(names []string) string {
+	return string(jsonv.Encode(slices.Compact(slices.Sorted(slices.Values(names)))))
 }
 
 func (s *store) PutValues(ctx context.Context, run string, vs []ledger.Value) ([]string, error) {
@@ -23,10 +22,7 @@ func (s *store) PutValues(ctx context.Context, run string, vs []ledger.Value) ([
 	for i, v := range vs {
 		names[i] = v.Name
 	}
-	list, err := nameList(names)
-	if err != nil {
-		return nil, err
-	}
+	list := nameList(names)
 	return commit(ctx, s.db, func(tx transaction) (taken []string, err error) {
 		h, err := s.lockHead(tx, run)
 		switch {
@@ -67,11 +63,7 @@ func (s *store) Values(ctx context.Context, run string, f ledger.ValueFilter) ([
 	if len(f.Names) == 0 {
 		sel.where("v.run = " + sel.arg(run))
 	} else {
-		list, err := nameList(f.Names)
-		if err != nil {
-			return nil, err
-		}
-		from, sel.args = s.dialect.named, []any{run, list}
+		from, sel.args = s.dialect.named, []any{run, nameList(f.Names)}
 	}
 	if f.Kind != "" {
 		sel.where("v.kind = " + sel.arg(f.Kind))
