@@ -4,8 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -40,12 +42,7 @@ func hexSum(b []byte) string {
 }
 
 func isDigest(s string) bool {
-	for _, c := range []byte(s) {
-		if (c < '0' || c > '9') && (c < 'a' || c > 'f') {
-			return false
-		}
-	}
-	return len(s) == 2*sha256.Size
+	return len(s) == 2*sha256.Size && strings.Trim(s, "0123456789abcdef") == ""
 }
 
 // appendCanonical writes the RFC 8785 form directly, because every record is
@@ -54,10 +51,7 @@ func (r Record) appendCanonical(b []byte) []byte {
 	b = appendString(append(b, `{"content":`...), r.Content)
 	b = appendString(append(b, `,"kind":`...), r.Kind)
 	if len(r.Labels) > 0 {
-		names := make([]string, 0, 8)
-		for name := range r.Labels {
-			names = append(names, name)
-		}
+		names := slices.AppendSeq(make([]string, 0, 8), maps.Keys(r.Labels))
 		slices.SortFunc(names, compareUTF16)
 		b = append(b, `,"labels":{`...)
 		for _, name := range names {

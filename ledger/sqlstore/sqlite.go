@@ -22,7 +22,7 @@ type sqliteFile struct {
 	path    string
 	readers *sql.DB
 	reads   statements
-	writer  *sqliteWriter
+	*sqliteWriter
 }
 
 func openSQLite(path string) (*sqliteFile, error) {
@@ -46,7 +46,7 @@ func openSQLite(path string) (*sqliteFile, error) {
 	if err != nil {
 		return nil, errors.Join(failure(f, err), f.readers.Close())
 	}
-	f.writer = &sqliteWriter{file: f, pool: writes, turn: make(chan struct{}, 1)}
+	f.sqliteWriter = &sqliteWriter{file: f, pool: writes, turn: make(chan struct{}, 1)}
 	return f, nil
 }
 
@@ -101,12 +101,6 @@ func (f *sqliteFile) read(ctx context.Context, work func(querier) error) error {
 	return work(&sqliteSession{ctx: ctx, file: f, prepared: &f.reads})
 }
 
-func (f *sqliteFile) write(ctx context.Context, d durability, work func(transaction) error) error {
-	return f.writer.write(ctx, d, work)
-}
-
-func (f *sqliteFile) scrub(ctx context.Context) error { return f.writer.scrub(ctx) }
-
 func (f *sqliteFile) close() error {
-	return failure(f, errors.Join(f.reads.close(), f.readers.Close(), f.writer.close()))
+	return failure(f, errors.Join(f.reads.close(), f.readers.Close(), f.sqliteWriter.close()))
 }

@@ -86,7 +86,7 @@ func TestReadOnlyFile(t *testing.T) {
 
 // awaitQueued waits until n writes are queued behind the current one.
 func awaitQueued(s *store, n int) {
-	q := &s.db.(*sqliteFile).writer.queue
+	q := &s.db.(*sqliteFile).queue
 	for queued := -1; queued != n; runtime.Gosched() {
 		q.mu.Lock()
 		queued = len(q.jobs)

@@ -45,7 +45,7 @@ func (w *worker) start(ctx context.Context, c sdkclient.Client, server home.Host
 	if err != nil {
 		return err
 	}
-	page, err := inbox.Start(ctx, inbox.Options{
+	page, err := inbox.Start(inbox.Options{
 		Client: w.client, Home: w.home, Roster: w.catalog.Roster,
 		Embedded: w.embedded, TemporalUI: server.UI, Namespace: server.Namespace, Logger: w.options.Logger,
 	})

@@ -29,14 +29,9 @@ func Markdown(s string) string {
 // It belongs after a blank line, outside any list or quotation.
 func CodeBlock(s string) string {
 	s = strings.TrimSuffix(Block(s), "\n")
-	longest, run := 2, 0
-	for i := range len(s) {
-		if s[i] != '`' {
-			run = 0
-			continue
-		}
-		run++
-		longest = max(longest, run)
+	longest := 2
+	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
 	}
 	fence := strings.Repeat("`", longest+1) + "\n"
 	return fence + s + "\n" + fence

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"sync"
@@ -70,12 +71,9 @@ func (e *Expr) Check(vars map[string]string) (string, error) {
 		}
 		options = append(options, cel.Variable(name, t))
 	}
-	env, err := staticLanguage().Extend(options...)
-	if err != nil {
-		return "", fmt.Errorf("in %s: %w", excerpt(e.src), err)
-	}
 	tree, _, _ := parse(e.src) // it parsed before; checking needs a tree of its own
-	if err := loosen(tree.NativeRep()); err != nil {
+	env, err := staticLanguage().Extend(options...)
+	if err := cmp.Or(err, loosen(tree.NativeRep())); err != nil {
 		return "", fmt.Errorf("in %s: %w", excerpt(e.src), err)
 	}
 	checked, issues := env.Check(tree)

@@ -84,10 +84,8 @@ func (r *jsonReader) read(depth int) *Node {
 		}
 		if n.Kind == Array {
 			n.Items = append(n.Items, f.Value)
-		} else if fault := keys.add(f); fault != nil {
-			r.faults = append(r.faults, *fault)
 		} else {
-			n.Fields = append(n.Fields, f)
+			r.faults = append(r.faults, keys.add(n, f)...)
 		}
 	}
 	r.next() // the closing bracket

@@ -174,10 +174,8 @@ func (r *yamlReader) object(n *Node, content []*yaml.Node, depth int) *Node {
 		n.size = min(n.size+len(f.Key)+f.Value.size, r.limit+1)
 		if key.Tag == "!!merge" {
 			merged = append(merged, r.mergeSources(f)...)
-		} else if fault := keys.add(f); fault != nil {
-			r.faults = append(r.faults, *fault)
 		} else {
-			n.Fields = append(n.Fields, f)
+			r.faults = append(r.faults, keys.add(n, f)...)
 		}
 	}
 	if n.size > r.limit {
@@ -186,9 +184,7 @@ func (r *yamlReader) object(n *Node, content []*yaml.Node, depth int) *Node {
 	// The object's own keys win, then those of the earlier source.
 	for _, source := range merged {
 		for _, f := range source.Fields {
-			if keys.add(f) == nil {
-				n.Fields = append(n.Fields, f)
-			}
+			keys.add(n, f)
 		}
 	}
 	return n

@@ -146,11 +146,12 @@ func withLeadingZero(number string) string {
 // keySet finds the repeated keys of one object.
 type keySet map[string]Position
 
-func (s keySet) add(f Field) *Fault {
+// add gives n the field, or returns the fault if n has its key already.
+func (s keySet) add(n *Node, f Field) []Fault {
 	if first, repeated := s[f.Key]; repeated {
-		return &Fault{f.Position, fmt.Sprintf("the key %.64q is already set on line %d; remove one of them", f.Key, first.Line)}
+		return []Fault{{f.Position, fmt.Sprintf("the key %.64q is already set on line %d; remove one of them", f.Key, first.Line)}}
 	}
-	s[f.Key] = f.Position
+	s[f.Key], n.Fields = f.Position, append(n.Fields, f)
 	return nil
 }
 

@@ -137,12 +137,12 @@ func TestARememberedAddressBeyondLoopbackIsNotReused(t *testing.T) {
 func TestStart(t *testing.T) {
 	h := must(home.Create(t.Context(), home.Options{Settings: home.Settings{Home: t.TempDir()}}))
 	defer func() { _ = h.Close() }()
-	if s, err := Start(t.Context(), Options{Home: h}); s != nil || err != nil || s.Entry() != "" {
+	if s, err := Start(Options{Home: h}); s != nil || err != nil || s.Entry() != "" {
 		t.Errorf("on a cluster with no sign-in: %v, %v", s, err)
 	}
 	refused := func(o Options, want string) {
 		t.Helper()
-		if _, err := Start(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Start(o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -64,7 +64,7 @@ const (
 
 // Start serves the inbox until Close. A cluster's worker has none unless sign-in or an
 // address is set, and Start then returns nil. It contacts nobody, so it is cheap.
-func Start(_ context.Context, o Options) (*Server, error) {
+func Start(o Options) (*Server, error) {
 	return start(o, o.Client.Decide)
 }
 
