@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -179,7 +180,8 @@ func (s *scanner) object(name string, required int, known ...field) {
 	}
 	for i, f := range known[:required] {
 		if seen&(1<<i) == 0 {
-			s.reject("missing key %q in the %s", f.key, name)
+			// Without the copy, the fields of every record would escape to the heap.
+			s.reject("missing key %q in the %s", strings.Clone(f.key), name)
 		}
 	}
 }
