@@ -54,7 +54,7 @@ func (c *Client) Wait(ctx context.Context, run string) (*Result, error) {
 		return nil, fmt.Errorf("the result of run %s: %w", run, err)
 	}
 	result := &Result{Run: run, Status: string(view.Status), Channels: view.Channels, Decisions: view.Decisions}
-	if h := r.Ledger().Home; h == nil || h.Keys == nil {
+	if !r.Ledger().CanRestore() {
 		for _, value := range view.Channels {
 			result.Masked = result.Masked || placeholder.In(value)
 		}

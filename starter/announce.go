@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -53,23 +52,21 @@ func (w *watcher) announce(unattended bool) error {
 		w.shown[r.ID] = true
 	}
 	w.endLine()
-	w.out.printf("\n")
-	if err := w.requests(w.ctx, w.out, fresh, w.ways(true)); err != nil {
+	w.sayf("\n")
+	if err := w.requests(w.stderr, fresh, w.ways(true)); err != nil {
 		return err
 	}
 	if unattended {
-		w.out.printf("Waiting for a decision. Ctrl-C stops waiting and loses nothing.\n")
+		w.sayf("Waiting for a decision. Ctrl-C stops waiting and loses nothing.\n")
 	}
 	return nil
 }
 
-func (w *watcher) requests(ctx context.Context, p page, requests []approval.Request, how ways) error {
+func (w *watcher) requests(p page, requests []approval.Request, how ways) error {
 	for _, r := range requests[:min(len(requests), shownAtOnce)] {
-		c, err := w.lens.card(ctx, r)
-		if err != nil {
+		if err := w.request(p, r); err != nil {
 			return err
 		}
-		p.request(c)
 		p.answers(r, how)
 		p.printf("\n")
 		how, w.latest = how.shortest(), r.ID
@@ -87,7 +84,7 @@ func (w *watcher) ways(staying bool) ways {
 	if w.session == nil {
 		return how
 	}
-	if staying || outlasts(w.session) {
+	if staying || w.session.Outlasts() {
 		how.server = w.session.Info()
 	}
 	// The roster is today's. Without an answer, the run's own record will do.

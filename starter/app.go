@@ -4,13 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
+	"os"
 	"strings"
 	"unicode/utf16"
 
-	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/command/launch"
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/service/home"
 )
 
 // app is what every command shares. Results go to stdout, all else to stderr.
@@ -19,25 +18,21 @@ type app struct {
 	ctx context.Context
 	// program is this command as the user typed it.
 	program        string
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	json           bool
+	stdin          *os.File
+	stdout, stderr page
+	// json and reveal are the flags of those names.
+	json, reveal bool
 
-	home *home.Home
+	site *launch.Site
 	// typed delivers the line that is being read from stdin, if one is.
 	typed chan typedLine
 }
 
-func (*app) settings() (home.Settings, error) {
-	s, err := home.SettingsFromEnv()
-	return s, exit.Usage(err)
-}
+// printf writes a result. The caller escapes outside text with package escape.
+func (a *app) printf(format string, args ...any) { a.stdout.printf(format, args...) }
 
-// printf writes a result. The caller escapes outside text with package term.
-func (a *app) printf(format string, args ...any) { _, _ = fmt.Fprintf(a.stdout, format, args...) }
-
-// sayf writes progress or advice. The caller escapes outside text with package term.
-func (a *app) sayf(format string, args ...any) { _, _ = fmt.Fprintf(a.stderr, format, args...) }
+// sayf writes progress or advice. The caller escapes outside text with package escape.
+func (a *app) sayf(format string, args ...any) { a.stderr.printf(format, args...) }
 
 // printJSON writes v as one line of JSON that is also safe to show in a terminal.
 func (a *app) printJSON(v any) error {

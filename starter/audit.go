@@ -14,8 +14,6 @@ import (
 	"github.com/paraph-go/paraph/internal/service/audit"
 )
 
-func init() { register(groupEvidence, auditCommand) }
-
 const (
 	maxCheckpointFile = 64 << 10
 	// auditLines is the most problems, or erased runs, that an audit names without --json.
@@ -33,7 +31,6 @@ func auditCommand(a *app) *cobra.Command {
 With --since, also prove that no run sealed by that checkpoint was dropped or rewritten,
 even by the holder of the attestor's key. It exits 1 if anything is wrong.`,
 		Example: "  starter audit --since january.checkpoint --key attestor.pub",
-		Args:    operands,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if since == "" && cmd.Flags().Changed("since") {
 				return exit.Usagef(`--since is empty; give a file that "starter checkpoint" wrote`)
@@ -51,10 +48,11 @@ func (a *app) audit(since string, givenKeys []string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	h, err := a.readHome()
+	opened, err := a.site.Ledger(a.ctx)
 	if err != nil {
 		return err
 	}
+	h := opened.Home
 	l := audit.Ledger{Store: h.Store, Keys: keys, DataKeys: h.Keys}
 	if len(keys) == 0 {
 		if l.Keys, err = h.KnownKeys(a.ctx); err != nil {

@@ -10,38 +10,33 @@ import (
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
-func init() { register(groupRun, cancelCommand) }
-
 func cancelCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:               "cancel RUN",
-		Short:             "Stop a run",
-		Long:              "Stop a run. Its open requests are withdrawn, calls in flight are recorded, and its evidence is sealed.",
-		Args:              operands,
-		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.cancel(args[0]) },
+		Use:   "cancel RUN",
+		Short: "Stop a run",
+		Long:  "Stop a run. Its open requests are withdrawn, calls in flight are recorded, and its evidence is sealed.",
+		RunE:  func(_ *cobra.Command, args []string) error { return a.cancel(args[0]) },
 	}
 }
 
 func (a *app) cancel(run string) error {
-	r, summary, err := a.readRun(run)
+	l, summary, err := a.readRun(run)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
 	if !summary.Sealed {
 		if err := a.stop(run); err != nil {
 			return err
 		}
 	}
-	v, err := lens{ledger: r.Ledger}.view(a.ctx, r.Reader, run, a.json)
+	v, err := l.view(a.ctx, run)
 	switch {
 	case err != nil:
 		return err
 	case a.json:
 		err = a.printJSON(v)
 	case v.Status == record.Cancelled:
-		pageOf(a.stdout).standing(v)
+		a.stdout.standing(v)
 	}
 	if err == nil && v.Status != record.Cancelled {
 		err = fmt.Errorf("run %s had already ended as %s", run, v.Status)
@@ -51,11 +46,10 @@ func (a *app) cancel(run string) error {
 
 // stop returns once the run is sealed.
 func (a *app) stop(run string) error {
-	s, err := a.open()
+	s, err := a.site.Open(a.ctx)
 	if err != nil {
 		return err
 	}
-	defer s.Close()
 	if err := s.Client.Cancel(a.ctx, run); err != nil && !errors.Is(err, runs.ErrEnded) {
 		return err
 	}

@@ -12,8 +12,6 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
-func init() { register(groupAuthor, checkCommand) }
-
 func checkCommand(a *app) *cobra.Command {
 	var mermaid bool
 	cmd := &cobra.Command{
@@ -23,9 +21,7 @@ func checkCommand(a *app) *cobra.Command {
 
 What this machine lacks to run the graph (variables, programs, a roster) is listed
 too, but does not make the graph invalid.`,
-		Args:              operands,
-		ValidArgsFunction: completeGraphFiles,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.check(args[0], mermaid) },
+		RunE: func(_ *cobra.Command, args []string) error { return a.check(args[0], mermaid) },
 	}
 	cmd.Flags().BoolVar(&mermaid, "mermaid", false, "write the graph as a Mermaid flowchart")
 	return cmd
@@ -50,7 +46,7 @@ func (a *app) check(file string, mermaid bool) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	s, err := a.settings()
+	s, err := a.site.Settings()
 	result := checkResult{OK: true, Graph: def.Name, Errors: graph.Errors{}, Lacks: catalog.Lacks(file, def, s.Approvers)}
 	if err != nil {
 		result.Lacks = append(strings.Split(err.Error(), "\n"), result.Lacks...)

@@ -4,10 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/internal/command/exit"
-	"github.com/paraph-go/paraph/internal/service/runs"
 )
-
-func init() { register(groupEvidence, checkpointCommand) }
 
 func checkpointCommand(a *app) *cobra.Command {
 	return &cobra.Command{
@@ -18,21 +15,20 @@ func checkpointCommand(a *app) *cobra.Command {
 Keep it where the ledger's operators cannot change it. Later, "starter audit --since"
 proves that no run sealed by now was dropped or rewritten.`,
 		Example: "  starter checkpoint > january.checkpoint",
-		Args:    operands,
 		RunE:    func(*cobra.Command, []string) error { return a.checkpoint() },
 	}
 }
 
 func (a *app) checkpoint() error {
-	h, err := a.readHome()
+	l, err := a.site.Ledger(a.ctx)
 	if err != nil {
 		return err
 	}
-	attestor, err := h.Attestor()
+	attestor, err := l.Home.Attestor()
 	if err != nil {
 		return exit.Usage(err)
 	}
-	head, err := runs.Ledger{Home: h}.Checkpoint(a.ctx)
+	head, err := l.Checkpoint(a.ctx)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,16 @@ import (
 	"github.com/paraph-go/paraph/ledger"
 )
 
+// completeOperand completes a first argument that the Use line calls a RUN or a GRAPH.
+func (a *app) completeOperand(cmd *cobra.Command) {
+	switch optional(strings.Fields(cmd.Use)[1:]) {
+	case "RUN", "[RUN]":
+		cmd.ValidArgsFunction = a.completeRuns
+	case "GRAPH":
+		cmd.ValidArgsFunction = completeGraphFiles
+	}
+}
+
 // completeRuns offers the ledger's newest runs as a command's first argument.
 func (a *app) completeRuns(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	return a.complete(args, func(l runs.Ledger) (found []string) {
@@ -45,11 +55,11 @@ func (a *app) complete(args []string, find func(runs.Ledger) []string) ([]string
 	if len(args) > 0 {
 		return nil, directive
 	}
-	h, err := a.readHome()
+	l, err := a.site.Ledger(a.ctx)
 	if err != nil {
 		return nil, directive
 	}
-	return find(runs.Ledger{Home: h}), directive
+	return find(l), directive
 }
 
 func completeGraphFiles(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

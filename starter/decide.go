@@ -12,19 +12,12 @@ import (
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/internal/ground/yamljson"
-	"github.com/paraph-go/paraph/internal/service/runs"
 )
-
-func init() {
-	register(groupDecide, approveCommand)
-	register(groupDecide, rejectCommand)
-	register(groupDecide, resolveCommand)
-}
 
 type decideFlags struct {
 	answer                        approval.Answer
 	as, reason, key, args, result string
-	print, yes, reveal            bool
+	print, yes                    bool
 }
 
 // command builds what approve, reject and resolve share.
@@ -43,7 +36,7 @@ func (f *decideFlags) command(a *app, name, short, long string) *cobra.Command {
 	flags.StringVar(&f.key, "key", "", "sign with this `SSHKEY`: a key file, a .pub file or SHA256:… in ssh-agent, or agent")
 	flags.BoolVar(&f.print, "print", false, "write the signal's JSON, and send nothing")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask first")
-	revealFlag(cmd, &f.reveal)
+	a.revealFlag(cmd)
 	return cmd
 }
 
@@ -87,10 +80,16 @@ func (a *app) decide(request string, f decideFlags) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	if f.print {
-		return a.printSignal(d, f)
+	key, err := a.loadKey(f.key)
+	if err != nil {
+		return exit.Usage(err)
 	}
-	return a.send(d, f)
+	run, _ := approval.RunOf(d.Request)
+	b := ballot{Decision: d, run: run, key: key, ask: !f.yes && a.interactive()}
+	if f.print {
+		return a.printSignal(b)
+	}
+	return a.send(b)
 }
 
 // decision reads the flags, and refuses what no worker could take.
@@ -118,8 +117,8 @@ func (a *app) decision(request string, f decideFlags) (d approval.Decision, err 
 // notARequest helps someone who gave a run's ID. A decision always names its
 // request, since only that binds it to what the person saw.
 func (a *app) notARequest(id string) error {
-	if h, err := a.readHome(); err == nil {
-		if _, err := (runs.Ledger{Home: h}).Run(a.ctx, id); err == nil {
+	if l, err := a.site.Ledger(a.ctx); err == nil {
+		if _, err := l.Run(a.ctx, id); err == nil {
 			return fmt.Errorf("%s is a run, and a decision names one request; to see its requests: %s pending %s", id, a.self(), id)
 		}
 	}

@@ -15,8 +15,6 @@ import (
 	"github.com/paraph-go/paraph/ledger"
 )
 
-func init() { register(groupEvidence, eraseCommand) }
-
 func eraseCommand(a *app) *cobra.Command {
 	var yes bool
 	var by string
@@ -27,9 +25,7 @@ func eraseCommand(a *app) *cobra.Command {
 
 Its chain of records stays, with a signed tombstone, and still verifies as intact.
 If the command is interrupted, run it again.`,
-		Args:              operands,
-		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.erase(args[0], by, yes) },
+		RunE: func(_ *cobra.Command, args []string) error { return a.erase(args[0], by, yes) },
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask for confirmation")
 	cmd.Flags().StringVar(&by, "as", "", "the `NAME` that the tombstone records (default: the OS user)")
@@ -41,11 +37,11 @@ func (a *app) erase(run, by string, yes bool) error {
 	if err := sign.CheckName(by); err != nil {
 		return exit.Usagef("--as: %w", err)
 	}
-	h, err := a.readHome()
+	l, err := a.site.Ledger(a.ctx)
 	if err != nil {
 		return err
 	}
-	summary, err := runs.Ledger{Home: h}.Run(a.ctx, run)
+	summary, err := l.Run(a.ctx, run)
 	if err != nil {
 		return err
 	}
@@ -57,7 +53,7 @@ func (a *app) erase(run, by string, yes bool) error {
 			return err
 		}
 	}
-	row, err := runs.Ledger{Home: h}.Erase(a.ctx, run, by)
+	row, err := l.Erase(a.ctx, run, by)
 	if err != nil {
 		return err
 	}
@@ -94,10 +90,9 @@ func (a *app) confirmErasure(s runstate.Summary) error {
 }
 
 func (a *app) eraseHistory(row ledger.Run) (int, error) {
-	s, err := a.open()
+	s, err := a.site.Open(a.ctx)
 	if err != nil {
 		return 0, err
 	}
-	defer s.Close()
 	return s.Client.EraseHistory(a.ctx, row)
 }

@@ -13,30 +13,25 @@ import (
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
-func init() { register(groupLook, eventsCommand) }
-
 func eventsCommand(a *app) *cobra.Command {
 	var follow bool
 	cmd := &cobra.Command{
-		Use:               "events RUN",
-		Short:             "List a run's events, masked",
-		Long:              "List a run's events, one a line and always masked. --json gives each event's whole contents.",
-		Args:              operands,
-		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.events(args[0], follow) },
+		Use:   "events RUN",
+		Short: "List a run's events, masked",
+		Long:  "List a run's events, one a line and always masked. --json gives each event's whole contents.",
+		RunE:  func(_ *cobra.Command, args []string) error { return a.events(args[0], follow) },
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep listing until the run ends")
 	return cmd
 }
 
 func (a *app) events(run string, follow bool) error {
-	r, _, err := a.readRun(run)
+	l, _, err := a.readRun(run)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
 	var state runstate.Run
-	p, width := pageOf(a.stdout), 0
+	p, width := a.stdout, 0
 	each := func(r record.Record) error {
 		if a.json {
 			return a.printJSON(wire.EventOf(r))
@@ -50,8 +45,8 @@ func (a *app) events(run string, follow bool) error {
 		return nil
 	}
 	if follow {
-		return runs.Follow(a.ctx, r.Reader, wire.Position{Run: run}, each)
+		return runs.Follow(a.ctx, l.reader, wire.Position{Run: run}, each)
 	}
-	_, err = runs.Walk(a.ctx, r.Reader, wire.Position{Run: run}, runs.End, each)
+	_, err = runs.Walk(a.ctx, l.reader, wire.Position{Run: run}, runs.End, each)
 	return err
 }

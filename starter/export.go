@@ -15,8 +15,6 @@ import (
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
-func init() { register(groupEvidence, exportCommand) }
-
 func exportCommand(a *app) *cobra.Command {
 	var file string
 	var reveal bool
@@ -27,10 +25,8 @@ func exportCommand(a *app) *cobra.Command {
 
 It reads the ledger, so it works after Temporal has forgotten the run. A run that has
 not ended is exported as far as it has come.`,
-		Example:           "  starter export refund-1 -o refund-1.json\n  starter key > attestor.pub\n  verify refund-1.json --key attestor.pub",
-		Args:              operands,
-		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.export(args[0], file, reveal) },
+		Example: "  starter export refund-1 -o refund-1.json\n  starter key > attestor.pub\n  verify refund-1.json --key attestor.pub",
+		RunE:    func(_ *cobra.Command, args []string) error { return a.export(args[0], file, reveal) },
 	}
 	cmd.Flags().StringVarP(&file, "output", "o", "-", "the `FILE` to write, or - for standard output")
 	cmd.Flags().BoolVar(&reveal, "reveal", false, "disclose the run's personal data and noLog values (never its secrets)")
@@ -38,11 +34,11 @@ not ended is exported as far as it has come.`,
 }
 
 func (a *app) export(run, file string, reveal bool) error {
-	h, err := a.readHome()
+	l, err := a.site.Ledger(a.ctx)
 	if err != nil {
 		return err
 	}
-	capsule, err := runs.Ledger{Home: h}.Export(a.ctx, run, reveal)
+	capsule, err := l.Export(a.ctx, run, reveal)
 	if err != nil {
 		return err
 	}
@@ -60,7 +56,7 @@ func (a *app) export(run, file string, reveal bool) error {
 		a.sayf("This capsule discloses the run's personal data and noLog values.\n")
 	}
 	if file == "-" {
-		if _, ok := terminalOf(a.stdout); ok {
+		if a.stdout.terminal {
 			a.printf("%s\n", escape.JSON(data.Bytes()))
 			return nil
 		}

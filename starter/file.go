@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,24 +23,19 @@ import (
 	"github.com/paraph-go/paraph/ledger"
 )
 
-func init() { register(groupLook, fileCommand) }
-
 func fileCommand(a *app) *cobra.Command {
 	var output string
-	var reveal bool
 	cmd := &cobra.Command{
-		Use:               "file RUN [FILE_ID]",
-		Short:             "List a run's files, or save one",
-		Long:              "List a run's files, or save one under its own name. Nothing is overwritten.",
-		Example:           "  starter file invoice-1\n  starter file invoice-1 FILE_7f3a9c21",
-		Args:              operands,
-		ValidArgsFunction: a.completeRuns,
+		Use:     "file RUN [FILE_ID]",
+		Short:   "List a run's files, or save one",
+		Long:    "List a run's files, or save one under its own name. Nothing is overwritten.",
+		Example: "  starter file invoice-1\n  starter file invoice-1 FILE_7f3a9c21",
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.file(args[0], strings.Trim(optional(args[1:]), "[]"), output, reveal)
+			return a.file(args[0], strings.Trim(optional(args[1:]), "[]"), output)
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `PATH` to write, or - for standard output")
-	revealFlag(cmd, &reveal)
+	a.revealFlag(cmd)
 	return cmd
 }
 
@@ -54,17 +48,15 @@ type fileEntry struct {
 	Saved string `json:"saved,omitempty"`
 }
 
-func (a *app) file(run, id, output string, reveal bool) error {
-	r, summary, err := a.readRun(run)
+func (a *app) file(run, id, output string) error {
+	l, summary, err := a.readRun(run)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	l := lens{ledger: r.Ledger, reveal: reveal}
 	switch {
 	case summary.Erased:
 		return fmt.Errorf("%w, and its files with it", ledger.ErrErased)
-	case !l.hasKey():
+	case !l.ledger.CanRestore():
 		return home.ErrNoDataKey
 	}
 	restorer := l.ledger.Restorer(a.ctx, run, l.audience())
@@ -100,13 +92,13 @@ func (a *app) listFiles(restorer *runs.Restorer, ids []string) error {
 	if a.json {
 		return a.printJSON(entries)
 	}
-	pageOf(a.stdout).table("", rows)
+	a.stdout.table("", rows)
 	return nil
 }
 
 func (a *app) saveFile(f runs.File, path string) error {
 	if path == "-" {
-		if _, terminal := terminalOf(a.stdout); terminal {
+		if a.stdout.terminal {
 			return exit.Usage(errors.New("a file's bytes could upset the terminal; redirect them, or give -o a path"))
 		}
 		_, err := a.stdout.Write(f.Data)
@@ -133,38 +125,27 @@ func (a *app) saveFile(f runs.File, path string) error {
 	return nil
 }
 
-// fileList is a run's files, as a request or a result lists them.
-type fileList struct {
-	files []runs.File
-	more  int
-	// command, with an ID, saves one.
-	command string
-}
-
-// files lists a run's files, beginning with those that the text about names.
-func (l lens) files(r *runs.Restorer, run, about string) fileList {
-	list := fileList{command: l.self + " file " + run}
-	if list.files, list.more = r.Files(about); l.reveal {
-		list.command += " --reveal"
+// files lists some of a run's files, and counts the rest.
+func (l lens) files(p page, run string, files []runs.File, more int) {
+	command := l.self() + " file " + run
+	if l.reveal {
+		command += " --reveal"
 	}
-	return list
-}
-
-func (p page) files(list fileList) {
-	for _, f := range list.files {
-		p.printf("  %s [%s] is %s. To open it: %s %s\n", p.paint(bold, "File:"), f.ID, escape.Brief(f.String(), 200), list.command, f.ID)
+	for _, f := range files {
+		p.printf("  %s [%s] is %s. To open it: %s %s\n", p.paint(bold, "File:"), f.ID, escape.Brief(f.String(), 200), command, f.ID)
 	}
-	if list.more > 0 {
-		p.printf("  The run has %s more: %s\n", narrate.Counted(list.more, "file"), list.command)
+	if more > 0 {
+		p.printf("  The run has %s more: %s\n", narrate.Counted(more, "file"), command)
 	}
 }
 
-// listFiles follows the channels of a run with its files.
-func (l lens) listFiles(ctx context.Context, p page, v runstate.View, channels record.Values) error {
+// filesAfter follows the channels of a run with its files.
+func (l lens) filesAfter(p page, v runstate.View, channels record.Values) error {
 	if v.Erased {
 		return nil
 	}
-	r := l.ledger.Restorer(ctx, v.ID, l.audience())
-	p.files(l.files(r, v.ID, string(jsonv.Encode(channels))))
+	r := l.ledger.Restorer(l.ctx, v.ID, l.audience())
+	files, more := r.Files(string(jsonv.Encode(channels)))
+	l.files(p, v.ID, files, more)
 	return r.Err()
 }

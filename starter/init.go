@@ -26,8 +26,6 @@ var (
 
 const schemaFile = "graph.schema.json"
 
-func init() { register(groupAuthor, initCommand) }
-
 func initCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [FILE|DIR]",
@@ -35,7 +33,6 @@ func initCommand(a *app) *cobra.Command {
 		Long: `Write a graph that runs at once with no API key, the script of its model, and the
 JSON Schema that gives editors completion. The graph is FILE, or graph.yaml in DIR
 or in the current folder. No file is ever overwritten.`,
-		Args: operands,
 		RunE: func(_ *cobra.Command, args []string) error { return a.initGraph(optional(args)) },
 	}
 }

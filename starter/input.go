@@ -55,7 +55,7 @@ func (a *app) readInput(file string, sets []string) (input, error) {
 		case strings.HasPrefix(text, "@@"):
 			s.text = text[1:]
 		case strings.HasPrefix(text, "@"):
-			data, err := a.readPart(text[1:])
+			data, err := a.readBytes(text[1:], maxPart, errLargeInput)
 			if err != nil {
 				return in, fmt.Errorf("--set %.64s: %w (for text that starts with @, write @@)", s.channel, err)
 			}
@@ -156,18 +156,9 @@ func sourceName(file string) string {
 // maxPart leaves room for UTF-16, which takes twice as much as the text that it stands for.
 const maxPart = 2*wire.MaxInput + 2
 
-// readPart reads a part of a run's input.
-func (a *app) readPart(path string) ([]byte, error) {
-	raw, err := a.readBytes(path, maxPart)
-	if errors.As(err, new(tooLarge)) {
-		return nil, errLargeInput
-	}
-	return raw, err
-}
-
-// readText is readPart for text.
+// readText reads a part of a run's input that is text.
 func (a *app) readText(path string) ([]byte, error) {
-	raw, err := a.readPart(path)
+	raw, err := a.readBytes(path, maxPart, errLargeInput)
 	if err != nil {
 		return nil, err
 	}
@@ -178,17 +169,8 @@ func (a *app) readText(path string) ([]byte, error) {
 	return text, err
 }
 
-type tooLarge struct {
-	name  string
-	limit int64
-}
-
-func (e tooLarge) Error() string {
-	return fmt.Sprintf("%s is larger than the limit of %d MiB", e.name, e.limit>>20)
-}
-
 // readBytes reads a file, or stdin for "-". Ctrl-C ends the wait for a pipe or a terminal.
-func (a *app) readBytes(file string, limit int64) ([]byte, error) {
+func (a *app) readBytes(file string, limit int64, tooLarge error) ([]byte, error) {
 	r := a.stdin
 	if file != "-" {
 		f, err := os.Open(file)
@@ -211,7 +193,7 @@ func (a *app) readBytes(file string, limit int64) ([]byte, error) {
 		return nil, a.ctx.Err()
 	case err := <-done:
 		if int64(data.Len()) > limit {
-			return nil, tooLarge{sourceName(file), limit}
+			return nil, tooLarge
 		}
 		return data.Bytes(), err
 	}

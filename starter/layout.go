@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	xterm "golang.org/x/term"
 	"io"
 	"os"
 	"runtime"
@@ -18,12 +19,12 @@ import (
 // page is a stream that people read. It is styled only on a terminal.
 type page struct {
 	io.Writer
-	styled bool
+	terminal, styled bool
 }
 
-func pageOf(w io.Writer) page {
-	_, terminal := terminalOf(w)
-	return page{w, terminal && runtime.GOOS != "windows" && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+func pageOf(f *os.File) page {
+	terminal := xterm.IsTerminal(int(f.Fd()))
+	return page{f, terminal, terminal && runtime.GOOS != "windows" && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 func (p page) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }

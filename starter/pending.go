@@ -1,33 +1,27 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/command/launch"
 	"github.com/paraph-go/paraph/internal/core/runstate"
-	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
-func init() { register(groupDecide, pendingCommand) }
-
 func pendingCommand(a *app) *cobra.Command {
-	var reveal bool
 	cmd := &cobra.Command{
-		Use:               "pending [RUN]",
-		Short:             "List the requests that wait for a person",
-		Long:              "List the requests that wait for a person, oldest first: those of one run, or of all.",
-		Args:              operands,
-		ValidArgsFunction: a.completeRuns,
+		Use:   "pending [RUN]",
+		Short: "List the requests that wait for a person",
+		Long:  "List the requests that wait for a person, oldest first: those of one run, or of all.",
 	}
 	limit := a.limitFlag(cmd, 20)
-	revealFlag(cmd, &reveal)
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.pending(optional(args), limit(), reveal) }
+	a.revealFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.pending(optional(args), limit()) }
 	return cmd
 }
 
@@ -42,28 +36,23 @@ func (a *app) limitFlag(cmd *cobra.Command, usual uint) func() int {
 	}
 }
 
-func (a *app) pending(run string, limit int, reveal bool) (err error) {
-	var r *launch.Reading
+func (a *app) pending(run string, limit int) (err error) {
+	var l lens
 	var summary runstate.Summary
 	if run != "" {
-		r, summary, err = a.readRun(run)
-	} else if r, err = a.read(); errors.Is(err, home.ErrNoLedger) {
+		l, summary, err = a.readRun(run)
+	} else if l, err = a.read(); errors.Is(err, home.ErrNoLedger) {
 		return a.nothing("Nothing is waiting: " + err.Error() + " yet.")
 	}
-	if err != nil {
+	if err := cmp.Or(err, l.canReveal()); err != nil {
 		return err
 	}
-	defer r.Close()
-	l, err := a.newLens(r.Ledger, reveal)
-	if err != nil {
-		return err
-	}
-	all, expired, err := runs.Unclosed(a.ctx, r.Reader, run)
+	all, expired, err := runs.Unclosed(a.ctx, l.reader, run)
 	if err != nil {
 		return err
 	}
 	a.noteExpired(expired)
-	if len(all) == 0 && run != "" && !summary.Sealed && a.unhosted() {
+	if len(all) == 0 && run != "" && !summary.Sealed && a.site.Unhosted() {
 		return a.nothing("Nothing is waiting for a person, but no process hosts the run. To carry it on: " + a.self() + " wait " + run)
 	}
 	if len(all) == 0 {
@@ -74,12 +63,12 @@ func (a *app) pending(run string, limit int, reveal bool) (err error) {
 		listed = all[:min(limit, len(all))]
 	}
 	if a.json {
-		if err := l.restoreAll(a.ctx, listed); err != nil {
+		if err := l.restoreAll(listed); err != nil {
 			return err
 		}
 		return a.printJSON(listed)
 	}
-	if err := a.listRequests(r.Reader, l, listed); err != nil {
+	if err := l.listRequests(listed); err != nil {
 		return err
 	}
 	if len(listed) < len(all) {
@@ -115,20 +104,18 @@ func (a *app) nothing(note string) error {
 }
 
 // listRequests gives a lone request every way to answer it, and each of several the shortest.
-func (a *app) listRequests(reader wire.Reader, l lens, requests []approval.Request) error {
-	p, how := pageOf(a.stdout), a.waysNow(reader, requests[0].Run)
+func (l lens) listRequests(requests []approval.Request) error {
+	p, how := l.stdout, l.waysNow(requests[0].Run)
 	if len(requests) > 1 {
 		how = how.shortest()
 	}
 	for i, r := range requests {
-		c, err := l.card(a.ctx, r)
-		if err != nil {
-			return err
-		}
 		if i > 0 {
 			p.printf("\n")
 		}
-		p.request(c)
+		if err := l.request(p, r); err != nil {
+			return err
+		}
 		p.answers(r, how)
 	}
 	return nil
@@ -136,14 +123,8 @@ func (a *app) listRequests(reader wire.Reader, l lens, requests []approval.Reque
 
 // waysNow is what a command that only reads can tell of how to answer. It errs
 // towards fewer ways, and a refusal would say what is missing.
-func (a *app) waysNow(reader wire.Reader, run string) ways {
-	first, _ := runs.Read(a.ctx, reader, run, 1, nil)
-	how := ways{self: a.self(), signed: first.Started.Roster}
-	s, _ := a.settings()
-	if outside, err := launch.Outside(); err == nil && !outside {
-		how.server, _ = launch.Peek(s)
-		roster, _ := launch.Roster(s)
-		how.signed = how.signed || roster != nil
-	}
-	return how
+func (l lens) waysNow(run string) ways {
+	first, _ := runs.Read(l.ctx, l.reader, run, 1, nil)
+	host, roster := l.site.Peek()
+	return ways{self: l.self(), signed: first.Started.Roster || roster != nil, server: host}
 }

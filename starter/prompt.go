@@ -35,7 +35,7 @@ func (p *prompter) decide(r approval.Request) error {
 	switch {
 	case errors.Is(err, io.EOF):
 		p.off = true
-		p.out.printf("\nWaiting for a decision from elsewhere. Ctrl-C stops waiting and loses nothing.\n")
+		p.sayf("\nWaiting for a decision from elsewhere. Ctrl-C stops waiting and loses nothing.\n")
 	case errors.Is(err, errClosed):
 		p.endLine()
 	case errors.Is(err, errAgain):
@@ -48,14 +48,12 @@ func (p *prompter) decide(r approval.Request) error {
 func (p *prompter) dialogue(r approval.Request) (err error) {
 	// The question is always about the request that was shown last.
 	if p.latest != r.ID {
-		c, err := p.lens.card(p.ctx, r)
-		if err != nil {
+		p.endLine()
+		p.sayf("%s\n", p.stderr.paint(faint, "Next, of "+narrate.Counted(len(p.pending), "open request")+":"))
+		if err := p.request(p.stderr, r); err != nil {
 			return err
 		}
-		p.endLine()
-		p.out.printf("%s\n", p.out.paint(faint, "Next, of "+narrate.Counted(len(p.pending), "open request")+":"))
-		p.out.request(c)
-		p.out.printf("\n")
+		p.sayf("\n")
 		p.latest = r.ID
 	}
 	d := approval.Decision{Request: r.ID}
@@ -78,7 +76,7 @@ func (p *prompter) dialogue(r approval.Request) (err error) {
 	}
 	err = p.session.Client.Decide(p.ctx, d, signer)
 	if err != nil && p.ctx.Err() == nil {
-		p.out.printf("%s %s\n", p.out.paint(red, "Not taken:"), escape.Line(err.Error()))
+		p.sayf("%s %s\n", p.stderr.paint(red, "Not taken:"), escape.Line(err.Error()))
 		return errAgain
 	}
 	return err
@@ -106,9 +104,9 @@ func (p *prompter) askName(r approval.Request) (string, error) {
 		case name == "":
 			return "", errAgain
 		case approval.SameName(name, r.StartedBy):
-			p.out.printf("%s started this run, so someone else must decide.\n", escape.Line(r.StartedBy))
+			p.sayf("%s started this run, so someone else must decide.\n", escape.Line(r.StartedBy))
 		case escape.CheckName(name) != nil:
-			p.out.printf("That name %v.\n", escape.CheckName(name))
+			p.sayf("That name %v.\n", escape.CheckName(name))
 		default:
 			return name, nil
 		}
@@ -129,7 +127,7 @@ func (p *prompter) askKey(r approval.Request) (ssh.Signer, error) {
 	}
 	key, err := sign.LoadKey(path, p.passphrase)
 	if err != nil && p.ctx.Err() == nil {
-		p.out.printf("%s\n", escape.Line(err.Error()))
+		p.sayf("%s\n", escape.Line(err.Error()))
 		return nil, errAgain
 	}
 	return key, err
@@ -139,7 +137,7 @@ func (p *prompter) askKey(r approval.Request) (ssh.Signer, error) {
 func (p *prompter) ask(r approval.Request, question string) (string, error) {
 	for p.endLine(); ; {
 		if !p.midLine {
-			p.out.printf("%s", p.out.paint(bold, question))
+			p.sayf("%s", p.stderr.paint(bold, question))
 			p.midLine = true
 		}
 		typed, err := p.rest(p.nextLine())

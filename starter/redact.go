@@ -20,8 +20,6 @@ import (
 
 const maxRedacted = 64 << 20
 
-func init() { register(groupAuthor, redactCommand) }
-
 func redactCommand(a *app) *cobra.Command {
 	var graphFile string
 	cmd := &cobra.Command{
@@ -37,7 +35,7 @@ The redaction services that are set are used too. Nothing is stored.`,
 }
 
 func (a *app) redact(file, graphFile string) error {
-	s, err := a.settings()
+	s, err := a.site.Settings()
 	if err != nil {
 		return err
 	}
@@ -45,7 +43,7 @@ func (a *app) redact(file, graphFile string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	raw, err := a.readBytes(file, maxRedacted)
+	raw, err := a.readBytes(file, maxRedacted, fmt.Errorf("%s is larger than the limit of %d MiB", sourceName(file), maxRedacted>>20))
 	if err != nil {
 		return exit.Usage(err)
 	}
@@ -77,7 +75,7 @@ func (a *app) redact(file, graphFile string) error {
 		}
 		return a.printJSON(r)
 	}
-	if _, shown := terminalOf(a.stdout); shown {
+	if a.stdout.terminal {
 		r.Text = escape.Block(strings.TrimSuffix(strings.ReplaceAll(r.Text, "\r\n", "\n"), "\n")) + "\n"
 	}
 	a.printf("%s", r.Text)

@@ -1,19 +1,22 @@
 package main
 
 import (
+	"crypto/ed25519"
 	"errors"
+	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/service/audit"
-	"github.com/paraph-go/paraph/replay"
+	"github.com/paraph-go/paraph/internal/service/home"
+	"github.com/paraph-go/paraph/internal/service/runs"
 )
-
-func init() { register(groupEvidence, replayCommand) }
 
 func replayCommand(a *app) *cobra.Command {
 	var file string
@@ -26,7 +29,6 @@ func replayCommand(a *app) *cobra.Command {
 With --graph, show where that graph would first part from the run, so that past runs
 serve as regression tests. It exits 1 if they part.`,
 		Example: "  starter replay refund-1\n  starter replay refund-1.json --graph refund.yaml",
-		Args:    operands,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var def *graph.Definition
 			if cmd.Flags().Changed("graph") {
@@ -42,43 +44,38 @@ serve as regression tests. It exits 1 if they part.`,
 	return cmd
 }
 
-// replayed is the result of the replay command.
-type replayed struct {
-	OK         bool              `json:"ok"`
-	Mismatches []replay.Mismatch `json:"mismatches"`
-	Run        string            `json:"run"`
-	Status     string            `json:"status"`
-	Steps      audit.Steps       `json:"steps"`
-	Signatures keySource         `json:"signatures"`
-}
-
-func (a *app) replay(source string, keys []string, def *graph.Definition, file string) error {
-	rec, err := a.recording(source, keys)
+func (a *app) replay(source string, given []string, def *graph.Definition, file string) error {
+	keys, err := audit.Keys(given)
+	if err != nil {
+		return exit.Usage(err)
+	}
+	// No run's ID has a slash, so such a source can only be a file.
+	info, missing := os.Stat(source)
+	fromFile := missing == nil && !info.IsDir() || strings.ContainsAny(source, `/\`)
+	var rec audit.Recording
+	if fromFile {
+		rec, err = audit.ReadRecording(source, keys, a.homeKeys)
+		err = exit.Usage(err)
+	} else if rec, err = a.recordedRun(source, keys); errors.Is(err, wire.ErrUnknownRun) || errors.Is(err, home.ErrNoLedger) {
+		err = fmt.Errorf("%w, and there is no file %s either", err, source)
+	}
 	if err != nil {
 		return err
 	}
-	result := replayed{Mismatches: []replay.Mismatch{}, Signatures: rec.checkedBy}
-	if rec.fault != nil {
-		result.Mismatches = append(result.Mismatches, audit.Fault(rec.fault))
-	} else {
-		result.Run = rec.Run
-		switch report, err := replay.Against(rec.Evidence, def); {
-		case errors.Is(err, replay.ErrErased):
-			result.Mismatches = append(result.Mismatches, audit.Fault(err))
-		case err != nil:
-			return err
-		default:
-			result.OK, result.Status = report.OK(), report.Status
-			result.Mismatches = append(result.Mismatches, report.Mismatches...)
-			result.Steps = audit.Steps{Rederived: report.Steps - report.Attested, Attested: report.Attested}
-		}
+	result, err := rec.Replay(def)
+	if err != nil {
+		return err
 	}
+
 	if a.json {
 		err = a.printJSON(result)
 	} else {
 		a.printReplay(result, rec, source, file)
 	}
-	if rec.checkedBy == unchecked {
+	switch {
+	case rec.CheckedBy == audit.HomeKeys && fromFile && !a.json:
+		a.sayf("Note: signatures were checked against this home's keys.\n")
+	case rec.CheckedBy == audit.Unchecked:
 		a.sayf("Note: the capsule's signatures were NOT checked, since no key of this home made them. Anyone could have written it. Give --key, or use verify.\n")
 	}
 	if err == nil && !result.OK {
@@ -87,7 +84,32 @@ func (a *app) replay(source string, keys []string, def *graph.Definition, file s
 	return err
 }
 
-func (a *app) printReplay(r replayed, rec recording, source, file string) {
+func (a *app) recordedRun(run string, keys []ed25519.PublicKey) (rec audit.Recording, err error) {
+	l, err := a.site.Ledger(a.ctx)
+	if err != nil {
+		return rec, err
+	}
+	if rec.CheckedBy = audit.HomeKeys; len(keys) > 0 {
+		rec.CheckedBy = audit.GivenKeys
+	}
+	if rec.Evidence, err = l.Evidence(a.ctx, run, keys...); runs.Damaged(err) {
+		rec.Fault, err = err, nil
+	}
+	return rec, err
+}
+
+// homeKeys gives none where nothing has run.
+func (a *app) homeKeys() ([]ed25519.PublicKey, error) {
+	l, err := a.site.Ledger(a.ctx)
+	if errors.Is(err, home.ErrNoLedger) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return l.Home.KnownKeys(a.ctx)
+}
+
+func (a *app) printReplay(r audit.Replayed, rec audit.Recording, source, file string) {
 	on := "its own graph"
 	if file != "" {
 		on = escape.Line(file)
@@ -96,7 +118,7 @@ func (a *app) printReplay(r replayed, rec recording, source, file string) {
 	case r.OK:
 		a.printf("Run %s replays on %s, and is %s. Steps: %d re-derived, %d only attested. No model or tool was called.\n",
 			escape.Line(r.Run), on, escape.Line(r.Status), r.Steps.Rederived, r.Steps.Attested)
-	case rec.fault != nil || rec.Erased:
+	case rec.Fault != nil || rec.Evidence.Erased:
 		a.printf("%s cannot be replayed:\n", escape.Line(source))
 	default:
 		a.printf("Run %s parts from %s at\n", escape.Line(r.Run), on)
@@ -106,8 +128,5 @@ func (a *app) printReplay(r replayed, rec recording, source, file string) {
 		if diff := audit.Diff(m); diff != "" {
 			a.printf("\n%s\n", strings.TrimSuffix(diff, "\n"))
 		}
-	}
-	if rec.checkedBy == homeKeys && rec.fromFile {
-		a.sayf("Note: signatures were checked against this home's keys.\n")
 	}
 }

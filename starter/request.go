@@ -1,7 +1,7 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,75 +13,61 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
-	"github.com/paraph-go/paraph/internal/service/home"
-	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/redact"
 )
 
-// lens restores values for the person at the terminal.
-type lens struct {
-	ledger runs.Ledger
-	reveal bool
-	// self is how a shell runs this program.
-	self string
-}
-
-func (a *app) newLens(l runs.Ledger, reveal bool) (lens, error) {
-	v := lens{l, reveal, a.self()}
-	if reveal && !v.hasKey() {
-		return v, fmt.Errorf("--reveal: %w", home.ErrNoDataKey)
+// request writes what is asked, in full, and who can answer. It takes the request masked.
+func (l lens) request(p page, asked approval.Request) (err error) {
+	restorer := l.ledger.Restorer(l.ctx, asked.Run, l.audience())
+	r := restorer.Request(asked)
+	files, more := restorer.Files(r.Subject + string(r.Args))
+	var masked []string
+	if placeholder.In(r.Subject) || placeholder.In(r.Args) {
+		masked, err = l.masked(asked)
 	}
-	return v, nil
-}
-
-func (l lens) hasKey() bool { return l.ledger.Home != nil && l.ledger.Home.Keys != nil }
-
-func (l lens) audience() mask.Destination {
-	if l.reveal {
-		return mask.Revealing
+	if err := cmp.Or(restorer.Err(), err); err != nil {
+		return err
 	}
-	return mask.Person
-}
 
-// restoreAll restores requests in place, opening a run's vault once for those that are adjacent.
-func (l lens) restoreAll(ctx context.Context, requests []approval.Request) error {
-	var r *runs.Restorer
-	for i, q := range requests {
-		if i == 0 || q.Run != requests[i-1].Run {
-			r = l.ledger.Restorer(ctx, q.Run, l.audience()|mask.Files)
-		}
-		if requests[i] = r.Request(q); r.Err() != nil {
-			return fmt.Errorf("run %s: %w", q.Run, r.Err())
-		}
+	q := narrate.QuestionOf(r)
+	p.printf("%s %s %s\n", p.paint(bold+";"+yellow, q.Needed), escape.Line(r.Node), escape.Line(q.Does))
+	if q.Subject != "" {
+		p.quote(q.Subject)
 	}
+	if r.Tool != "" {
+		p.quote(escape.JSON(r.Args))
+	}
+	if q.Hint != "" {
+		p.printf("  %s\n", q.Hint)
+	}
+	for _, flag := range masked {
+		p.printf("  %s %s.\n", p.paint(yellow, "Masked:"), escape.Line(flag))
+	}
+	l.files(p, asked.Run, files, more)
+	if r.Replaces != "" {
+		p.printf("  An approver edited these arguments, so approvals of the earlier ones do not count.\n")
+	}
+	p.printf("  %s\n", escape.Line(narrate.Needs(r)))
+	if e := r.Editable; e != nil && len(e.Args) > 0 {
+		p.printf("  An approver may edit: %s.\n", escape.Line(strings.Join(e.Args, ", ")))
+	}
+	for _, refusal := range r.Refused {
+		p.printf("  %s %s\n", p.paint(red, "Refused a signal"), escape.Line(narrate.Refusal(refusal)))
+	}
+	p.printf("  %s\n", p.paint(faint, "Request "+escape.Line(r.ID)))
 	return nil
 }
 
-// card is a request as an approver sees it.
-type card struct {
-	approval.Request
-	// masked says where a placeholder stands for a value that is not shown, and why.
-	masked []string
-	files  fileList
-}
-
-func (l lens) card(ctx context.Context, q approval.Request) (card, error) {
-	audience := l.audience()
-	r := l.ledger.Restorer(ctx, q.Run, audience)
-	c := card{Request: r.Request(q)}
-	c.files = l.files(r, q.Run, c.Subject+string(c.Args))
-	if r.Err() != nil || !placeholder.In(c.Subject) && !placeholder.In(c.Args) {
-		return c, r.Err()
-	}
+// masked says where in a request a placeholder stands for a value that is not shown, and why.
+func (l lens) masked(q approval.Request) (flags []string, err error) {
 	// Outside text that only looks like a placeholder must not be flagged as one.
-	r = l.ledger.Restorer(ctx, q.Run, audience&^mask.Literal)
-	q = r.Request(q)
-	if q.Tool == "" {
-		c.masked = l.flags("the text", q.Subject)
+	r := l.ledger.Restorer(l.ctx, q.Run, l.audience()&^mask.Literal)
+	if q = r.Request(q); q.Tool == "" {
+		flags = l.flags("the text", q.Subject)
 	} else if args, err := jsonv.Decode(q.Args); err == nil {
-		c.masked = l.flags("args", args)
+		flags = l.flags("args", args)
 	}
-	return c, r.Err()
+	return flags, r.Err()
 }
 
 func (l lens) flags(path string, value any) (flags []string) {
@@ -108,7 +94,7 @@ func (l lens) whyMasked(kind string) string {
 	switch {
 	case redact.IsSecret(kind):
 		return "a secret, which is never shown"
-	case !l.hasKey():
+	case !l.ledger.CanRestore():
 		return "a value that only the ledger and its data key can show"
 	case kind == placeholder.Literal, kind == placeholder.File:
 		return ""
@@ -116,34 +102,4 @@ func (l lens) whyMasked(kind string) string {
 		return "a noLog value, which --reveal shows"
 	}
 	return "a masked value"
-}
-
-// request writes what is asked, in full, and who can answer.
-func (p page) request(c card) {
-	q := narrate.QuestionOf(c.Request)
-	p.printf("%s %s %s\n", p.paint(bold+";"+yellow, q.Needed), escape.Line(c.Node), escape.Line(q.Does))
-	if q.Subject != "" {
-		p.quote(q.Subject)
-	}
-	if c.Tool != "" {
-		p.quote(escape.JSON(c.Args))
-	}
-	if q.Hint != "" {
-		p.printf("  %s\n", q.Hint)
-	}
-	for _, flag := range c.masked {
-		p.printf("  %s %s.\n", p.paint(yellow, "Masked:"), escape.Line(flag))
-	}
-	p.files(c.files)
-	if c.Replaces != "" {
-		p.printf("  An approver edited these arguments, so approvals of the earlier ones do not count.\n")
-	}
-	p.printf("  %s\n", escape.Line(narrate.Needs(c.Request)))
-	if e := c.Editable; e != nil && len(e.Args) > 0 {
-		p.printf("  An approver may edit: %s.\n", escape.Line(strings.Join(e.Args, ", ")))
-	}
-	for _, r := range c.Refused {
-		p.printf("  %s %s\n", p.paint(red, "Refused a signal"), escape.Line(narrate.Refusal(r)))
-	}
-	p.printf("  %s\n", p.paint(faint, "Request "+escape.Line(c.ID)))
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/core/runstate"
-	"github.com/paraph-go/paraph/internal/driver/wire"
-	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -50,35 +48,20 @@ func (w *watcher) follow(fresh, noWait bool) error {
 	return exit.Silent(exit.Waiting)
 }
 
-// view restores a run's state. Only JSON has room for the bytes of its files.
-func (l lens) view(ctx context.Context, reader wire.Reader, run string, asJSON bool) (runstate.View, error) {
-	v, err := reader.View(ctx, run)
-	if err != nil {
-		return v, err
-	}
-	audience := l.audience()
-	if asJSON {
-		audience = audience | mask.Files
-	}
-	r := l.ledger.Restorer(ctx, run, audience)
-	v = r.View(v)
-	return v, r.Err()
-}
-
 // conclude says where the run stands as this process leaves it. That is the
 // command's result, unless JSON is.
 func (w *watcher) conclude() (runstate.View, error) {
-	v, err := w.lens.view(w.ctx, w.reader, w.state.Next.Run, w.json)
+	v, err := w.view(w.ctx, w.state.Next.Run)
 	if err != nil {
 		return v, err
 	}
-	p := pageOf(w.stdout)
+	p := w.stdout
 	if w.json {
-		p = w.out
+		p = w.stderr
 	}
 	w.sayf("\n")
 	if !v.Status.Over() {
-		if err := w.requests(w.ctx, p, w.pending, w.ways(false)); err != nil {
+		if err := w.requests(p, w.pending, w.ways(false)); err != nil {
 			return v, err
 		}
 		p.standing(v)
@@ -90,12 +73,12 @@ func (w *watcher) conclude() (runstate.View, error) {
 		written := maps.Clone(v.Channels)
 		maps.DeleteFunc(written, func(name string, _ json.RawMessage) bool { return !w.state.Written[name] })
 		p.channels(written)
-		if err := w.lens.listFiles(w.ctx, p, v, written); err != nil {
+		if err := w.filesAfter(p, v, written); err != nil {
 			return v, err
 		}
 	}
-	if _, seen := terminalOf(w.stderr); seen && !v.Erased && w.lens.ledger.Home != nil {
-		w.sayf("\n%s\n", w.out.paint(faint, "For its signed evidence: "+w.self()+" export "+v.ID))
+	if w.stderr.terminal && !v.Erased && w.ledger.Home != nil {
+		w.sayf("\n%s\n", w.stderr.paint(faint, "For its signed evidence: "+w.self()+" export "+v.ID))
 	}
 	return v, nil
 }
@@ -112,7 +95,7 @@ func (w *watcher) interrupted() error {
 	if w.farewell(); w.json {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), 2*time.Second)
 		defer cancel()
-		if v, err := w.lens.view(ctx, w.reader, w.state.Next.Run, w.json); err == nil {
+		if v, err := w.view(ctx, w.state.Next.Run); err == nil {
 			_ = w.printJSON(v) // the exit code matters more
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -13,33 +12,31 @@ import (
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/command/launch"
+	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/service/home"
 )
 
-// The groups of the help page, in order.
-const (
-	groupRun      = "Run"
-	groupDecide   = "Decide"
-	groupLook     = "Look"
-	groupEvidence = "Evidence"
-	groupAuthor   = "Write graphs"
-)
-
-var groups = []string{groupRun, groupDecide, groupLook, groupEvidence, groupAuthor}
-
-type registration struct {
-	group string
-	build func(*app) *cobra.Command
+// groups are those of the help page, in order.
+var groups = []struct {
+	title    string
+	commands []builder
+}{
+	{"Run", []builder{runCommand, waitCommand, cancelCommand}},
+	{"Decide", []builder{pendingCommand, approveCommand, rejectCommand, resolveCommand}},
+	{"Look", []builder{runsCommand, showCommand, eventsCommand, fileCommand}},
+	{"Evidence", []builder{exportCommand, keyCommand, replayCommand, checkpointCommand, auditCommand, eraseCommand, rotateCommand}},
+	{"Write graphs", []builder{initCommand, checkCommand, redactCommand}},
 }
 
-var registered []registration
+// A builder makes a command. Its Use line says how its arguments are checked and completed, unless it sets those itself.
+type builder func(*app) *cobra.Command
 
-// register adds a command. Each command's file calls it from init.
-func register(group string, build func(*app) *cobra.Command) {
-	registered = append(registered, registration{group, build})
-}
-
-func (a *app) root() *cobra.Command {
+// root calls begin when a command's own code begins. Any error before that is cobra's, about usage.
+func (a *app) root(begin func()) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "starter",
 		Short: "Run agent graphs with approvals, redaction and signed evidence",
@@ -49,34 +46,39 @@ With no TEMPORAL_ADDRESS, a Temporal server runs inside the command and keeps it
 state in PARAPH_HOME (default .paraph). To begin, try: starter init
 
 Exit codes: 0 done; 1 failed or refused; 2 bad usage or input; 3 waiting for a person.`,
-		Version:       version(),
+		Version:       launch.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write the result as JSON")
 	for _, group := range groups {
-		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
-	}
-	for _, r := range registered {
-		cmd := r.build(a)
-		cmd.GroupID = r.group
-		root.AddCommand(cmd)
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, build := range group.commands {
+			cmd := build(a)
+			cmd.GroupID = group.title
+			if cmd.Args == nil {
+				cmd.Args = operands
+			}
+			a.completeOperand(cmd)
+			run := cmd.RunE
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
+				begin()
+				return run(cmd, args)
+			}
+			root.AddCommand(cmd)
+		}
 	}
 	return root
 }
 
 // execute runs a command line and returns its exit code.
 func (a *app) execute(args []string) int {
-	root, began := a.root(), false
-	onBegin(root, func() { began = true })
+	began := false
+	root := a.root(func() { began = true })
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(a.ctx)
-	if a.home != nil {
-		_ = a.home.Close() // every write was durable when it returned
-	}
+	a.site.Close()
 	switch {
 	case exit.IsSilent(err):
 	case !began:
@@ -93,17 +95,17 @@ func (a *app) execute(args []string) int {
 	return exit.Code(err)
 }
 
-// onBegin calls f when a command's own code begins. Any error before that is cobra's, about usage.
-func onBegin(cmd *cobra.Command, f func()) {
-	if run := cmd.RunE; run != nil {
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			f()
-			return run(cmd, args)
+// classify marks the errors that are faults in what a command was given.
+func classify(err error) error {
+	for _, usage := range []error{
+		home.ErrKey, mask.ErrValue, home.ErrNoLedger, wire.ErrUnknownRun, home.ErrNoDataKey,
+		catalog.ErrUnknownGraph, catalog.ErrBadGraph, wire.ErrBadStart, wire.ErrRunExists,
+	} {
+		if errors.Is(err, usage) {
+			return exit.Usage(err)
 		}
 	}
-	for _, sub := range cmd.Commands() {
-		onBegin(sub, f)
-	}
+	return err
 }
 
 // complain leaves a list of errors bare, so that editors can follow its positions.
@@ -158,9 +160,7 @@ func optional(args []string) string {
 	return args[0]
 }
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
+// revealFlag adds --reveal to a command that shows a run's values.
+func (a *app) revealFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.reveal, "reveal", false, "also show noLog values (secrets are never shown)")
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/paraph-go/paraph/internal/service/home"
 )
 
-func init() { register(groupEvidence, rotateCommand) }
-
 func rotateCommand(a *app) *cobra.Command {
 	var add, use bool
 	cmd := &cobra.Command{
@@ -28,14 +26,14 @@ data      Adds a key to the data key's file, and wraps every run's key with it. 
 			if args[0] == "attestor" && (add || use) {
 				return exit.Usagef("--add and --use are for the data key")
 			}
-			h, err := a.readHome()
+			l, err := a.site.Ledger(a.ctx)
 			if err != nil {
 				return err
 			}
 			if args[0] == "attestor" {
-				return a.rotateAttestor(h)
+				return a.rotateAttestor(l.Home)
 			}
-			return a.rotateData(h, add, use)
+			return a.rotateData(l.Home, add, use)
 		},
 	}
 	cmd.Flags().BoolVar(&add, "add", false, "add a data key to the file")

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/crypto/ssh"
@@ -21,26 +17,16 @@ import (
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
-func init() {
-	register(groupRun, runCommand)
-	register(groupRun, waitCommand)
-}
-
-type waitFlags struct{ noWait, reveal bool }
-
-func (f *waitFlags) add(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.noWait, "no-wait", false, "exit 3 when the run needs a person, instead of waiting")
-	revealFlag(cmd, &f.reveal)
-}
-
-func revealFlag(cmd *cobra.Command, reveal *bool) {
-	cmd.Flags().BoolVar(reveal, "reveal", false, "also show noLog values (secrets are never shown)")
+// waitFlags adds the flags of a command that follows a run.
+func (a *app) waitFlags(cmd *cobra.Command, noWait *bool) {
+	cmd.Flags().BoolVar(noWait, "no-wait", false, "exit 3 when the run needs a person, instead of waiting")
+	a.revealFlag(cmd)
 }
 
 type runFlags struct {
-	waitFlags
 	input, id, as, key, model string
 	sets                      []string
+	noWait                    bool
 }
 
 func runCommand(a *app) *cobra.Command {
@@ -55,9 +41,8 @@ Ctrl-C loses nothing: wait, approve or reject carries the run on.`,
 		Example: `  starter run refund.yaml --set ticket='Order A1 arrived broken'
   starter run docqa.yaml --input question.json --model openai:` + catalog.SampleOpenAI + `
   starter run refund --id ticket-4711 --set ticket=@ticket.txt --no-wait --json`,
-		Args:              filled("input", "id", "as", "key", "model"),
-		ValidArgsFunction: completeGraphFiles,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.run(args[0], f) },
+		Args: filled("input", "id", "as", "key", "model"),
+		RunE: func(_ *cobra.Command, args []string) error { return a.run(args[0], f) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.input, "input", "", "read the channels' values from a JSON or YAML `FILE`, or - for stdin")
@@ -66,17 +51,14 @@ Ctrl-C loses nothing: wait, approve or reject carries the run on.`,
 	flags.StringVar(&f.as, "as", "", "the `NAME` of who starts it, and so cannot approve it (default: the OS user)")
 	flags.StringVar(&f.key, "key", "", "sign the start with this `SSHKEY`, as a roster requires")
 	flags.StringVar(&f.model, "model", "", "use this `PROVIDER:MODEL` for every model of a graph file")
-	f.add(cmd)
+	a.waitFlags(cmd, &f.noWait)
 	return cmd
 }
 
 func (a *app) run(name string, f runFlags) (err error) {
 	start := runs.Start{Graph: name, ID: f.id, As: f.as}
-	def, graphs, err := a.findGraph(name, f.model)
-	if err != nil {
-		return exit.Usage(err)
-	}
-	if err := f.check(); err != nil {
+	def, graphs, err := a.site.FindGraph(name, f.model)
+	if err := cmp.Or(err, f.check()); err != nil {
 		return exit.Usage(err)
 	}
 	in, err := a.readInput(f.input, f.sets)
@@ -90,11 +72,10 @@ func (a *app) run(name string, f runFlags) (err error) {
 		return exit.Usage(err)
 	}
 
-	s, err := a.open(graphs...)
+	s, err := a.site.Open(a.ctx, graphs...)
 	if err != nil {
 		return err
 	}
-	defer s.Close()
 	if len(graphs) > 0 {
 		start.Graph = s.Sources[0]
 		a.caution(s, def)
@@ -108,8 +89,8 @@ func (a *app) run(name string, f runFlags) (err error) {
 			return exit.Usage(err)
 		}
 	}
-	l, err := a.newLens(s.Client.Ledger(), f.reveal)
-	if err != nil {
+	l := lens{a, s.Client.Reader(), s.Client.Ledger()}
+	if err := l.canReveal(); err != nil {
 		return err
 	}
 	run, joined, err := s.Client.Start(a.ctx, start)
@@ -119,7 +100,18 @@ func (a *app) run(name string, f runFlags) (err error) {
 	if joined {
 		a.sayf("That run exists, with the same input, so this joins it.\n")
 	}
-	return a.watcher(s, s.Client.Reader(), l, run).follow(!joined, f.noWait)
+	return l.watch(s, run).follow(!joined, f.noWait)
+}
+
+// caution says what may surprise someone who runs a graph file on an embedded home.
+func (a *app) caution(s *launch.Session, def *graph.Definition) {
+	if !s.Hosting() {
+		a.sayf("Process %d hosts this home, so tools and models get its environment, not this shell's.\n", s.Info().PID)
+	}
+	_, roster := a.site.Peek()
+	for _, line := range catalog.Shortfalls(def, roster) {
+		a.sayf("warning: %s\n", escape.Line(line))
+	}
 }
 
 func (f runFlags) check() error {
@@ -149,84 +141,28 @@ func (a *app) loadKey(path string) (ssh.Signer, error) {
 	return sign.LoadKey(path, a.passphrase)
 }
 
-// findGraph returns the graph if it can be read without a server, and its file if one was named.
-func (a *app) findGraph(name, model string) (*graph.Definition, []catalog.Origin, error) {
-	outside, err := launch.Outside()
-	if err != nil {
-		return nil, nil, err
-	}
-	info, missing := os.Stat(name)
-	isFile := strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
-	switch {
-	case isFile && outside:
-		return nil, nil, errors.New("with a Temporal address set, GRAPH is the name of a graph that a worker serves, not a file; " +
-			"serve the file with worker and give its name, or unset the address to run it here")
-	case isFile && missing == nil && info.IsDir():
-		return nil, nil, errFolder(name)
-	case isFile || !outside && missing == nil && !info.IsDir():
-		def, err := graph.Load(name)
-		return def, []catalog.Origin{{File: name, Model: model}}, err
-	case model != "":
-		return nil, nil, errors.New("--model needs a graph file, since a served graph's models are its worker's choice")
-	case outside:
-		return nil, nil, nil
-	}
-	s, err := a.settings()
-	if err != nil {
-		return nil, nil, err
-	}
-	if _, hosted := launch.Peek(s); hosted {
-		return nil, nil, nil
-	}
-	g, err := launch.Remembered(s, name)
-	if errors.Is(err, catalog.ErrUnknownGraph) && missing == nil {
-		return nil, nil, errFolder(name)
-	}
-	if errors.Is(err, catalog.ErrUnknownGraph) {
-		return nil, nil, fmt.Errorf("there is no file %s, and %w", name, err)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	return g.Definition, nil, nil
-}
-
-func errFolder(name string) error {
-	return fmt.Errorf("%s is a folder; name a graph file, such as %s", name, filepath.Join(name, "graph.yaml"))
-}
-
 func waitCommand(a *app) *cobra.Command {
-	var f waitFlags
+	var noWait bool
 	cmd := &cobra.Command{
-		Use:               "wait RUN",
-		Short:             "Join a run and follow it",
-		Long:              "Join a run and follow it, as run does. With no worker running, this carries the run on.",
-		Args:              operands,
-		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.wait(args[0], f) },
+		Use:   "wait RUN",
+		Short: "Join a run and follow it",
+		Long:  "Join a run and follow it, as run does. With no worker running, this carries the run on.",
+		RunE:  func(_ *cobra.Command, args []string) error { return a.wait(args[0], noWait) },
 	}
-	f.add(cmd)
+	a.waitFlags(cmd, &noWait)
 	return cmd
 }
 
-func (a *app) wait(run string, f waitFlags) error {
-	r, summary, err := a.readRun(run)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	l, err := a.newLens(r.Ledger, f.reveal)
+func (a *app) wait(run string, noWait bool) error {
+	l, summary, err := a.revealRun(run)
 	if err != nil {
 		return err
 	}
 	var s *launch.Session
 	if !summary.Sealed {
-		if s, err = a.open(); err != nil {
+		if s, err = a.site.Open(a.ctx); err != nil {
 			return err
 		}
-		defer s.Close()
-		// A guest is told which keys its host uses.
-		l.ledger = s.Client.Ledger()
 	}
-	return a.watcher(s, r.Reader, l, run).follow(false, f.noWait)
+	return l.watch(s, run).follow(false, noWait)
 }

@@ -17,14 +17,11 @@ import (
 
 var statuses = strings.Fields(strings.Trim(fmt.Sprint(record.Statuses), "[]"))
 
-func init() { register(groupLook, runsCommand) }
-
 func runsCommand(a *app) *cobra.Command {
 	var filter ledger.RunFilter
 	cmd := &cobra.Command{
 		Use:               "runs",
 		Short:             "List runs, newest first",
-		Args:              operands,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	limit := a.limitFlag(cmd, 50)
@@ -39,15 +36,14 @@ func (a *app) runs(filter ledger.RunFilter, limit int) error {
 	if filter.Status != "" && !slices.Contains(statuses, filter.Status) {
 		return exit.Usagef("--status takes one of: %s", strings.Join(statuses, ", "))
 	}
-	r, err := a.read()
+	l, err := a.read()
 	if errors.Is(err, home.ErrNoLedger) {
 		return a.nothing("No runs: " + err.Error() + " yet.")
 	}
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	listed, more, err := runs.List(a.ctx, r.Reader, filter, limit)
+	listed, more, err := runs.List(a.ctx, l.reader, filter, limit)
 	switch {
 	case err != nil:
 		return err
@@ -66,7 +62,7 @@ func (a *app) runs(filter ledger.RunFilter, limit int) error {
 		}
 		rows = append(rows, []string{s.ID, s.Graph, string(s.Status), stamp(s.StartedAt), s.StartedBy})
 	}
-	pageOf(a.stdout).table("", rows)
+	a.stdout.table("", rows)
 	if more {
 		a.sayf("\nThese are the newest %d. --limit 0 lists all.\n", limit)
 	}

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/command/exit"
-	"github.com/paraph-go/paraph/internal/command/launch"
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
@@ -32,51 +33,50 @@ type verdict struct {
 	*runstate.View
 }
 
-func (a *app) send(d approval.Decision, f decideFlags) error {
-	key, err := a.loadKey(f.key)
-	if err != nil {
-		return exit.Usage(err)
-	}
-	run, _ := approval.RunOf(d.Request)
-	r, summary, err := a.readRun(run)
+// ballot is a decision on its way to a run.
+type ballot struct {
+	approval.Decision
+	run string
+	key ssh.Signer
+	// ask is set if a person at the terminal is to see the request and agree first.
+	ask bool
+}
+
+func (a *app) send(b ballot) error {
+	d := b.Decision
+	l, summary, err := a.revealRun(b.run)
 	if errors.Is(err, wire.ErrUnknownRun) {
 		return a.refused(approval.Refuse(d.Request, d.By, time.Now().UTC(), fmt.Errorf("%w: %w", approval.ErrNotFound, err)), d)
 	}
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	l, err := a.newLens(r.Ledger, f.reveal)
-	if err != nil {
-		return err
-	}
 	if !summary.Sealed {
-		if err := a.canCarry(r.Reader, run); err != nil {
-			return err
+		if err := a.site.CanCarry(a.ctx, l.reader, b.run); err != nil {
+			return exit.Usagef("nothing was sent: with no worker running, this command carries the run on, "+
+				"so it needs the graph's file and variables.\n%w", err)
 		}
 	}
-	if !f.yes && !summary.Sealed {
-		if err := a.review(r.Reader, l, d); err != nil {
+	if b.ask && !summary.Sealed {
+		if err := l.review(b); err != nil {
 			return err
 		}
 	}
 
-	s, err := a.open()
+	s, err := a.site.Open(a.ctx)
 	if err != nil {
 		return err
 	}
-	defer s.Close()
-	l.ledger = s.Client.Ledger()
-	w := a.watcher(s, r.Reader, l, run)
+	w := l.watch(s, b.run)
 	if _, err := w.poll(); err != nil {
 		return err
 	}
-	err = s.Client.Decide(a.ctx, d, sign.Options{Key: key})
+	err = s.Client.Decide(a.ctx, d, sign.Options{Key: b.key})
 	if refused, ok := errors.AsType[*runs.Refused](err); ok {
 		return a.refused(refused.Refusal, d)
 	}
 	if err != nil && a.ctx.Err() != nil {
-		a.sayf("\nThe decision may have been sent. To see: %s show %s\n", a.self(), run)
+		a.sayf("\nThe decision may have been sent. To see: %s show %s\n", a.self(), b.run)
 	}
 	if err != nil {
 		return err
@@ -84,31 +84,22 @@ func (a *app) send(d approval.Decision, f decideFlags) error {
 	return w.taken(d)
 }
 
-// review shows the request to a person at a terminal, and fails unless they agree.
-func (a *app) review(reader wire.Reader, l lens, d approval.Decision) error {
-	if !a.interactive() {
-		return nil
-	}
-	run, _ := approval.RunOf(d.Request)
-	pending, err := runs.Pending(a.ctx, reader, run)
+// review shows the request to the person at the terminal, and fails unless they agree.
+func (l lens) review(b ballot) error {
+	pending, err := runs.Pending(l.ctx, l.reader, b.run)
 	if err != nil {
 		return err
 	}
-	p := pageOf(a.stderr)
-	if i := slices.IndexFunc(pending, func(r approval.Request) bool { return r.ID == d.Request }); i >= 0 {
-		c, err := l.card(a.ctx, pending[i])
-		if err != nil {
-			return err
-		}
-		p.request(c)
-	} else {
-		p.printf("That request is not open, so there is nothing to show.\n")
+	if i := slices.IndexFunc(pending, func(r approval.Request) bool { return r.ID == b.Request }); i < 0 {
+		l.sayf("That request is not open, so there is nothing to show.\n")
+	} else if err := l.request(l.stderr, pending[i]); err != nil {
+		return err
 	}
-	return a.agree(d)
+	return l.agree(b.Decision)
 }
 
 func (a *app) agree(d approval.Decision) error {
-	p := pageOf(a.stderr)
+	p := a.stderr
 	if len(d.Args) > 0 {
 		p.printf("\nYou approve these arguments instead:\n")
 		p.quote(escape.JSON(d.Args))
@@ -135,8 +126,7 @@ func (a *app) refused(r approval.Refusal, d approval.Decision) error {
 // Whatever becomes of the run, the command has succeeded.
 func (w *watcher) taken(d approval.Decision) error {
 	if !w.json {
-		p := pageOf(w.stdout)
-		p.printf("%s %s by %s.\n", p.paint(bold, "Decision taken:"), narrate.Answers[d.Answer].Past, escape.Line(d.By))
+		w.printf("%s %s by %s.\n", w.stdout.paint(bold, "Decision taken:"), narrate.Answers[d.Answer].Past, escape.Line(d.By))
 	}
 	w.mine = d.Request
 	err := w.refresh()
@@ -163,24 +153,19 @@ func (w *watcher) taken(d approval.Decision) error {
 }
 
 func (w *watcher) needed(began time.Time) bool {
-	return w.session.Hosting() || !outlasts(w.session) && time.Since(began) < guestPatience
+	return w.session.Hosting() || !w.session.Outlasts() && time.Since(began) < guestPatience
 }
 
 // printSignal needs a worker only for its key, and only if the home lacks that.
-func (a *app) printSignal(d approval.Decision, f decideFlags) error {
-	key, err := a.loadKey(f.key)
-	if err != nil {
-		return exit.Usage(err)
-	}
-	if key != nil && !f.yes && a.interactive() {
-		if err := a.reviewOffline(d, f.reveal); err != nil {
+func (a *app) printSignal(b ballot) error {
+	if b.key != nil && b.ask {
+		if err := a.reviewOffline(b); err != nil {
 			return err
 		}
 	}
-	options := sign.Options{Key: key}
-	if d.Reason != "" || len(d.Args)+len(d.Result) > 0 {
-		run, _ := approval.RunOf(d.Request)
-		public, err := a.workersKey(run)
+	options := sign.Options{Key: b.key}
+	if b.Reason != "" || len(b.Args)+len(b.Result) > 0 {
+		public, err := a.site.WorkersKey(a.ctx, b.run)
 		if err != nil {
 			return err
 		}
@@ -190,7 +175,7 @@ func (a *app) printSignal(d approval.Decision, f decideFlags) error {
 			options.Seal = mask.Sealer(public)
 		}
 	}
-	payload, err := sign.Make(d, options)
+	payload, err := sign.Make(b.Decision, options)
 	if err != nil {
 		return exit.Usage(err)
 	}
@@ -198,33 +183,11 @@ func (a *app) printSignal(d approval.Decision, f decideFlags) error {
 }
 
 // reviewOffline is review for a machine that may not reach the run.
-func (a *app) reviewOffline(d approval.Decision, reveal bool) error {
-	run, _ := approval.RunOf(d.Request)
-	r, _, err := a.readRun(run)
+func (a *app) reviewOffline(b ballot) error {
+	l, _, err := a.readRun(b.run)
 	if err != nil {
 		a.sayf("The request cannot be shown: %s\n", escape.Line(err.Error()))
-		return a.agree(d)
+		return a.agree(b.Decision)
 	}
-	defer r.Close()
-	return a.review(r.Reader, lens{r.Ledger, reveal, a.self()}, d)
-}
-
-// workersKey returns the key that seals a decision's details, or nil if there is nobody to ask.
-func (a *app) workersKey(run string) ([]byte, error) {
-	if h, err := a.readHome(); err == nil {
-		// A ledger that has the run is its workers' ledger.
-		if _, err := h.Store.Run(a.ctx, run); err == nil && h.Keys != nil && h.Keys.Bind(a.ctx, h.Store) == nil {
-			return h.Keys.PublicKey(), nil
-		}
-	}
-	if outside, err := launch.Outside(); err != nil || !outside {
-		return nil, err
-	}
-	s, err := a.open()
-	if err != nil {
-		return nil, err
-	}
-	defer s.Close()
-	d, err := s.Client.Describe(a.ctx, "")
-	return d.PublicKey, err
+	return l.review(b)
 }

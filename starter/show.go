@@ -16,39 +16,29 @@ import (
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
-func init() { register(groupLook, showCommand) }
-
 func showCommand(a *app) *cobra.Command {
-	var reveal bool
 	cmd := &cobra.Command{
-		Use:               "show RUN",
-		Short:             "Show a run's state, decisions and model usage",
-		Args:              operands,
-		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.show(args[0], reveal) },
+		Use:   "show RUN",
+		Short: "Show a run's state, decisions and model usage",
+		RunE:  func(_ *cobra.Command, args []string) error { return a.show(args[0]) },
 	}
-	revealFlag(cmd, &reveal)
+	a.revealFlag(cmd)
 	return cmd
 }
 
-func (a *app) show(run string, reveal bool) error {
-	r, _, err := a.readRun(run)
+func (a *app) show(run string) error {
+	l, _, err := a.revealRun(run)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	l, err := a.newLens(r.Ledger, reveal)
-	if err != nil {
-		return err
-	}
-	v, err := l.view(a.ctx, r.Reader, run, a.json)
+	v, err := l.view(a.ctx, run)
 	if err != nil {
 		return err
 	}
 	if a.json {
 		return a.printJSON(v)
 	}
-	p := pageOf(a.stdout)
+	p := a.stdout
 	p.standing(v)
 	p.printf("Graph %s, started by %s at %s; last change %s.\n", escape.Line(v.Graph), escape.Line(v.StartedBy), stamp(v.StartedAt), stamp(v.UpdatedAt))
 	if len(v.Channels) > 0 {
@@ -56,7 +46,7 @@ func (a *app) show(run string, reveal bool) error {
 		p.channels(v.Channels)
 	}
 	if len(v.Pending) == 0 { // a request lists them itself
-		if err := l.listFiles(a.ctx, p, v, v.Channels); err != nil {
+		if err := l.filesAfter(p, v, v.Channels); err != nil {
 			return err
 		}
 	}
@@ -66,8 +56,8 @@ func (a *app) show(run string, reveal bool) error {
 	if v.Sealed {
 		return nil
 	}
-	// A card is made from the masked request, so that it can flag what stays masked.
-	pending, expired, err := runs.Unclosed(a.ctx, r.Reader, run)
+	// These are still masked, so that what stays so can be flagged.
+	pending, expired, err := runs.Unclosed(a.ctx, l.reader, run)
 	if a.noteExpired(expired); err != nil || len(pending) == 0 {
 		return err
 	}
@@ -75,7 +65,7 @@ func (a *app) show(run string, reveal bool) error {
 		pending[i].Refused = nil // listed above
 	}
 	p.printf("\n")
-	return a.listRequests(r.Reader, l, pending)
+	return l.listRequests(pending)
 }
 
 func (p page) heading(title string) { p.printf("\n%s\n", p.paint(bold, title)) }

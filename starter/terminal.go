@@ -11,19 +11,10 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/escape"
 )
 
-func terminalOf(stream any) (fd int, ok bool) {
-	f, ok := stream.(*os.File)
-	if !ok {
-		return 0, false
-	}
-	return int(f.Fd()), xterm.IsTerminal(int(f.Fd()))
-}
-
 // interactive reports whether a person is there to see a question and answer it.
 func (a *app) interactive() bool {
-	fd, in := terminalOf(a.stdin)
-	_, out := terminalOf(a.stderr)
-	return in && out && !inBackground(fd)
+	fd := int(a.stdin.Fd())
+	return xterm.IsTerminal(fd) && a.stderr.terminal && !inBackground(fd)
 }
 
 type typedLine struct {
@@ -69,8 +60,8 @@ func (a *app) confirm(question string) (bool, error) {
 
 // passphrase asks at the terminal without echo, also when stdin carries input.
 func (a *app) passphrase(prompt string) ([]byte, error) {
-	fd, ok := terminalOf(a.stdin)
-	if !ok {
+	fd := int(a.stdin.Fd())
+	if !xterm.IsTerminal(fd) {
 		tty, err := os.Open("/dev/tty")
 		if err != nil {
 			return nil, errors.New("there is no terminal to ask for its passphrase; add the key to ssh-agent")

@@ -32,12 +32,9 @@ type line struct{ node, text, style string }
 
 // watcher follows one run and reports it on stderr.
 type watcher struct {
-	*app
+	lens
 	// session is nil for a run that had already ended.
 	session *launch.Session
-	reader  wire.Reader
-	lens    lens
-	out     page
 
 	state   runs.State
 	summary runstate.Summary
@@ -63,11 +60,11 @@ type watcher struct {
 	midLine bool
 }
 
-func (a *app) watcher(s *launch.Session, reader wire.Reader, l lens, run string) *watcher {
-	return &watcher{
-		app: a, session: s, reader: reader, lens: l, out: pageOf(a.stderr),
-		state: runs.State{Next: wire.Position{Run: run}}, shown: map[string]bool{},
+func (l lens) watch(s *launch.Session, run string) *watcher {
+	if s != nil {
+		l.ledger = s.Client.Ledger() // a guest is told which keys its host uses
 	}
+	return &watcher{lens: l, session: s, state: runs.State{Next: wire.Position{Run: run}}, shown: map[string]bool{}}
 }
 
 // poll takes in what has happened since the last call.
@@ -139,7 +136,7 @@ func (w *watcher) join(fresh bool) error {
 		return err
 	}
 	s := w.summary
-	w.out.printf("Run %s of graph %s, started by %s\n", w.out.paint(bold, s.ID), escape.Line(s.Graph), escape.Line(s.StartedBy))
+	w.sayf("Run %s of graph %s, started by %s\n", w.stderr.paint(bold, s.ID), escape.Line(s.Graph), escape.Line(s.StartedBy))
 	if skipped := len(lines) - recalledLines; !fresh && skipped > 0 {
 		lines = slices.Replace(lines, 0, skipped, line{"", "(" + narrate.Counted(skipped, "earlier step") + ")", faint})
 	}
@@ -150,22 +147,22 @@ func (w *watcher) join(fresh bool) error {
 func (w *watcher) report(lines []line) {
 	for _, l := range lines {
 		w.endLine()
-		w.out.printf("%s\n", w.format(l, 400))
+		w.sayf("%s\n", w.format(l, 400))
 	}
 }
 
 func (w *watcher) format(l line, length int) string {
 	node := fmt.Sprintf("%-*s", w.width, escape.Line(l.node))
-	return "  " + w.out.paint(faint, node) + "  " + w.out.paint(l.style, escape.Brief(l.text, length))
+	return "  " + w.stderr.paint(faint, node) + "  " + w.stderr.paint(l.style, escape.Brief(l.text, length))
 }
 
 // endLine makes room for a new line.
 func (w *watcher) endLine() {
 	switch {
-	case w.midLine && w.out.styled:
-		w.out.printf("\r\x1b[K")
+	case w.midLine && w.stderr.styled:
+		w.sayf("\r\x1b[K")
 	case w.midLine:
-		w.out.printf("\n")
+		w.sayf("\n")
 	}
 	w.midLine = false
 }
@@ -192,8 +189,8 @@ func (w *watcher) rest(typed <-chan typedLine) (*typedLine, error) {
 
 // advance lets the run move on, and on a terminal says what it is waiting for.
 func (w *watcher) advance() error {
-	if w.out.styled && !w.midLine && w.summary.Status == record.Running && w.doing.text != "" && w.pause > 20*time.Millisecond {
-		w.out.printf("%s…", w.format(w.doing, 40))
+	if w.stderr.styled && !w.midLine && w.summary.Status == record.Running && w.doing.text != "" && w.pause > 20*time.Millisecond {
+		w.sayf("%s…", w.format(w.doing, 40))
 		w.midLine = true
 	}
 	if _, err := w.rest(nil); err != nil {

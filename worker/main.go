@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -51,7 +50,7 @@ web UI and the approvers' inbox, on this machine only.
 
 SIGTERM or Ctrl-C lets tool calls in flight finish. A second one stops at once.`,
 		Example: "  worker examples/refund.yaml\n  TEMPORAL_ADDRESS=temporal:7233 worker graphs/ --metrics :9464 --json",
-		Version: version(),
+		Version: launch.Version(),
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return exit.Usagef("name a graph file, or a folder of them, as in: worker examples/refund.yaml")
@@ -85,11 +84,4 @@ func (f flags) logger() (*slog.Logger, error) {
 		return slog.New(slog.NewJSONHandler(os.Stderr, options)), nil
 	}
 	return slog.New(slog.NewTextHandler(os.Stderr, options)), nil
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -34,7 +34,7 @@ func serve(ctx context.Context, f flags, args []string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	watch, err := telemetry.Start(ctx, telemetry.Options{Listen: f.metrics, Version: version(), Logger: logger})
+	watch, err := telemetry.Start(ctx, telemetry.Options{Listen: f.metrics, Version: launch.Version(), Logger: logger})
 	if err != nil {
 		return exit.Usage(err)
 	}
@@ -83,7 +83,7 @@ func logStart(logger *slog.Logger, f flags, found graphdir.Found, session *launc
 	if (f.exact && f.port != 0 || f.exactUI && f.uiPort != 0) && (joined || !session.Embedded) {
 		logger.Warn("--port and --ui-port do not apply, since the server already has its address")
 	}
-	logger.Info("ready", "version", version(), "address", info.Address, "namespace", info.Namespace,
+	logger.Info("ready", "version", launch.Version(), "address", info.Address, "namespace", info.Namespace,
 		"queue", session.Home.TaskQueue, "graphs", strings.Join(names(session), ","))
 }
 

@@ -35,11 +35,10 @@ type member struct {
 }
 
 func (s *Session) join(ctx context.Context, o Options, serving bool) (err error) {
-	m := &member{Options: o, session: s, serving: serving}
-	m.catalog = newCatalog(m.Settings)
+	m := &member{Options: o, session: s, serving: serving, catalog: newCatalog(o.Settings)}
 
 	// Bindings read the environment of whichever process hosts.
-	current, hosted := Peek(o.Settings)
+	current, hosted := peek(o.Settings)
 	m.catalog.Unbound = hosted && !serving
 	if hosted {
 		// Join checks this too, but by then the home would remember a refused command's graphs.
@@ -96,7 +95,7 @@ func (m *member) visit(ctx context.Context, info home.Host) (err error) {
 	default:
 		s.keep(h)
 	}
-	if err := checkLedger(ctx, s.Home); err != nil {
+	if _, _, err := tie(ctx, s.Home); err != nil {
 		return err
 	}
 	entrance, err := guard.For(s.Home.Home)
@@ -181,9 +180,5 @@ func (m *member) prepare(ctx context.Context, o home.Options, parts *Session) (*
 			return nil, err
 		}
 	}
-	w, err := newWorker(m.Options, h, served)
-	if err == nil {
-		w.embedded = true
-	}
-	return w, err
+	return newWorker(m.Options, h, served, true)
 }

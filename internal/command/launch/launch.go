@@ -6,6 +6,7 @@ package launch
 import (
 	"context"
 	"log/slog"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -32,8 +33,7 @@ type Options struct {
 	// gives a free one, unless Exact or ExactUI makes a taken one an error.
 	Port, UIPort   int
 	Exact, ExactUI bool
-	// Logger may be nil.
-	Logger *slog.Logger
+	Logger         *slog.Logger
 	// Ask gets a key file's passphrase. It may be nil.
 	Ask func(prompt string) ([]byte, error)
 
@@ -64,21 +64,13 @@ type Session struct {
 	undo    []func()
 }
 
-// Open connects a command that starts or decides runs. Outside, it runs no worker.
-func Open(ctx context.Context, o Options) (*Session, error) {
-	return open(ctx, o, false)
-}
-
-// Serve is Open for a process that serves o.Graphs until it closes the session.
+// Serve is Site.Open for a process that serves o.Graphs until it closes the session.
 // Embedded, if another process hosts the home, that one serves them until it leaves.
 func Serve(ctx context.Context, o Options) (*Session, error) {
 	return open(ctx, o, true)
 }
 
 func open(ctx context.Context, o Options, serving bool) (*Session, error) {
-	if o.Logger == nil {
-		o.Logger = slog.New(slog.DiscardHandler)
-	}
 	server, err := loadServer()
 	if err != nil {
 		return nil, err
@@ -114,6 +106,9 @@ func (s *Session) Hosting() bool { return s.host != nil && s.host.Hosting() }
 // Failed delivers an error if this process's worker, or the embedded server, has gone for good.
 func (s *Session) Failed() <-chan error { return s.failed }
 
+// Outlasts reports whether the server will still be there once this process has gone.
+func (s *Session) Outlasts() bool { return !s.Embedded || s.Info().Worker }
+
 func (s *Session) fail(err error) {
 	select {
 	case s.failed <- err:
@@ -140,4 +135,12 @@ func (s *Session) onClose(f func()) { s.undo = append(s.undo, f) }
 func (s *Session) keep(h *home.Home) {
 	s.Home = h
 	s.onClose(func() { _ = h.Close() }) // every write was durable when it returned
+}
+
+// Version is that of the running program.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }

@@ -14,10 +14,6 @@ import (
 
 // connectOutside creates nothing: a laptop needs only the address.
 func (s *Session) connectOutside(ctx context.Context, o Options, server sdkclient.Options) error {
-	if len(o.Graphs) > 0 {
-		return exit.Usage(errors.New("with a Temporal address set, a graph is the name that a worker serves, not a file: " +
-			"serve the file with worker, or unset TEMPORAL_ADDRESS"))
-	}
 	switch h, err := home.Read(ctx, o.home()); {
 	case err == nil:
 		s.keep(h)
@@ -54,7 +50,7 @@ func (s *Session) serveOutside(ctx context.Context, o Options, server sdkclient.
 		return exit.Usage(err)
 	}
 	s.keep(h)
-	w, err := newWorker(o, h, served)
+	w, err := newWorker(o, h, served, false)
 	if err != nil {
 		return err
 	}

@@ -28,8 +28,8 @@ import (
 // dialTimeout is how long an outside server has to answer for the first time.
 const dialTimeout = 5 * time.Second
 
-// Outside reports whether a Temporal address is configured, in a variable or a profile.
-func Outside() (bool, error) {
+// isOutside reports whether a Temporal address is configured, in a variable or a profile.
+func isOutside() (bool, error) {
 	server, err := loadServer()
 	return server.HostPort != "", err
 }

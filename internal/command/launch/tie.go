@@ -43,11 +43,6 @@ func tie(ctx context.Context, h *home.Home) (line string, tied bool, err error) 
 	return line, true, nil
 }
 
-func checkLedger(ctx context.Context, h *home.Home) error {
-	_, _, err := tie(ctx, h)
-	return err
-}
-
 // tieLedger is for the host, which is the only writer.
 func tieLedger(ctx context.Context, h *home.Home) error {
 	line, tied, err := tie(ctx, h)

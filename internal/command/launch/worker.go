@@ -26,8 +26,8 @@ type worker struct {
 	inbox  atomic.Pointer[inbox.Server]
 }
 
-func newWorker(o Options, h *home.Home, served *catalog.Catalog) (_ *worker, err error) {
-	w := &worker{options: o, home: h, catalog: served}
+func newWorker(o Options, h *home.Home, served *catalog.Catalog, embedded bool) (_ *worker, err error) {
+	w := &worker{options: o, home: h, catalog: served, embedded: embedded}
 	e := o.Engine
 	e.Home, e.Catalog, e.Logger, e.Inbox = h, served, o.Logger, w.url
 	if w.engine, err = engine.New(e); err != nil {

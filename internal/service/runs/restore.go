@@ -21,6 +21,9 @@ func (l Ledger) vault(row ledger.Run) (*mask.Vault, error) {
 	return l.Home.Keys.Vault(l.Home.Store, row)
 }
 
+// CanRestore reports whether the ledger and its data key are at hand.
+func (l Ledger) CanRestore() bool { return l.Home != nil && l.Home.Keys != nil }
+
 // Restorer puts one run's real values back for one destination. It keeps its first
 // error for Err, and from then on leaves text masked.
 type Restorer struct {
@@ -42,7 +45,7 @@ func (l Ledger) Restorer(ctx context.Context, run string, to mask.Destination) *
 func (r *Restorer) Err() error { return r.err }
 
 func (r *Restorer) ready() bool {
-	if r.err != nil || r.ledger.Home == nil || r.ledger.Home.Keys == nil {
+	if r.err != nil || !r.ledger.CanRestore() {
 		return false
 	}
 	if r.b == nil {
