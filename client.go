@@ -147,11 +147,8 @@ func (c *Client) WaitPending(ctx context.Context, run string) ([]approval.Reques
 }
 
 func forApprover(ctx context.Context, l runs.Ledger, requests []approval.Request) ([]approval.Request, error) {
-	for i, request := range requests {
-		restorer := l.Restorer(ctx, request.Run, mask.Person|mask.Files)
-		if requests[i] = restorer.Request(request); restorer.Err() != nil {
-			return nil, fmt.Errorf("request %s: %w", request.ID, restorer.Err())
-		}
+	if failed, err := l.RestoreRequests(ctx, requests, mask.Person|mask.Files); err != nil {
+		return nil, fmt.Errorf("request %s: %w", failed.ID, err)
 	}
 	return requests, nil
 }

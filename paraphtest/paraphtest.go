@@ -20,7 +20,6 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/paraph-go/paraph"
-	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/service/engine"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
@@ -105,19 +104,15 @@ func run(ctx context.Context, dir string, logger *slog.Logger, app paraph.App, c
 	if err != nil {
 		return nil, err
 	}
-	start, err := prepare(described, c, people)
+	input, err := runs.Channels(c.Input)
+	if err != nil {
+		return nil, err
+	}
+	start, err := runs.Start{As: c.As, Input: input, Key: people.key(c.As)}.Prepare(described)
 	if err != nil {
 		return nil, err
 	}
 	env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: start.Run, TaskQueue: taskQueue})
 	p := &player{ctx: ctx, env: env, ledger: runs.Ledger{Home: h}, run: start.Run, key: described.PublicKey, people: people, decisions: c.Decisions}
 	return p.play(start)
-}
-
-func prepare(d wire.Description, c Case, people roster) (*runs.Prepared, error) {
-	input, err := runs.Channels(c.Input)
-	if err != nil {
-		return nil, err
-	}
-	return runs.Start{As: c.As, Input: input, Key: people.key(c.As)}.Prepare(d)
 }

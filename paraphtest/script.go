@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 // Script maps each agent node to its replies. A node inside a graph node goes by
@@ -30,12 +33,21 @@ func Say(text string) Reply { return Reply{Text: text} }
 // Call is a reply that calls one tool.
 func Call(tool string, args any) Reply { return Reply{Calls: []ToolCall{{tool, args}}} }
 
-// write saves the script as a file for the scripted provider, so that the evidence says it was one.
-func (s Script) write(dir string) (string, error) {
+// replaceModels saves the script as a file for the scripted provider, so that the evidence says it was one.
+// An empty script replaces nothing.
+func (s Script) replaceModels(def *graph.Definition, dir string) error {
+	if len(s) == 0 {
+		return nil
+	}
 	data, err := json.Marshal(s)
 	if err != nil {
-		return "", fmt.Errorf("the script cannot be JSON: %w", err)
+		return fmt.Errorf("the script cannot be JSON: %w", err)
 	}
 	path := filepath.Join(dir, "script.json")
-	return path, os.WriteFile(path, data, 0o600)
+	for _, def := range def.Graphs() {
+		for name := range def.Models {
+			def.Models[name] = graph.Model{Provider: catalog.Scripted, Script: path}
+		}
+	}
+	return os.WriteFile(path, data, 0o600)
 }

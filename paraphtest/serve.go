@@ -9,7 +9,6 @@ import (
 	"github.com/paraph-go/paraph"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
-	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // serve makes the catalog of the case's graph, with the script and stubs in place.
@@ -25,16 +24,13 @@ func serve(dir string, app paraph.App, c Case, roster string) (served *catalog.C
 	for name, f := range app.Funcs {
 		served.Funcs[name] = catalog.Code{Pure: f.Pure, Call: f.Call}
 	}
-	r := rewiring{tools: served.Tools, stubs: c.Stubs, unused: maps.Clone(c.Stubs)}
-	if len(c.Script) > 0 {
-		if r.script, err = c.Script.write(dir); err != nil {
-			return nil, "", err
-		}
+	def = catalog.Clone(def) // tests share their app
+	if err := c.Script.replaceModels(def, dir); err != nil {
+		return nil, "", err
 	}
-	def = r.rewire(def)
 	// A misspelt stub would let the real tool be called.
-	if len(r.unused) > 0 {
-		return nil, "", fmt.Errorf("graph %s has no tool for the stubs %q", def.Name, slices.Sorted(maps.Keys(r.unused)))
+	if unused := stub(def, c.Stubs, served.Tools); len(unused) > 0 {
+		return nil, "", fmt.Errorf("graph %s has no tool for the stubs %q", def.Name, unused)
 	}
 	return served, def.Name, served.Add(def)
 }
@@ -61,40 +57,21 @@ func choose(app paraph.App, name string) (*graph.Definition, error) {
 	return nil, fmt.Errorf("set Case.Graph to one of the app's graphs: %q", names)
 }
 
-// rewiring points a graph at a script and at stubs.
-type rewiring struct {
-	script        string
-	tools         map[string]catalog.Code
-	stubs, unused map[string]paraph.Tool
-}
-
-// rewire works on a copy, since tests share their app.
-func (r rewiring) rewire(original *graph.Definition) *graph.Definition {
-	def := *original
-	def.Models, def.Tools, def.Nodes = maps.Clone(def.Models), maps.Clone(def.Tools), maps.Clone(def.Nodes)
-	if r.script != "" {
-		for name := range def.Models {
-			def.Models[name] = graph.Model{Provider: record.ProviderScripted, Script: r.script}
+// stub points a graph's tools at their stubs, which it adds to code, and returns the names of those left over.
+func stub(def *graph.Definition, stubs map[string]paraph.Tool, code map[string]catalog.Code) (unused []string) {
+	left := maps.Clone(stubs)
+	for _, def := range def.Graphs() {
+		for name, t := range def.Tools {
+			stub, ok := stubs[name]
+			if !ok {
+				continue
+			}
+			delete(left, name)
+			stubbed := code[t.Func]
+			stubbed.Call = stub.Call
+			t.HTTP, t.Exec, t.Env, t.Func = nil, nil, nil, fmt.Sprintf("paraphtest_stub_%d", len(code))
+			def.Tools[name], code[t.Func] = t, stubbed
 		}
 	}
-	for name, t := range def.Tools {
-		stub, ok := r.stubs[name]
-		if !ok {
-			continue
-		}
-		delete(r.unused, name)
-		code := r.tools[t.Func]
-		code.Call = stub.Call
-		t.HTTP, t.Exec, t.Env, t.Func = nil, nil, nil, fmt.Sprintf("paraphtest_stub_%d", len(r.tools))
-		def.Tools[name], r.tools[t.Func] = t, code
-	}
-	for name, n := range def.Nodes {
-		if n.Inner() != nil {
-			inner := *n.Graph
-			inner.Definition = r.rewire(inner.Definition)
-			n.Graph = &inner
-			def.Nodes[name] = n
-		}
-	}
-	return &def
+	return slices.Sorted(maps.Keys(left))
 }

@@ -34,6 +34,14 @@ func (a *app) printf(format string, args ...any) { a.stdout.printf(format, args.
 // sayf writes progress or advice. The caller escapes outside text with package escape.
 func (a *app) sayf(format string, args ...any) { a.stderr.printf(format, args...) }
 
+// prose is where a result in words goes: stdout, unless JSON has that to itself.
+func (a *app) prose() page {
+	if a.json {
+		return a.stderr
+	}
+	return a.stdout
+}
+
 // printJSON writes v as one line of JSON that is also safe to show in a terminal.
 func (a *app) printJSON(v any) error {
 	data, err := json.Marshal(v)

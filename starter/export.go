@@ -73,7 +73,7 @@ func (a *app) export(run, file string, reveal bool) error {
 		err = out.Write(data.Bytes(), reveal)
 	}
 	if err != nil {
-		return exit.Usage(fmt.Errorf("cannot write the capsule: %w", err))
+		return exit.Usagef("cannot write the capsule: %w", err)
 	}
 	if a.json {
 		return a.printJSON(struct {

@@ -67,7 +67,7 @@ func (a *app) file(run, id, output string) error {
 	case id == "":
 		return a.listFiles(restorer, ids)
 	case !slices.Contains(ids, id):
-		return exit.Usage(fmt.Errorf("run %s has no file %.80q, or it is noLog and needs --reveal; to list them: %s file %s", run, id, a.self(), run))
+		return exit.Usagef("run %s has no file %.80q, or it is noLog and needs --reveal; to list them: %s file %s", run, id, a.self(), run)
 	}
 	f := restorer.File(id)
 	if err := restorer.Err(); err != nil {
@@ -99,7 +99,7 @@ func (a *app) listFiles(restorer *runs.Restorer, ids []string) error {
 func (a *app) saveFile(f runs.File, path string) error {
 	if path == "-" {
 		if a.stdout.terminal {
-			return exit.Usage(errors.New("a file's bytes could upset the terminal; redirect them, or give -o a path"))
+			return exit.Usagef("a file's bytes could upset the terminal; redirect them, or give -o a path")
 		}
 		_, err := a.stdout.Write(f.Data)
 		return err
@@ -111,9 +111,8 @@ func (a *app) saveFile(f runs.File, path string) error {
 	if err != nil {
 		return exit.Usage(err)
 	}
-	_, err = out.Write(f.Data)
-	if err = errors.Join(err, out.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
+	if err := fill(out, f.Data); err != nil {
+		return err
 	}
 	if a.json {
 		return a.printJSON(fileEntry{f.ID, f.Name, f.Type, len(f.Data), path})

@@ -70,7 +70,10 @@ func (a *app) initGraph(target string) error {
 	}
 	var written []string
 	for _, f := range files {
-		err := f.create()
+		out, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err == nil {
+			err = fill(out, []byte(f.text))
+		}
 		if errors.Is(err, fs.ErrExist) && filepath.Base(f.path) == schemaFile {
 			continue // the graphs of a folder share it
 		}
@@ -98,14 +101,11 @@ func (a *app) initGraph(target string) error {
 	return nil
 }
 
-func (f newFile) create() error {
-	out, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = out.WriteString(f.text)
-	if err = errors.Join(err, out.Close()); err != nil {
-		return errors.Join(err, os.Remove(f.path))
+// fill writes a file that was just made, and leaves none if it cannot.
+func fill(f *os.File, data []byte) error {
+	_, err := f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
 	}
 	return nil
 }

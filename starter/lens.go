@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/mask"
@@ -75,18 +74,4 @@ func (l lens) view(ctx context.Context, run string) (runstate.View, error) {
 	r := l.ledger.Restorer(ctx, run, audience)
 	v = r.View(v)
 	return v, r.Err()
-}
-
-// restoreAll restores requests in place, opening a run's vault once for those that are adjacent.
-func (l lens) restoreAll(requests []approval.Request) error {
-	var r *runs.Restorer
-	for i, q := range requests {
-		if i == 0 || q.Run != requests[i-1].Run {
-			r = l.ledger.Restorer(l.ctx, q.Run, l.audience()|mask.Files)
-		}
-		if requests[i] = r.Request(q); r.Err() != nil {
-			return fmt.Errorf("run %s: %w", q.Run, r.Err())
-		}
-	}
-	return nil
 }

@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
@@ -63,8 +65,8 @@ func (a *app) pending(run string, limit int) (err error) {
 		listed = all[:min(limit, len(all))]
 	}
 	if a.json {
-		if err := l.restoreAll(listed); err != nil {
-			return err
+		if failed, err := l.ledger.RestoreRequests(a.ctx, listed, l.audience()|mask.Files); err != nil {
+			return fmt.Errorf("run %s: %w", failed.Run, err)
 		}
 		return a.printJSON(listed)
 	}
@@ -82,15 +84,12 @@ const shownExpired = 10
 
 // noteExpired tells of requests that no worker has closed yet. They are left out of lists, since nobody can decide them.
 func (a *app) noteExpired(expired []approval.Request) {
-	say := a.printf
-	if a.json {
-		say = a.sayf
-	}
+	p := a.prose()
 	for _, q := range expired[:min(len(expired), shownExpired)] {
-		say("Request %s expired at %s. To carry its run on: %s wait %s\n", escape.Line(q.ID), stamp(*q.ExpiresAt), a.self(), escape.Line(q.Run))
+		p.printf("Request %s expired at %s. To carry its run on: %s wait %s\n", escape.Line(q.ID), stamp(*q.ExpiresAt), a.self(), escape.Line(q.Run))
 	}
 	if more := len(expired) - shownExpired; more > 0 {
-		say("And %d more have expired.\n", more)
+		p.printf("And %d more have expired.\n", more)
 	}
 }
 

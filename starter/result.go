@@ -55,10 +55,7 @@ func (w *watcher) conclude() (runstate.View, error) {
 	if err != nil {
 		return v, err
 	}
-	p := w.stdout
-	if w.json {
-		p = w.stderr
-	}
+	p := w.prose()
 	w.sayf("\n")
 	if !v.Status.Over() {
 		if err := w.requests(p, w.pending, w.ways(false)); err != nil {

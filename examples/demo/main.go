@@ -51,13 +51,9 @@ type demo struct {
 func main() {
 	// Ctrl-C reaches the command that is playing too. It gets to stop in good order.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	err := play(os.Args[1:])
-	if failed, ok := errors.AsType[*exitError](err); ok {
-		fmt.Fprintln(os.Stderr, "demo:", failed)
-		os.Exit(max(failed.code, 1))
-	} else if err != nil {
+	if err := play(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", escape.Line(err.Error()))
-		os.Exit(1)
+		os.Exit(max(exitCode(err), 1))
 	}
 }
 

@@ -21,7 +21,7 @@ type schema = map[string]any
 // original, against which the run still checks the arguments.
 func inputSchema(input json.RawMessage, plain bool) schema {
 	root := drafts.Modern(input) // none is any object
-	r := newRewriter(root, plain)
+	r := &rewriter{root: root, plain: plain, open: []string{"#"}, defs: schema{}, named: map[string]string{}}
 	s := flatten(r.rewrite(root, true))
 	maps.DeleteFunc(s, func(key string, _ any) bool {
 		return !slices.Contains([]string{"description", "properties", "required", "additionalProperties"}, key)

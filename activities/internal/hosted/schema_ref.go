@@ -27,10 +27,6 @@ type rewriter struct {
 	named map[string]string
 }
 
-func newRewriter(root any, plain bool) *rewriter {
-	return &rewriter{root: root, plain: plain, open: []string{"#"}, defs: schema{}, named: map[string]string{}}
-}
-
 func (r *rewriter) spend() {
 	if len(r.open) > 1 {
 		r.inlined++

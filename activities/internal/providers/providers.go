@@ -31,7 +31,7 @@ func build(m graph.Model, dir string) (model.Provider, error) {
 		return anthropic.New(m)
 	case catalog.Scripted:
 		s, err := catalog.LoadScript(m, dir)
-		return scripted.New(s), err
+		return scripted.Provider(s), err
 	}
 	return nil, fmt.Errorf("unknown provider %q: use openai, anthropic or scripted, or register your own on the worker", m.Provider)
 }

@@ -10,25 +10,12 @@ import (
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
-// Name is the Reply.Model of every scripted reply.
-const Name = "scripted"
-
-// Parse returns a provider that plays a script in YAML or JSON. Errors start with name.
-func Parse(name string, data []byte) (model.Provider, error) {
-	s, err := catalog.ParseScript(name, data)
-	if err != nil {
-		return nil, err
-	}
-	return New(s), nil
-}
-
-// New returns a provider that plays s. It keeps no count of its own:
+// Provider plays a script. It keeps no count of its own:
 // Request.Turn picks the reply, so a retry or another worker gets the same one.
-func New(s catalog.Script) model.Provider { return provider(s) }
+type Provider catalog.Script
 
-type provider catalog.Script
-
-func (p provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
+// Complete gives the reply of a node's turn.
+func (p Provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
 	if err := ctx.Err(); err != nil {
 		return model.Reply{}, err
 	}
@@ -40,7 +27,7 @@ func (p provider) Complete(ctx context.Context, req model.Request) (model.Reply,
 		return model.Reply{}, &model.Error{Message: fmt.Sprintf(
 			"the script has run out: node %s needs reply %d and has %d; add one to the script", req.Node, req.Turn+1, len(replies))}
 	}
-	reply := model.Reply{Text: replies[req.Turn].Text, Model: Name}
+	reply := model.Reply{Text: replies[req.Turn].Text, Model: catalog.Scripted}
 	for i, call := range replies[req.Turn].Calls {
 		reply.Calls = append(reply.Calls, model.Call{ID: fmt.Sprintf("call_%d_%d", req.Turn, i), Name: call.Tool, Args: call.Args})
 	}

@@ -7,13 +7,15 @@ import (
 
 	"github.com/paraph-go/paraph/activities/internal/scripted"
 	"github.com/paraph-go/paraph/activities/model"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
 func TestNodeAndTurnPickTheReply(t *testing.T) {
-	p, err := scripted.Parse("s.yaml", []byte(`{a: [{calls: [{tool: x}, {tool: z}]}, {text: second}], special/a: [{text: own}]}`))
+	script, err := catalog.ParseScript("s.yaml", []byte(`{a: [{calls: [{tool: x}, {tool: z}]}, {text: second}], special/a: [{text: own}]}`))
 	if err != nil {
 		t.Fatal(err)
 	}
+	p := scripted.Provider(script)
 	for _, c := range []struct {
 		node  string
 		turn  int

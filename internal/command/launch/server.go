@@ -47,11 +47,11 @@ func loadServer() (sdkclient.Options, error) {
 	}
 	// envconfig takes any other word for unset, and would connect without TLS.
 	if !slices.Contains([]string{"", "1", "0", "true", "false"}, strings.ToLower(os.Getenv("TEMPORAL_TLS"))) {
-		return server, exit.Usage(errors.New("TEMPORAL_TLS must be true or false"))
+		return server, exit.Usagef("TEMPORAL_TLS must be true or false")
 	}
 	server.HostPort = strings.TrimSpace(server.HostPort)
 	if a := server.HostPort; strings.HasPrefix(a, "http://") || strings.HasPrefix(a, "https://") {
-		return server, exit.Usage(errors.New("TEMPORAL_ADDRESS is HOST:PORT, as in localhost:7233, not a URL; TEMPORAL_TLS=true turns TLS on"))
+		return server, exit.Usagef("TEMPORAL_ADDRESS is HOST:PORT, as in localhost:7233, not a URL; TEMPORAL_TLS=true turns TLS on")
 	}
 	server.Namespace = cmp.Or(server.Namespace, sdkclient.DefaultNamespace)
 	return server, nil

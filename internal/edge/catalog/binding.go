@@ -49,7 +49,7 @@ func (f field) literals() (texts []string, whole bool) {
 	return texts, len(texts) == len(parts)
 }
 
-// fields lists the strings of a graph's own bindings, in a fixed order.
+// bindingFields lists the strings of a graph's own bindings, in a fixed order.
 func bindingFields(def *graph.Definition) []field {
 	var list []field
 	var at field

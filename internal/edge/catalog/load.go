@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // Origin is a graph file, with the PROVIDER:MODEL that replaces its models, if any.
@@ -61,20 +60,28 @@ func (c *Catalog) Load(o Origin) (*Graph, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.File, err)
 	}
-	for _, def := range def.Graphs() {
-		for _, n := range def.Nodes {
-			if n.Graph != nil && n.Graph.File != "" {
-				stamps = append(stamps, stampOf(filepath.Join(n.Inner().Dir, filepath.Base(n.Graph.File))))
-			}
-		}
+	for _, file := range Includes(def) {
+		stamps = append(stamps, stampOf(file))
 	}
 	g.origin, g.stamps = Origin{File: path, Model: o.Model}, stamps
 	return g, nil
 }
 
+// Includes lists the files of the graphs inside one that was loaded, at any depth.
+func Includes(def *graph.Definition) (files []string) {
+	for _, def := range def.Graphs() {
+		for _, n := range def.Nodes {
+			if n.Graph != nil && n.Graph.File != "" {
+				files = append(files, filepath.Join(n.Inner().Dir, filepath.Base(n.Graph.File)))
+			}
+		}
+	}
+	return files
+}
+
 // prepare completes a copy of def from the catalog, and reports all that it lacks.
 func (c *Catalog) prepare(def *graph.Definition, override string) (*Graph, error) {
-	def = clone(def)
+	def = Clone(def)
 	roster, err := c.RosterFile()
 	if err != nil {
 		return nil, err
@@ -93,14 +100,14 @@ func (c *Catalog) prepare(def *graph.Definition, override string) (*Graph, error
 	return &Graph{Definition: def, Names: namesOf(def), credentials: Credentials(def)}, err
 }
 
-// clone copies the parts of a definition that prepare changes.
-func clone(def *graph.Definition) *graph.Definition {
+// Clone copies a definition far enough that its models and tools, and those of the graphs inside it, can be changed.
+func Clone(def *graph.Definition) *graph.Definition {
 	d := *def
 	d.Models, d.Tools, d.Nodes = maps.Clone(d.Models), maps.Clone(d.Tools), maps.Clone(d.Nodes)
 	for name, n := range d.Nodes {
 		if n.Inner() != nil {
 			sub := *n.Graph
-			sub.Definition = clone(sub.Definition)
+			sub.Definition = Clone(sub.Definition)
 			n.Graph = &sub
 			d.Nodes[name] = n
 		}
@@ -119,7 +126,7 @@ func replaceModels(def *graph.Definition, override string) error {
 			m = graph.Model{Provider: provider}
 		}
 		m.Fallback = "" // every entry is now the same model
-		if provider == record.ProviderScripted {
+		if provider == Scripted {
 			m.Script = name
 		} else {
 			m.Model = name
@@ -130,12 +137,12 @@ func replaceModels(def *graph.Definition, override string) error {
 }
 
 func builtIn(provider string) bool {
-	return provider == "openai" || provider == "anthropic" || provider == record.ProviderScripted
+	return provider == OpenAI || provider == Anthropic || provider == Scripted
 }
 
 func (c *Catalog) checkProviders(def *graph.Definition) error {
 	var errs []error
-	for _, name := range slices.Sorted(maps.Keys(def.Models)) {
+	for _, name := range sorted(def.Models) {
 		if p := def.Models[name].Provider; !builtIn(p) && c.Providers[p] == nil {
 			errs = append(errs, fmt.Errorf("model %s: there is no provider %q; use openai, anthropic or scripted, or register your own", name, p))
 		}
@@ -145,7 +152,7 @@ func (c *Catalog) checkProviders(def *graph.Definition) error {
 
 func (c *Catalog) bindCode(def *graph.Definition) error {
 	var errs []error
-	for _, name := range slices.Sorted(maps.Keys(def.Tools)) {
+	for _, name := range sorted(def.Tools) {
 		t := def.Tools[name]
 		if t.Func == "" {
 			continue
@@ -159,7 +166,7 @@ func (c *Catalog) bindCode(def *graph.Definition) error {
 		}
 		def.Tools[name] = t
 	}
-	for _, name := range slices.Sorted(maps.Keys(def.Nodes)) {
+	for _, name := range sorted(def.Nodes) {
 		if f := def.Nodes[name].Func; f != "" && c.Funcs[f].Call == nil {
 			errs = append(errs, fmt.Errorf("node %s: no Go function %q is registered; serve this graph with paraph.Register", name, f))
 		}

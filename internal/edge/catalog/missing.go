@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ func namesOf(def *graph.Definition) string {
 			used = append(append(used, n.Func), toolsOf(n)...)
 		}
 		slices.Sort(used)
-		_, _ = fmt.Fprintf(h, "%q %q %q %q %q\n", scope, slices.Sorted(maps.Keys(def.Tools)), slices.Sorted(maps.Keys(def.MCP)), slices.Sorted(maps.Keys(def.Models)), slices.Compact(used))
+		_, _ = fmt.Fprintf(h, "%q %q %q %q %q\n", scope, sorted(def.Tools), sorted(def.MCP), sorted(def.Models), slices.Compact(used))
 	}
 	return fmt.Sprintf("%x", h.Sum(nil)[:8])
 }

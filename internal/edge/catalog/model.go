@@ -15,13 +15,15 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
 )
 
 // The built-in providers.
 const (
 	OpenAI    = "openai"
 	Anthropic = "anthropic"
-	Scripted  = "scripted"
+	Scripted  = record.ProviderScripted
 )
 
 // The models that help, docs and examples name. Tests hold those to these, and these to
@@ -129,7 +131,7 @@ func LoadScript(m graph.Model, dir string) (Script, error) {
 	if path == "" {
 		return nil, errors.New("a scripted model needs replies: set script to their file")
 	}
-	data, err := readScript(within(dir, path))
+	data, err := textfile.Read(within(dir, path), maxFile)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read the script %s: %w (paths start from the graph's folder)", m.Script, pathErr.Err)
 	} else if err != nil {

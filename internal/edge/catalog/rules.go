@@ -40,14 +40,11 @@ func demands(def *graph.Definition) (all []demand) {
 
 // checkRules refuses rules that names taken on trust could not honour.
 func checkRules(def *graph.Definition, roster bool) error {
-	if roster {
-		return nil
-	}
 	var places []string
 	for _, d := range demands(def) {
 		places = append(places, d.place)
 	}
-	if len(places) == 0 {
+	if roster || len(places) == 0 {
 		return nil
 	}
 	return fmt.Errorf("%s: a role, or a quorum above 1, needs a roster; set PARAPH_APPROVERS to its file", strings.Join(places, ", "))

@@ -4,12 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
-	"github.com/paraph-go/paraph/internal/ground/textfile"
 	"github.com/paraph-go/paraph/internal/ground/yamljson"
 )
 
@@ -29,9 +27,6 @@ type ScriptedCall struct {
 	Tool, Args string
 }
 
-// readScript returns the text of a script file.
-func readScript(path string) ([]byte, error) { return textfile.Read(path, maxFile) }
-
 // ParseScript reads a script and reports every faulty reply. Errors start with name.
 func ParseScript(name string, data []byte) (Script, error) {
 	raw, err := yamljson.ToJSON(name, data)
@@ -44,7 +39,7 @@ func ParseScript(name string, data []byte) (Script, error) {
 	}
 	s := make(Script, len(nodes))
 	var errs []error
-	for _, node := range slices.Sorted(maps.Keys(nodes)) {
+	for _, node := range sorted(nodes) {
 		s[node] = make([]ScriptedReply, len(nodes[node]))
 		for i, entry := range nodes[node] {
 			if s[node][i], err = parseReply(entry); err != nil {
@@ -108,7 +103,7 @@ func fields(raw json.RawMessage, known ...string) (map[string]json.RawMessage, e
 	if json.Unmarshal(raw, &f) != nil {
 		return nil, fmt.Errorf("it must be an object with the keys %s", strings.Join(known, ", "))
 	}
-	for _, key := range slices.Sorted(maps.Keys(f)) {
+	for _, key := range sorted(f) {
 		if !slices.Contains(known, key) {
 			return nil, fmt.Errorf("unknown key %q: the keys are %s", key, strings.Join(known, ", "))
 		}

@@ -44,8 +44,8 @@ func (c Call) mcpResult(raw json.RawMessage) Outcome {
 	default:
 		o.Value = got.asFile()
 	}
-	// The limit is on the bytes that came, before escapes and base64.
-	if len(o.Value) > MaxResult && got.size() > MaxResult {
+	// The limit is on the bytes that came, before escapes and base64, in the larger of the two forms of a result.
+	if len(o.Value) > MaxResult && max(measure(got.parts), measure(got.structured)) > MaxResult {
 		return tooLarge(o.Status, o.Failed)
 	}
 	return o
@@ -118,32 +118,24 @@ func (c *content) asFile() json.RawMessage {
 	return fileOf("", "application/json", []byte(jsonv.Text(c.value(false))))
 }
 
-// size is the larger of the two forms that a result may come in.
-func (c *content) size() int {
-	var measure func(any) int
-	measure = func(v any) (n int) {
-		switch v := v.(type) {
-		case json.RawMessage:
-			f, _ := file.Parse(v)
-			return len(f.Data)
-		case []any:
-			for _, item := range v {
-				n += 1 + measure(item)
-			}
-			return max(n-1, 0)
-		case map[string]any:
-			for key, member := range v {
-				n += len(key) + measure(member)
-			}
-			return n
+// measure is about the size of a decoded value as it came, with a file counted as its bytes.
+func measure(v any) (n int) {
+	switch v := v.(type) {
+	case json.RawMessage:
+		f, _ := file.Parse(v)
+		return len(f.Data)
+	case []any:
+		for _, item := range v {
+			n += 1 + measure(item)
 		}
-		text, ok := v.(string)
-		if !ok {
-			text = fmt.Sprint(v)
+		return max(n-1, 0)
+	case map[string]any:
+		for key, member := range v {
+			n += len(key) + measure(member)
 		}
-		return len(text)
+		return n
 	}
-	return max(measure(c.parts), measure(c.structured))
+	return len(fmt.Sprint(v))
 }
 
 // core strips the objects and lists that hold just one thing.

@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"errors"
+	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -17,7 +18,7 @@ type exchange struct {
 	task     bool // asks for the call to run as a task
 	tried    atomic.Bool
 	sent     atomic.Bool
-	response atomic.Pointer[httpHead]
+	response atomic.Pointer[http.Response] // without its body, which is the SDK's to read
 	answer   atomic.Pointer[jsonrpc.Response]
 
 	id any // guarded by the tap's mutex
@@ -26,7 +27,7 @@ type exchange struct {
 // status is that of the HTTP response, or 0.
 func (ex *exchange) status() int {
 	if resp := ex.response.Load(); resp != nil {
-		return resp.code
+		return resp.StatusCode
 	}
 	return 0
 }

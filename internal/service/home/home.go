@@ -74,7 +74,7 @@ func Create(ctx context.Context, o Options) (*Home, error) {
 
 // Read opens a home as it is, and gives ErrNoLedger if there is none to open.
 func Read(ctx context.Context, o Options) (*Home, error) {
-	if _, err := os.Stat(filepath.Join(o.Home, ledgerFile)); o.Store == nil && o.Ledger == "" && errors.Is(err, fs.ErrNotExist) {
+	if o.Store == nil && o.Ledger == "" && !exists(filepath.Join(o.Home, ledgerFile)) {
 		return nil, fmt.Errorf("%w in %s", ErrNoLedger, o.Home)
 	}
 	return open(ctx, o, func(h *Home) (err error) {

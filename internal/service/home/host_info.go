@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
 )
 
 const (
@@ -72,16 +75,6 @@ func read(dir string) (Host, error) {
 	return stored.Host, nil
 }
 
-// publish needs the host lock, which is what makes a fixed draft name safe.
-// The file need not survive a power cut, since no host does.
 func publish(dir string, info Host) error {
-	data, err := json.Marshal(storedInfo{Format: infoFormat, Host: info})
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(dir, infoFile)
-	if err := os.WriteFile(path+".new", append(data, '\n'), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return textfile.Replace(filepath.Join(dir, infoFile), append(jsonv.Encode(storedInfo{infoFormat, info}), '\n'))
 }

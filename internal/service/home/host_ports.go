@@ -1,6 +1,7 @@
 package home
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,10 +54,7 @@ func prefer(port int, exact bool) (int, error) {
 // inherit waits for the last host's ports. Clients depend on the server's, but
 // the UI had better move than bring everything down.
 func (s *Seat) inherit(ctx context.Context, last Host) (ports, error) {
-	p := ports{portOf("//" + last.Address), portOf(last.UI)}
-	if p.ui == 0 {
-		p.ui = s.options.UIPort
-	}
+	p := ports{portOf("//" + last.Address), cmp.Or(portOf(last.UI), s.options.UIPort)}
 	ctx, cancel := context.WithTimeout(ctx, portWait)
 	defer cancel()
 	_ = poll(ctx, retryEvery, func() (bool, error) { return probe(p.server) == nil && probe(p.ui) == nil, nil })

@@ -86,6 +86,21 @@ func (r *Restorer) Request(q approval.Request) approval.Request {
 	return q
 }
 
+// RestoreRequests restores requests in place, opening a run's vault once for those that are adjacent.
+// With an error it returns the request that met it.
+func (l Ledger) RestoreRequests(ctx context.Context, requests []approval.Request, to mask.Destination) (failed approval.Request, err error) {
+	var r *Restorer
+	for i, q := range requests {
+		if r == nil || r.run != q.Run {
+			r = l.Restorer(ctx, q.Run, to)
+		}
+		if requests[i] = r.Request(q); r.err != nil {
+			return q, r.err
+		}
+	}
+	return failed, nil
+}
+
 func (r *Restorer) votes(votes []approval.Vote) []approval.Vote {
 	votes = slices.Clone(votes)
 	for i, v := range votes {

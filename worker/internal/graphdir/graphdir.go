@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/ground/textfile"
 	"github.com/paraph-go/paraph/internal/ground/yamljson"
 )
@@ -129,7 +130,9 @@ func load(candidates []candidate) (map[string]string, error) {
 			}
 			continue
 		}
-		noteIncludes(def, c.file, includers)
+		for _, file := range catalog.Includes(def) {
+			includers[textfile.RealPath(file)] = c.file
+		}
 	}
 	if guessed {
 		faults = append(faults, "correct each file or, if it is no graph, move it out of the folder or name the graphs one by one")
@@ -138,15 +141,4 @@ func load(candidates []candidate) (map[string]string, error) {
 		return nil, errors.New(strings.Join(faults, "\n"))
 	}
 	return includers, nil
-}
-
-func noteIncludes(def *graph.Definition, top string, includers map[string]string) {
-	for _, n := range def.Nodes {
-		if sub := n.Graph; sub != nil && sub.Definition != nil {
-			if sub.File != "" {
-				includers[textfile.RealPath(filepath.Join(sub.Definition.Dir, filepath.Base(sub.File)))] = top
-			}
-			noteIncludes(sub.Definition, top, includers)
-		}
-	}
 }
