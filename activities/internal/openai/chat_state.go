@@ -3,6 +3,7 @@ package openai
 import (
 	"encoding/json"
 
+	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
@@ -79,10 +80,4 @@ func extrasOf(object json.RawMessage, keys []string) extras {
 	return kept
 }
 
-func (e extras) fields() map[string]any {
-	fields := make(map[string]any, len(e))
-	for key, value := range e {
-		fields[key] = value
-	}
-	return fields
-}
+func (e extras) fields() map[string]any { return hosted.Members(jsonv.Encode(e)) }

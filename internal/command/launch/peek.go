@@ -17,8 +17,7 @@ import (
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
-// What a Site can tell of an embedded home without starting or opening anything.
-
+// peek returns the live host of an embedded home, if it has one. It starts nothing.
 func peek(s home.Settings) (home.Host, bool) { return home.PeekHost(filepath.Join(s.Home, hostDir)) }
 
 func newCatalog(s home.Settings) *catalog.Catalog {

@@ -62,7 +62,7 @@ func Capsule(r io.Reader, t Trust) (*Finding, error) {
 	case errors.Is(err, attest.ErrUnreadable), errors.Is(err, attest.ErrNoKey):
 		return nil, err
 	case err != nil:
-		f.Mismatches = append(f.Mismatches, Fault(err))
+		f.Mismatches = append(f.Mismatches, mismatchOf(err))
 	default:
 		if err := f.examine(e, t); err != nil {
 			return nil, err
@@ -81,8 +81,8 @@ func Capsule(r io.Reader, t Trust) (*Finding, error) {
 	return f, nil
 }
 
-// Fault states as a mismatch why evidence did not open.
-func Fault(err error) replay.Mismatch {
+// mismatchOf states as a mismatch why evidence did not open.
+func mismatchOf(err error) replay.Mismatch {
 	if bad, ok := errors.AsType[*attest.RecordError](err); ok {
 		return replay.Mismatch{Seq: bad.Seq, Reason: bad.Reason}
 	}

@@ -74,12 +74,12 @@ type Replayed struct {
 // Replay replays the run on def or, if that is nil, on the graph that it pinned.
 func (rec Recording) Replay(def *graph.Definition) (Replayed, error) {
 	if rec.Fault != nil {
-		return Replayed{Mismatches: []replay.Mismatch{Fault(rec.Fault)}, Signatures: rec.CheckedBy}, nil
+		return Replayed{Mismatches: []replay.Mismatch{mismatchOf(rec.Fault)}, Signatures: rec.CheckedBy}, nil
 	}
 	r := Replayed{Mismatches: []replay.Mismatch{}, Run: rec.Evidence.Run, Signatures: rec.CheckedBy}
 	switch report, err := replay.Against(rec.Evidence, def); {
 	case errors.Is(err, replay.ErrErased):
-		r.Mismatches = append(r.Mismatches, Fault(err))
+		r.Mismatches = append(r.Mismatches, mismatchOf(err))
 	case err != nil:
 		return r, err
 	default:

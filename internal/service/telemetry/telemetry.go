@@ -47,8 +47,7 @@ type Telemetry struct {
 	backends atomic.Pointer[Backends]
 	draining atomic.Bool
 
-	server  *http.Server
-	address string
+	server *http.Server // nil if it is off
 }
 
 // Start answers at once, as unhealthy until Ready. Any error is in the settings.
@@ -72,8 +71,7 @@ func Start(ctx context.Context, o Options) (t *Telemetry, err error) {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", t.health)
 	routes.Handle("GET /metrics", promhttp.HandlerFor(t.metrics.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
-	t.address = listener.Addr().String()
-	t.server = &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	t.server = &http.Server{Addr: listener.Addr().String(), Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
 	go func() {
 		if err := t.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			t.logger.Error("the metrics server stopped", "error", err)
@@ -87,7 +85,7 @@ func (t *Telemetry) URL() string {
 	if t.server == nil {
 		return ""
 	}
-	return "http://" + t.address
+	return "http://" + t.server.Addr
 }
 
 // Interceptors traces a worker's activities. It is empty if traces are off.
