@@ -1,24 +1,18 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/command/exit"
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/ground/textfile"
 	"github.com/paraph-go/paraph/internal/service/audit"
 )
 
-const (
-	maxCheckpointFile = 64 << 10
-	// auditLines is the most problems, or erased runs, that an audit names without --json.
-	auditLines = 50
-)
+// auditLines is the most problems, or erased runs, that an audit names without --json.
+const auditLines = 50
 
 func auditCommand(a *app) *cobra.Command {
 	var since string
@@ -59,27 +53,14 @@ func (a *app) audit(since string, givenKeys []string) error {
 			return err
 		}
 	}
-	var forged error
 	if since != "" {
-		text, err := textfile.Read(since, maxCheckpointFile)
-		if err != nil {
-			return exit.Usagef("cannot read the checkpoint: %w", err)
-		}
-		switch kept, err := attest.OpenCheckpoint(text, l.Keys...); {
-		case errors.Is(err, attest.ErrUnreadable):
-			return exit.Usagef("%s: %w", since, err)
-		case err != nil:
-			forged = fmt.Errorf("%s: %w", since, err)
-		default:
-			l.Since = &kept
+		if err := l.HoldTo(since); err != nil {
+			return exit.Usage(err)
 		}
 	}
 	survey, err := l.Audit(a.ctx)
 	if err != nil {
 		return err
-	}
-	if forged != nil {
-		survey.OK, survey.Problems = false, append([]audit.Problem{{Reason: forged.Error()}}, survey.Problems...)
 	}
 	if a.json {
 		err = a.printJSON(survey)

@@ -3,12 +3,15 @@ package audit
 import (
 	"context"
 	"crypto/ed25519"
+	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/textfile"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -22,6 +25,28 @@ type Ledger struct {
 	Since *attest.Checkpoint
 	// DataKeys, if set, let each vault be checked against its run's seal.
 	DataKeys *mask.Keys
+
+	// forged is why the checkpoint that HoldTo was given does not verify.
+	forged error
+}
+
+const maxCheckpointFile = 64 << 10
+
+// HoldTo sets Since from a file. A checkpoint that Keys did not sign is no error here, but the audit's first problem.
+func (l *Ledger) HoldTo(file string) error {
+	text, err := textfile.Read(file, maxCheckpointFile)
+	if err != nil {
+		return fmt.Errorf("cannot read the checkpoint: %w", err)
+	}
+	switch kept, err := attest.OpenCheckpoint(text, l.Keys...); {
+	case errors.Is(err, attest.ErrUnreadable):
+		return fmt.Errorf("%s: %w", file, err)
+	case err != nil:
+		l.forged = fmt.Errorf("%s: %w", file, err)
+	default:
+		l.Since = &kept
+	}
+	return nil
 }
 
 // Survey is what an audit of a ledger found.
@@ -77,6 +102,9 @@ func (l Ledger) Audit(ctx context.Context) (*Survey, error) {
 	}
 	if err := s.log(ctx); err != nil {
 		return nil, err
+	}
+	if l.forged != nil {
+		s.Problems = slices.Insert(s.Problems, 0, Problem{Reason: l.forged.Error()})
 	}
 	s.OK = len(s.Problems) == 0
 	return &s.Survey, nil
