@@ -3,13 +3,14 @@ package main
 import (
 	"cmp"
 	"fmt"
-	xterm "golang.org/x/term"
 	"io"
 	"os"
 	"runtime"
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	xterm "golang.org/x/term"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/core/narrate"

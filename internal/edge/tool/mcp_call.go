@@ -56,17 +56,17 @@ func refusalOf(err error) Outcome {
 	return o
 }
 
-func httpFailure(resp *http.Response, err error) Outcome {
+func httpFailure(head *httpHead, err error) Outcome {
 	said := err.Error()
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code != codeRejected {
 		said = refusal.Message
 	}
-	o := answered(statusOf(resp), complaint(said), true)
+	o := answered(head.status, complaint(said), true)
 	// A gateway gives up, and a server redirects, just as well after the effect as before it.
-	if resp.StatusCode >= 500 || resp.StatusCode <= http.StatusSeeOther {
+	if head.code >= 500 || head.code <= http.StatusSeeOther {
 		o.End, o.Cause = Unknown, "it was answered "+o.Status
 	}
-	o.Again, o.Wait = again(resp)
+	o.Again, o.Wait = head.again, head.wait
 	return o
 }
 

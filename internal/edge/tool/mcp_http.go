@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -13,6 +14,14 @@ import (
 )
 
 const versionHeader = "Mcp-Protocol-Version"
+
+// httpHead is what an HTTP response says apart from its body, which is the SDK's to read.
+type httpHead struct {
+	code   int
+	status string
+	again  bool
+	wait   time.Duration
+}
 
 // mcpRoundTripper addresses the SDK's requests, and sends a tool call as an HTTP tool's is sent.
 type mcpRoundTripper struct {
@@ -69,7 +78,9 @@ func (rt *mcpRoundTripper) RoundTrip(req *http.Request) (*http.Response, error) 
 	if err != nil {
 		return nil, catalog.WithoutAddress(err)
 	}
-	ex.response.Store(&http.Response{StatusCode: resp.StatusCode, Header: resp.Header.Clone()})
+	head := &httpHead{code: resp.StatusCode, status: statusOf(resp)}
+	head.again, head.wait = again(resp)
+	ex.response.Store(head)
 	resp.Body = http.MaxBytesReader(nil, resp.Body, maxFrame)
 	return resp, nil
 }

@@ -3,7 +3,6 @@ package tool
 import (
 	"context"
 	"errors"
-	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -18,7 +17,7 @@ type exchange struct {
 	task     bool // asks for the call to run as a task
 	tried    atomic.Bool
 	sent     atomic.Bool
-	response atomic.Pointer[http.Response] // without its body, which is the SDK's to read
+	response atomic.Pointer[httpHead]
 	answer   atomic.Pointer[jsonrpc.Response]
 
 	id any // guarded by the tap's mutex
@@ -27,7 +26,7 @@ type exchange struct {
 // status is that of the HTTP response, or 0.
 func (ex *exchange) status() int {
 	if resp := ex.response.Load(); resp != nil {
-		return resp.StatusCode
+		return resp.code
 	}
 	return 0
 }
