@@ -1,9 +1,12 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,54 +22,33 @@ import (
 	"github.com/paraph-go/paraph/ledger"
 )
 
-const (
-	// Temporal's list of terminated executions is watched closely. It lags, so each look overlaps the last.
-	watchEvery = 2 * time.Second
-	watchLag   = time.Minute
-	// The sweep of all open runs catches what that list never shows, such as a deleted workflow.
-	firstSweep = 20 * time.Second
-	sweepEvery = 10 * time.Minute
-	sweepPace  = 20 * time.Millisecond
-)
+// reconcileEvery is the longest that a dead run stays open, and the pace of an idle worker's calls to Temporal.
+const reconcileEvery = time.Minute
 
-// Reconcile seals, as failed, the runs whose executions ended without running
-// workflow code, as a terminated one does, and closes the MCP connections
-// of runs that have ended. It returns when ctx ends.
-func (a *Activities) Reconcile(ctx context.Context, c client.Client) {
-	k := reconciler{a.runs.Config, a.runs, a.chain, c}
-	var wg sync.WaitGroup
-	since := time.Unix(0, 0)
-	wg.Go(func() {
-		k.repeat(ctx, 0, watchEvery, func() error {
-			now := time.Now()
-			err := k.watch(ctx, since)
-			if err == nil {
-				since = now.Add(-watchLag)
-			}
-			return err
-		})
-	})
-	wg.Go(func() { k.repeat(ctx, firstSweep, sweepEvery, func() error { return k.sweep(ctx) }) })
-	wg.Go(func() {
-		k.repeat(ctx, releaseEvery, releaseEvery, func() error { return a.servers.releaseSealed(ctx) })
-	})
-	wg.Wait()
-}
-
-// reconciler ends the runs that Temporal has lost.
-type reconciler struct {
-	*Config
-	runs     *opener
-	chain    *chain
+// Reconciler seals, as failed, the runs whose executions ended without running workflow code, as a terminated one does.
+type Reconciler struct {
+	a        *Activities
 	temporal client.Client
 }
 
-func (k reconciler) repeat(ctx context.Context, first, every time.Duration, work func() error) {
+// Reconciler starts nothing. In the SDK's test environment c is nil.
+func (a *Activities) Reconciler(c client.Client) *Reconciler { return &Reconciler{a, c} }
+
+// Patrol reconciles all open runs, and closes the MCP connections of runs that have ended, until ctx ends.
+func (k *Reconciler) Patrol(ctx context.Context) {
+	var wg sync.WaitGroup
+	var last census
+	wg.Go(func() { k.repeat(ctx, reconcileEvery, func() error { return k.sweep(ctx, &last) }) })
+	wg.Go(func() { k.repeat(ctx, releaseEvery, func() error { return k.a.servers.releaseSealed(ctx) }) })
+	wg.Wait()
+}
+
+func (k *Reconciler) repeat(ctx context.Context, every time.Duration, work func() error) {
 	failing := false
-	for wait := first; sleep(ctx, wait); wait = every {
+	for wait := time.Duration(0); sleep(ctx, wait); wait = every {
 		err := work()
 		if err != nil && !failing && ctx.Err() == nil {
-			k.Logger.Warn("cannot reconcile open runs with Temporal yet", "error", mask.Scrub(err.Error()))
+			k.a.runs.Logger.Warn("cannot reconcile open runs with Temporal yet", "error", mask.Scrub(err.Error()))
 		}
 		failing = err != nil
 	}
@@ -81,66 +63,100 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-func (k reconciler) watch(ctx context.Context, since time.Time) error {
-	list := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
-		"WorkflowType = '%s' AND ExecutionStatus IN ('Terminated', 'TimedOut') AND CloseTime > '%s'", wire.RunWorkflow, since.UTC().Format(time.RFC3339))}
-	for {
-		page, err := k.temporal.ListWorkflow(ctx, list)
-		if err != nil {
+const runningQuery = "WorkflowType = '" + wire.RunWorkflow + "' AND ExecutionStatus = 'Running'"
+
+// A census is the executions that Temporal listed as running, and when the newest of them began.
+type census struct {
+	running map[string]bool
+	newest  time.Time
+}
+
+// sweep reconciles the open runs that Temporal does not list as running. Executions that began before the last
+// census can only get fewer, so while nothing starts or ends, one count stands for any number of runs.
+func (k *Reconciler) sweep(ctx context.Context, last *census) error {
+	open, err := k.open(ctx)
+	if err != nil || len(open) == 0 {
+		return err
+	}
+	unlisted := func(execution string) bool { return !last.running[execution] }
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(open)), unlisted) {
+		counted, err := k.temporal.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{
+			Query: fmt.Sprintf("%s AND StartTime <= '%s'", runningQuery, last.newest.Format(time.RFC3339Nano))})
+		if err != nil || counted.GetCount() == int64(len(last.running)) {
 			return err
 		}
-		for _, e := range page.GetExecutions() {
-			row, err := k.Store.Run(ctx, e.GetExecution().GetWorkflowId())
-			if err == nil {
-				err = k.reconcile(ctx, row)
+	}
+	if *last, err = k.census(ctx); err != nil {
+		return err
+	}
+	for execution, run := range open {
+		if unlisted(execution) {
+			err = cmp.Or(err, k.Reconcile(ctx, run))
+		}
+	}
+	return err
+}
+
+// open maps executions to the open runs that they own.
+func (k *Reconciler) open(ctx context.Context) (map[string]string, error) {
+	open := map[string]string{}
+	for filter := (ledger.RunFilter{Open: true, Limit: 200}); ; {
+		rows, err := k.a.runs.Store.Runs(ctx, filter)
+		if err != nil || len(rows) == 0 {
+			return open, err
+		}
+		for _, row := range rows {
+			if execution, ours := k.execution(row); ours {
+				open[execution] = row.ID
 			}
-			if err != nil && !errors.Is(err, ledger.ErrNotFound) {
-				return err
+			filter.After = row.ID
+		}
+	}
+}
+
+// execution leaves out a run of another Temporal server, since this one knowing nothing of it proves nothing.
+func (k *Reconciler) execution(row ledger.Run) (id string, ours bool) {
+	return strings.CutPrefix(row.Owner, wire.Owner(k.a.runs.Namespace, ""))
+}
+
+func (k *Reconciler) census(ctx context.Context) (census, error) {
+	c := census{running: map[string]bool{}}
+	for list := (&workflowservice.ListWorkflowExecutionsRequest{Query: runningQuery}); ; {
+		page, err := k.temporal.ListWorkflow(ctx, list)
+		if err != nil {
+			return census{}, err
+		}
+		for _, e := range page.GetExecutions() {
+			c.running[e.GetExecution().GetRunId()] = true
+			if began := e.GetStartTime().AsTime(); began.After(c.newest) {
+				c.newest = began
 			}
 		}
 		if list.NextPageToken = page.GetNextPageToken(); len(list.NextPageToken) == 0 {
-			return nil
+			return c, nil
 		}
 	}
 }
 
-func (k reconciler) sweep(ctx context.Context) error {
-	var first error
-	for filter := (ledger.RunFilter{Open: true, Limit: 200}); ; {
-		rows, err := k.Store.Runs(ctx, filter)
-		if err != nil || len(rows) == 0 {
-			return errors.Join(first, err)
-		}
-		for _, row := range rows {
-			if err := k.reconcile(ctx, row); first == nil {
-				first = err
-			}
-			if filter.After = row.ID; !sleep(ctx, sweepPace) {
-				return nil
-			}
-		}
-	}
-}
-
-// reconcile seals one run if its execution is dead. A run of another Temporal
-// server is left alone, since this one knowing nothing of it proves nothing.
-func (k reconciler) reconcile(ctx context.Context, row ledger.Run) error {
-	execution, ours := strings.CutPrefix(row.Owner, wire.Owner(k.Namespace, ""))
-	if row.Sealed || !ours {
-		return nil
+// Reconcile seals one run if its execution is dead.
+func (k *Reconciler) Reconcile(ctx context.Context, run string) error {
+	row, err := k.a.runs.Store.Run(ctx, run)
+	execution, ours := k.execution(row)
+	if err != nil || row.Sealed || !ours || k.temporal == nil {
+		return err
 	}
 	fate, err := fateOf(ctx, k.temporal, row.ID, execution, "")
 	if err != nil || fate == "" {
 		return err
 	}
-	r, err := k.runs.hold(row)
+	r, err := k.a.runs.hold(row)
 	if err != nil {
 		return err
 	}
 	s := wire.Sealing{Status: record.Failed, Time: time.Now(), Error: "the run's Temporal workflow " + fate +
 		"; a call that the chain shows with no result may have taken effect"}
 	if row.Next > 0 {
-		entries, err := k.Store.Entries(ctx, row.ID, ledger.EntryFilter{From: row.Next - 1, Limit: 1})
+		entries, err := k.a.runs.Store.Entries(ctx, row.ID, ledger.EntryFilter{From: row.Next - 1, Limit: 1})
 		if err != nil || len(entries) == 0 {
 			return err
 		}
@@ -149,7 +165,7 @@ func (k reconciler) reconcile(ctx context.Context, row ledger.Run) error {
 			s.Time = last.At()
 		}
 	}
-	_, err = k.chain.close(ctx, r, s)
+	_, err = k.a.chain.close(ctx, r, s)
 	if errors.Is(err, ledger.ErrFork) || errors.Is(err, ledger.ErrSealed) || errors.Is(err, ledger.ErrNotOwner) {
 		return nil // the run moved meanwhile, and the next look sees where to
 	}

@@ -112,3 +112,10 @@ type Store interface {
 	// Close releases the store. Later calls fail, except to Close.
 	Close() error
 }
+
+// A Notifier is a Store that says when a run changes. One that is not is read again and again by whoever waits.
+type Notifier interface {
+	// Changes receives after each later Create, Append or Claim on a run, by any process, until ctx ends.
+	// Several changes may come as one, and one may come for nothing: ask first, then read the run, then wait.
+	Changes(ctx context.Context, run string) <-chan struct{}
+}

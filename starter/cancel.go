@@ -57,6 +57,7 @@ func (a *app) stop(run string) error {
 	if _, err := s.Client.Describe(a.ctx, ""); err != nil {
 		return fmt.Errorf("the run will be cancelled when a worker is back: %w", err)
 	}
+	go s.Client.SealIfLost(a.ctx, run)
 	_, err = s.Client.Wait(a.ctx, run)
 	return err
 }

@@ -18,13 +18,12 @@ import (
 )
 
 const (
-	// A watcher looks often while a run moves, and less often while it rests.
-	shortestPause = 5 * time.Millisecond
-	longestPause  = 250 * time.Millisecond
+	// tick is how often a watcher looks at the clock. It reads the run only when told of a change.
+	tick = 100 * time.Millisecond
 	// recalledLines is how much of its past is shown on joining a run.
 	recalledLines = 8
 	// A run that is silent for firstQuiet is asked why, and then ever less often.
-	firstQuiet, longestQuiet = 2 * time.Second, time.Minute
+	firstQuiet, longestQuiet = 2 * time.Second, 2 * time.Minute
 )
 
 // line is one step of progress.
@@ -48,7 +47,9 @@ type watcher struct {
 	// width is that of the column of nodes, and doing the last thing that the run began.
 	width int
 	doing line
-	pause time.Duration
+	// changed is nil until the first rest, and current is set if the last rest brought no news.
+	changed <-chan struct{}
+	current bool
 	// mine is the request whose decision this command has already reported.
 	mine string
 	// patient is set where a worker's absence is to be sat out, and absent while it lasts.
@@ -69,12 +70,23 @@ func (l lens) watch(s *launch.Session, run string) *watcher {
 
 // poll takes in what has happened since the last call.
 func (w *watcher) poll() (lines []line, err error) {
+	if !w.current {
+		lines, err = w.read()
+	}
+	if w.current = false; err == nil {
+		pending, expired := w.state.Unclosed(time.Now())
+		w.pending, w.overdue = pending, len(expired) > 0
+	}
+	return lines, err
+}
+
+func (w *watcher) read() (lines []line, err error) {
 	summary, err := w.reader.Run(w.ctx, w.state.Next.Run)
 	if err != nil {
 		return nil, err
 	}
 	if summary.Records > w.state.Next.Seq {
-		w.pause, w.moved, w.held = 0, time.Now(), ""
+		w.moved, w.held = time.Now(), ""
 	}
 	// Later records would not go with the status that came with the summary.
 	err = w.state.CatchUp(w.ctx, w.reader, summary.Records, func(s runstate.Step) {
@@ -89,8 +101,7 @@ func (w *watcher) poll() (lines []line, err error) {
 		}
 	})
 	if err == nil {
-		pending, expired := w.state.Unclosed(time.Now())
-		w.summary, w.pending, w.overdue = summary, pending, len(expired) > 0
+		w.summary = summary
 	}
 	return lines, err
 }
@@ -167,13 +178,19 @@ func (w *watcher) endLine() {
 	w.midLine = false
 }
 
-// rest waits until it is time to look again, or until a line is typed.
+// rest waits until the run changes, a line is typed or the clock ticks.
 func (w *watcher) rest(typed <-chan typedLine) (*typedLine, error) {
+	if run := w.state.Next.Run; w.changed == nil {
+		w.changed = runs.Changes(w.ctx, w.reader, run)
+		if w.session != nil {
+			go w.session.Client.SealIfLost(w.ctx, run)
+		}
+		return nil, nil // it may have changed just before
+	}
 	var failed <-chan error
 	if w.session != nil {
 		failed = w.session.Failed()
 	}
-	w.pause = min(max(w.pause*5/4, shortestPause), longestPause)
 	select {
 	case <-w.ctx.Done():
 		return nil, w.ctx.Err()
@@ -182,14 +199,17 @@ func (w *watcher) rest(typed <-chan typedLine) (*typedLine, error) {
 	case l := <-typed:
 		w.typed = nil
 		return &l, nil
-	case <-time.After(w.pause):
+	case <-w.changed:
+		return nil, nil
+	case <-time.After(tick):
+		w.current = !w.absent
 		return nil, nil
 	}
 }
 
 // advance lets the run move on, and on a terminal says what it is waiting for.
 func (w *watcher) advance() error {
-	if w.stderr.styled && !w.midLine && w.summary.Status == record.Running && w.doing.text != "" && w.pause > 20*time.Millisecond {
+	if w.stderr.styled && !w.midLine && w.summary.Status == record.Running && w.doing.text != "" && time.Since(w.moved) >= tick {
 		w.sayf("%s…", w.format(w.doing, 40))
 		w.midLine = true
 	}

@@ -199,5 +199,6 @@ nodes:
 		t.Errorf("%d sessions for one run", open)
 	}
 	e2etest.Must(t, r.worker.Temporal(t).TerminateWorkflow(e2etest.Context(t), r.id, "", "test"))
+	r.Starter(t, "wait", r.id).Want(t, 1, "terminated")
 	s.awaitNoSession(t)
 }

@@ -144,6 +144,7 @@ func TestRunTerminatedInMidCallKeepsTheCallOnRecord(t *testing.T) {
 	s.approve(s.ask())
 	s.tools.Await(t, "/refund", 1)
 	e2etest.Must(t, s.temporal().TerminateWorkflow(t.Context(), s.run, "", "test"))
+	s.starter("cancel", s.run).Want(t, 1, "already ended as failed")
 	s.ends(record.Failed)
 	holds(t, "the chain", s.chain(), string(record.KindToolCall))
 	s.refunded(refundArgs("ORD-1", 80))
@@ -231,6 +232,7 @@ func TestStateGivenByHandIsRefused(t *testing.T) {
 		wantFault(t, name+" state under a new ID", fresh.fails(fresh.byHand(state)), wire.ErrForeign)
 		wantFault(t, name+" state under the run's ID", s.fails(s.byHand(state)), wire.ErrForeign)
 	}
+	s.starter("wait", s.run).Want(t, 1)
 	equal(t, "decisions", len(s.ends(record.Failed).Decisions), 0)
 	s.refunded()
 }

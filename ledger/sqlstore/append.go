@@ -74,13 +74,14 @@ func (s *store) Append(ctx context.Context, b ledger.Batch) error {
 	if err != nil {
 		return err
 	}
-	return s.db.write(ctx, synced, func(tx transaction) error {
+	_, err = change(ctx, s, b.Run, func(tx transaction) (head, error) {
 		h, err := s.lockOwned(tx, b)
 		if err != nil {
-			return err
+			return h, err
 		}
-		return extend(tx, h, b, links)
+		return h, extend(tx, h, b, links)
 	})
+	return err
 }
 
 func (s *store) lockOwned(tx transaction, b ledger.Batch) (head, error) {

@@ -13,7 +13,7 @@ func (s *store) Claim(ctx context.Context, b ledger.Batch, call int) (ledger.Cla
 	if err != nil {
 		return ledger.Claim{}, err
 	}
-	return commit(ctx, s.db, func(tx transaction) (ledger.Claim, error) {
+	return change(ctx, s, b.Run, func(tx transaction) (ledger.Claim, error) {
 		h, err := s.lockOwned(tx, b)
 		if err != nil {
 			return ledger.Claim{}, err

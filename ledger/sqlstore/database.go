@@ -16,6 +16,8 @@ type database interface {
 	write(ctx context.Context, d durability, work func(transaction) error) error
 	// scrub removes what deleted rows have left in the database's files, where a client can.
 	scrub(ctx context.Context) error
+	// follow wakes the watchers of the runs that other processes change, until ctx ends.
+	follow(ctx context.Context, w *watchers)
 	dialect() dialect
 	// String names the database in errors, without credentials.
 	String() string
@@ -53,6 +55,7 @@ type dialect struct {
 	hasSchema  string            // gives a row if paraph_schema exists
 	lockSchema string            // excludes other migrations until the commit
 	lockRow    string            // ends a SELECT whose row the transaction may go on to change
+	notify     string            // tells other processes, at the commit, that run $1 has changed
 	position   string            // the function that finds text in text
 	named      string            // the rows v of paraph_values with run $1 and a name in the JSON array $2
 }

@@ -77,6 +77,7 @@ func (p *postgres) dialect() dialect {
 		hasSchema:  `SELECT 1 FROM pg_class WHERE relname = 'paraph_schema' AND pg_table_is_visible(oid)`,
 		lockSchema: `SELECT pg_advisory_xact_lock(x'706172617068'::bigint)`, // "paraph"
 		lockRow:    " FOR UPDATE",
+		notify:     `SELECT pg_notify('` + changesChannel + `', left($1, 1000))`, // a longer payload could fail the write
 		position:   "strpos",
 		// LIMIT forces one index probe a name. Left to choose, with no statistics yet, the planner compares every pair.
 		named: `json_array_elements_text($2::text::json) n (value) CROSS JOIN LATERAL

@@ -49,7 +49,7 @@ func (s *store) Create(ctx context.Context, r ledger.Run) (ledger.Run, error) {
 			return ledger.Run{}, runError(r.ID, errors.New("its ID, graph and starter must be UTF-8 text without NUL"))
 		}
 	}
-	return commit(ctx, s.db, func(tx transaction) (ledger.Run, error) {
+	return change(ctx, s, r.ID, func(tx transaction) (ledger.Run, error) {
 		tx.exec(`INSERT INTO paraph_runs (id, graph, started_by, owner, status, started, updated, wrapped_key, input)
 			VALUES ($1, $2, $3, $4, $5, $6, $6, $7, $8) ON CONFLICT (id) DO NOTHING`,
 			r.ID, r.Graph, r.StartedBy, r.Owner, r.Status, r.Started.UnixMilli(), r.Key, r.Input)

@@ -15,7 +15,7 @@ import (
 
 // Open opens the ledger at location, a postgres:// URL or the path of a SQLite file,
 // and creates it if need be. It refuses a ledger that a later release has upgraded.
-// No error shows the URL's password.
+// No error shows the URL's password. The store is a [ledger.Notifier].
 //
 // On SQLite, Erase rewrites the whole file so that no erased byte stays in it or in its
 // write-ahead log; writers wait meanwhile. On Postgres, erased rows stay on the server's
@@ -35,6 +35,7 @@ func Open(ctx context.Context, location string) (ledger.Store, error) {
 		return nil, err
 	}
 	s := &store{db: db, dialect: db.dialect()}
+	s.watchers.byRun, s.watchers.joined = map[string][]chan struct{}{}, make(chan struct{}, 1)
 	if err := s.migrate(ctx, migrations); err != nil {
 		return nil, errors.Join(err, db.close())
 	}
@@ -43,8 +44,13 @@ func Open(ctx context.Context, location string) (ledger.Store, error) {
 
 // store is the one implementation of the ledger's rules; a database only runs its SQL.
 type store struct {
-	db      database
-	dialect dialect
+	db       database
+	dialect  dialect
+	watchers watchers
 }
 
-func (s *store) Close() error { return s.db.close() }
+func (s *store) Close() error {
+	s.watchers.close()
+	defer s.watchers.wake(s.watchers.runs()...) // to find it closed
+	return s.db.close()
+}

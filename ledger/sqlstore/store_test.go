@@ -74,6 +74,7 @@ func TestPostgres(t *testing.T) {
 	server := testpg.Start(t)
 	testDatabase(t, server.URL)
 	t.Run("WrongPassword", func(t *testing.T) { testWrongPassword(t, server) })
+	t.Run("LostListener", func(t *testing.T) { testLostListener(t, server.URL(t)) })
 	t.Run("Crash", func(t *testing.T) { testServerCrash(t, server) })
 }
 
@@ -81,6 +82,7 @@ func testDatabase(t *testing.T, empty func(testing.TB) string) {
 	ledgertest.Run(t, func(t *testing.T) ledger.Store { return open(t, empty(t)) })
 	t.Run("RacingFirstOpens", func(t *testing.T) { testRacingOpens(t, empty(t), empty(t)) })
 	t.Run("KilledProcesses", func(t *testing.T) { testKilledProcesses(t, empty(t)) })
+	t.Run("Changes", func(t *testing.T) { testChanges(t, empty(t)) })
 	t.Run("Migration", func(t *testing.T) { testMigration(t, empty(t)) })
 	t.Run("NotText", func(t *testing.T) { testNotText(t, open(t, empty(t))) })
 	t.Run("ReadersDoNotWait", func(t *testing.T) { testReadersDoNotWait(t, empty(t)) })

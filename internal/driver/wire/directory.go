@@ -19,6 +19,8 @@ type Directory interface {
 	// SameInput opens an Envelope with a Digest, and says whether its run had that input.
 	// Where the answer would confirm a guess at a masked value, it gives ErrRunExists instead.
 	SameInput(ctx context.Context, sealed []byte) (bool, error)
+	// Reconcile seals a run if Temporal says that its execution is dead. Anyone may ask, since the worker checks.
+	Reconcile(ctx context.Context, run string) error
 	Reader
 }
 

@@ -37,6 +37,7 @@ const (
 	RunsQuery      = "runs"
 	RequestsQuery  = "requests"
 	EventsQuery    = "events"
+	ReconcileQuery = "reconcile"
 )
 
 // Activities.

@@ -19,12 +19,13 @@ import (
 
 // Directory answers the clients that query this worker. It is there once Register has returned.
 func (e *Engine) Directory() wire.Directory {
-	return directory{runs.Ledger{Home: e.options.Home}, e.config}
+	return directory{runs.Ledger{Home: e.options.Home}, e.config, e.reconciler}
 }
 
 type directory struct {
 	runs.Ledger
 	*activities.Config
+	*activities.Reconciler
 }
 
 func (d directory) Describe(_ context.Context, name string) (wire.Description, error) {

@@ -46,6 +46,7 @@ type Engine struct {
 	options    Options
 	config     *activities.Config
 	activities *activities.Activities
+	reconciler *activities.Reconciler
 	worker     worker.Worker
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -97,10 +98,11 @@ func (e *Engine) Register(ctx context.Context, w worker.Registry, c client.Clien
 	}
 	e.activities = activities.New(e.config)
 	e.activities.Register(w)
+	e.reconciler = e.activities.Reconciler(c)
 	workflows.Register(w, e.Directory())
 	if c != nil {
 		ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
-		e.background.Go(func() { e.activities.Reconcile(ctx, c) })
+		e.background.Go(func() { e.reconciler.Patrol(ctx) })
 	}
 	return nil
 }

@@ -56,6 +56,7 @@ func (c *Client) Decide(ctx context.Context, d approval.Decision, s sign.Options
 	}
 	switch err := c.temporal.SignalWorkflow(ctx, run, "", wire.ApprovalSignal, payload); {
 	case is[*serviceerror.NotFound](err):
+		c.reconcile(ctx, run)
 		return c.tooLate(ctx, run, d)
 	case err != nil:
 		return explain(ctx, err)

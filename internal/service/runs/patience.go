@@ -117,8 +117,6 @@ type pace struct {
 func ledgerPace() *pace { return &pace{time.Now(), 2 * time.Millisecond, 100 * time.Millisecond} }
 func workerPace() *pace { return &pace{time.Now(), 15 * time.Millisecond, 500 * time.Millisecond} }
 
-func (p *pace) reset() { p.since = time.Now() }
-
 func (p *pace) wait(ctx context.Context) error {
 	return sleep(ctx, min(max(time.Since(p.since)/8, p.shortest), p.longest))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
@@ -83,21 +84,31 @@ func (c *Client) launch(ctx context.Context, d wire.Description, p *Prepared) (e
 	return started.GetRunID(), explain(ctx, err)
 }
 
+// usualAdmission is how long a start waits before it spends a long poll on hearing of a refusal.
+const usualAdmission = 50 * time.Millisecond
+
 // admitted waits until the ledger has the run, or its workflow has ended without that.
 func (c *Client) admitted(ctx context.Context, run string) error {
 	err := c.attend(ctx, c.patience.admission, func(ctx context.Context) error {
-		p := paceOf(c.Reader())
-		for polls := 1; ; polls++ {
-			if err := p.wait(ctx); err != nil {
-				return err
+		changed, ended := Changes(ctx, c.Reader(), run), make(chan error, 1)
+		go func() {
+			if sleep(ctx, usualAdmission) == nil {
+				ended <- c.awaitEnd(ctx, run)
 			}
-			// Looked at before the ledger, so that a run which ends in between is not missed.
-			ended := polls%8 == 0 && c.ended(ctx, run)
+		}()
+		for over, why := false, error(nil); ; {
 			if found, err := c.inLedger(ctx, run); found || err != nil {
 				return err
 			}
-			if ended {
-				return c.whyRefused(ctx, run)
+			if over {
+				return refusal(run, why)
+			}
+			select {
+			case <-changed:
+			case why = <-ended:
+				over = true
+			case <-ctx.Done():
+				return ctx.Err()
 			}
 		}
 	})
@@ -113,8 +124,8 @@ func (c *Client) ended(ctx context.Context, id string) bool {
 	return err == nil && found.GetWorkflowExecutionInfo().GetStatus() != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING
 }
 
-func (c *Client) whyRefused(ctx context.Context, run string) error {
-	err := c.temporal.GetWorkflow(ctx, run, "").Get(ctx, nil)
+// refusal words the end of a workflow whose run the ledger never had.
+func refusal(run string, err error) error {
 	if err == nil {
 		return fmt.Errorf("%w: Temporal has a workflow %s that this ledger does not know; choose another ID, or check PARAPH_LEDGER", wire.ErrRunExists, run)
 	}

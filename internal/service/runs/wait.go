@@ -55,11 +55,13 @@ func Follow(ctx context.Context, r wire.Reader, from wire.Position, each func(re
 	return err
 }
 
-// until polls a run, and asks done about it each time that its chain has grown.
+// until asks done about a run each time that its chain has grown.
 // A run outlives its workers, so once it has been seen their absence is no error.
 func until(ctx context.Context, r wire.Reader, run string, done func(runstate.Summary) (bool, error)) (runstate.Summary, error) {
-	p, seen, records := paceOf(r), false, int64(-1)
-	for {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var changed <-chan struct{}
+	for seen, records := false, int64(-1); ; {
 		s, err := r.Run(ctx, run)
 		if err == nil && s.Records != records {
 			var ok bool
@@ -69,25 +71,23 @@ func until(ctx context.Context, r wire.Reader, run string, done func(runstate.Su
 			if seen = true; err == nil {
 				records = s.Records
 			}
-			p.reset()
 		}
 		switch {
 		case ctx.Err() != nil:
 			return s, ctx.Err()
 		case err != nil && (!seen || !absent(err)):
 			return s, err
-		}
-		if err := p.wait(ctx); err != nil {
-			return s, err
+		case err != nil: // finding nobody took seconds, so there is no need to pause
+		case changed == nil: // only now, so that what needs no wait costs no long poll
+			changed = Changes(ctx, r, run)
+		default:
+			select {
+			case <-changed:
+			case <-ctx.Done():
+				return s, ctx.Err()
+			}
 		}
 	}
 }
 
 func absent(err error) bool { return errors.Is(err, ErrNoWorker) || errors.Is(err, ErrUnreachable) }
-
-func paceOf(r wire.Reader) *pace {
-	if _, far := r.(remote); far {
-		return workerPace()
-	}
-	return ledgerPace()
-}
