@@ -9,6 +9,7 @@ import (
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/redact"
 )
@@ -26,6 +27,8 @@ var (
 	// ErrNoWorker and ErrUnreachable may pass: no worker, or no Temporal, answered in time.
 	ErrNoWorker    = runs.ErrNoWorker
 	ErrUnreachable = runs.ErrUnreachable
+	// ErrDiskFull passes once the ledger, or the embedded server, has room again.
+	ErrDiskFull = home.ErrDiskFull
 	// ErrNoLedger means that Export lacks the workers' ledger.
 	ErrNoLedger = errors.New("the workers' ledger is not at hand")
 )

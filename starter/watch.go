@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -110,7 +109,7 @@ func (w *watcher) read() (lines []line, err error) {
 func (w *watcher) refresh() error {
 	lines, err := w.poll()
 	w.report(lines)
-	if w.patient && (errors.Is(err, runs.ErrNoWorker) || errors.Is(err, runs.ErrUnreachable)) {
+	if w.patient && runs.Absent(err) {
 		if !w.absent {
 			w.report([]line{{"", "still waiting, but " + err.Error(), yellow}})
 		}

@@ -97,8 +97,8 @@ func TestResetOfAWaitingRunSealsItAsFailed(t *testing.T) {
 			execution, points := s.resetPoints()
 			point := map[string]int64{"its start": points[0], "the approval": early[len(early)-1], "where it waits": points[len(points)-1]}[to]
 			wantFault(t, "the reset", s.reset(execution, point), wire.ErrForeign, wire.ErrRunExists)
-			s.ends(record.Failed)
 			s.decide("approve", gate, "alice").Want(t, 1)
+			s.ends(record.Failed)
 			s.refunded(refundArgs("ORD-1", 80))
 			if !strings.HasPrefix(s.chain(), chain) {
 				t.Errorf("the chain forked:\n%s\nis now\n%s", chain, s.chain())

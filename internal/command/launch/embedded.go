@@ -138,7 +138,7 @@ func (m *member) serve(ctx context.Context, port, uiPort int) (_ home.Host, _ fu
 	server, err := embedded.Start(ctx, embedded.Options{Dir: filepath.Join(w.home.Home, temporalDir), Port: port, UIPort: uiPort, Logger: quiet(m.Logger)})
 	if err != nil {
 		w.stop()
-		return home.Host{}, nil, err
+		return home.Host{}, nil, home.Blame(w.home.Home, err)
 	}
 	parts.onClose(func() {
 		w.stop()

@@ -94,6 +94,9 @@ func open(ctx context.Context, o Options, prepare func(*Home) error) (*Home, err
 	h.Home = dir
 	if h.ownsStore {
 		if h.Store, err = sqlstore.Open(ctx, cmp.Or(o.Ledger, filepath.Join(dir, ledgerFile))); err != nil {
+			if o.Ledger == "" {
+				err = Blame(dir, err)
+			}
 			return nil, err
 		}
 	}

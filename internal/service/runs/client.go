@@ -62,7 +62,7 @@ func (c *Client) namespaceID(ctx context.Context) (string, error) {
 	describing, cancel := context.WithTimeout(ctx, c.patience.unreachable)
 	defer cancel()
 	described, err := c.temporal.WorkflowService().DescribeNamespace(describing, &workflowservice.DescribeNamespaceRequest{Namespace: c.namespace})
-	return described.GetNamespaceInfo().GetId(), explain(ctx, err)
+	return described.GetNamespaceInfo().GetId(), c.explain(ctx, err)
 }
 
 // Reader reads the ledger if it is at hand, and otherwise asks a worker.
@@ -93,7 +93,7 @@ func (c *Client) Cancel(ctx context.Context, run string) error {
 	if is[*serviceerror.NotFound](err) {
 		return fmt.Errorf("%w: Temporal no longer has %s", ErrEnded, run)
 	}
-	return explain(ctx, err)
+	return c.explain(ctx, err)
 }
 
 // Describe asks a worker about a graph. With no name it gives only the workers' key.

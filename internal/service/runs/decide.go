@@ -59,10 +59,10 @@ func (c *Client) Decide(ctx context.Context, d approval.Decision, s sign.Options
 		c.reconcile(ctx, run)
 		return c.tooLate(ctx, run, d)
 	case err != nil:
-		return explain(ctx, err)
+		return c.explain(ctx, err)
 	}
-	err = c.attend(ctx, c.patience.receipt, func(ctx context.Context) error { return c.confirm(ctx, before, d, nonce) })
-	if absent(err) {
+	err = c.attend(ctx, run, c.patience.receipt, func(ctx context.Context) error { return c.confirm(ctx, before, d, nonce) })
+	if Absent(err) {
 		return fmt.Errorf("the decision was sent, and `starter show %s` will tell whether it was taken: %w", run, err)
 	}
 	return err

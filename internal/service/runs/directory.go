@@ -24,7 +24,7 @@ const stuckAfter = 2 * taskTimeout
 // ask puts a query to the workers, through the task queue's directory.
 func ask[A any](ctx context.Context, c *Client, name string, question any) (A, error) {
 	var reply wire.Reply[A]
-	err := c.attend(ctx, c.patience.answer, func(ctx context.Context) error {
+	err := c.attend(ctx, "", c.patience.answer, func(ctx context.Context) error {
 		for p := workerPace(); ; {
 			execution, err := c.findDirectory(ctx)
 			if err == nil {

@@ -30,7 +30,7 @@ func (c *Client) sameInput(ctx context.Context, d wire.Description, p *Prepared,
 	q := wire.Envelope{Run: p.Run, Digest: p.digest, Execution: execution}
 	if execution == "" {
 		// The worker judges by the first record, which a run that has just begun may yet lack.
-		err = c.attend(ctx, c.patience.admission, func(ctx context.Context) error {
+		err = c.attend(ctx, p.Run, c.patience.admission, func(ctx context.Context) error {
 			_, err := until(ctx, c.Reader(), p.Run, func(s runstate.Summary) (bool, error) { return s.Records > 0, nil })
 			return err
 		})

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+
+	"github.com/paraph-go/paraph/internal/service/home"
 )
 
 // Why nobody answered. Both may pass.
@@ -35,12 +38,12 @@ var usualPatience = patience{
 
 const watchInterval = 500 * time.Millisecond
 
-// attend runs work that needs a worker, and ends it early if there is none. A
-// prompt answer costs no call to Temporal.
-func (c *Client) attend(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
+// attend runs work that needs a worker, and ends it early if there is none, or if the run
+// that it is about, if any, is held for want of room. A prompt answer costs no call to Temporal.
+func (c *Client) attend(ctx context.Context, run string, limit time.Duration, work func(context.Context) error) error {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go func() { cancel(c.watch(watched, limit)) }()
+	go func() { cancel(c.watch(watched, run, limit)) }()
 	err := work(watched)
 	switch {
 	case err == nil:
@@ -48,15 +51,15 @@ func (c *Client) attend(ctx context.Context, limit time.Duration, work func(cont
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case watched.Err() != nil:
-		return context.Cause(watched)
+		return c.blame(context.Cause(watched))
 	}
-	return explain(ctx, err)
+	return c.explain(ctx, err)
 }
 
 // watch returns why waiting is pointless, or nil when ctx ends.
-func (c *Client) watch(ctx context.Context, limit time.Duration) error {
+func (c *Client) watch(ctx context.Context, run string, limit time.Duration) error {
 	began := time.Now()
-	reached, polled := began, began
+	reached, polled, asked := began, began, began
 	for sleep(ctx, watchInterval) == nil {
 		describing, cancel := context.WithTimeout(ctx, 4*time.Second)
 		queue, err := c.temporal.DescribeTaskQueue(describing, c.queue, enumspb.TASK_QUEUE_TYPE_WORKFLOW)
@@ -77,8 +80,25 @@ func (c *Client) watch(ctx context.Context, limit time.Duration) error {
 		if now.Sub(polled) > c.patience.unpolled || now.Sub(began) > limit {
 			return fmt.Errorf("%w on the task queue %q: start one with `worker GRAPH`, or check PARAPH_TASK_QUEUE and TEMPORAL_NAMESPACE", ErrNoWorker, c.queue)
 		}
+		if run != "" && polled.Equal(now) && now.Sub(asked) > max(heldTimeout, now.Sub(began)/2) {
+			if why := c.Held(ctx, run); noRoom.MatchString(why) {
+				return fmt.Errorf("%w, and the run goes on once there is room (%s)", home.ErrDiskFull, why)
+			}
+			asked = now
+		}
 	}
 	return nil
+}
+
+// noRoom is how SQLite, and Postgres or the OS, word a full disk. Only words come through Temporal.
+var noRoom = regexp.MustCompile(`(?i)disk is full|no space left on device|disk quota exceeded|SQLSTATE 53100`)
+
+// blame tells a full disk from the silence that it causes in an embedded server and its worker.
+func (c *Client) blame(silence error) error {
+	if c.ledger.Home == nil || errors.Is(silence, home.ErrDiskFull) {
+		return silence
+	}
+	return home.Blame(c.ledger.Home.Home, silence)
 }
 
 // away reports whether a call failed for want of an answer. The SDK has by then
@@ -93,14 +113,14 @@ func unreachable(cause error) error {
 }
 
 // explain words an error of Temporal's, and leaves any other as it is.
-func explain(ctx context.Context, err error) error {
+func (c *Client) explain(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case away(err):
-		return unreachable(err)
+		return c.blame(unreachable(err))
 	case is[*serviceerror.NamespaceNotFound](err):
 		return fmt.Errorf("%w Create it, or check TEMPORAL_NAMESPACE", err)
 	}

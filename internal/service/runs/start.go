@@ -76,12 +76,12 @@ func (c *Client) launch(ctx context.Context, d wire.Description, p *Prepared) (e
 		return "", nil
 	}
 	if err != nil {
-		return "", explain(ctx, err)
+		return "", c.explain(ctx, err)
 	}
 	for i := 0; err == nil && i < len(p.Parts); i++ {
 		err = c.temporal.SignalWorkflow(ctx, p.Run, started.GetRunID(), wire.InputSignal, p.Parts[i])
 	}
-	return started.GetRunID(), explain(ctx, err)
+	return started.GetRunID(), c.explain(ctx, err)
 }
 
 // usualAdmission is how long a start waits before it spends a long poll on hearing of a refusal.
@@ -89,7 +89,7 @@ const usualAdmission = 50 * time.Millisecond
 
 // admitted waits until the ledger has the run, or its workflow has ended without that.
 func (c *Client) admitted(ctx context.Context, run string) error {
-	err := c.attend(ctx, c.patience.admission, func(ctx context.Context) error {
+	err := c.attend(ctx, run, c.patience.admission, func(ctx context.Context) error {
 		changed, ended := Changes(ctx, c.Reader(), run), make(chan error, 1)
 		go func() {
 			if sleep(ctx, usualAdmission) == nil {
@@ -112,7 +112,7 @@ func (c *Client) admitted(ctx context.Context, run string) error {
 			}
 		}
 	})
-	if absent(err) {
+	if Absent(err) {
 		return fmt.Errorf("run %s was sent, and begins when a worker takes it: %w", run, err)
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/home"
 )
 
 // Wait returns a run once it is sealed.
@@ -75,7 +76,7 @@ func until(ctx context.Context, r wire.Reader, run string, done func(runstate.Su
 		switch {
 		case ctx.Err() != nil:
 			return s, ctx.Err()
-		case err != nil && (!seen || !absent(err)):
+		case err != nil && (!seen || !Absent(err)):
 			return s, err
 		case err != nil: // finding nobody took seconds, so there is no need to pause
 		case changed == nil: // only now, so that what needs no wait costs no long poll
@@ -90,4 +91,7 @@ func until(ctx context.Context, r wire.Reader, run string, done func(runstate.Su
 	}
 }
 
-func absent(err error) bool { return errors.Is(err, ErrNoWorker) || errors.Is(err, ErrUnreachable) }
+// Absent reports whether err means that nobody can serve a run for now.
+func Absent(err error) bool {
+	return errors.Is(err, ErrNoWorker) || errors.Is(err, ErrUnreachable) || errors.Is(err, home.ErrDiskFull)
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
@@ -111,6 +112,9 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, v *visitor, t *s
 	case refused || errors.Is(err, approval.ErrMalformed):
 		why := strings.TrimPrefix(err.Error(), approval.ErrMalformed.Error()+": ")
 		return &untaken{http.StatusConflict, "Your decision was not taken. " + sentence(t.lens.Text(why))}
+	case errors.Is(err, home.ErrDiskFull):
+		s.options.Logger.Warn("a decision from the inbox cannot be recorded", "request", t.ID, "error", err)
+		return &untaken{http.StatusServiceUnavailable, "The server's disk is full. Your decision may be taken once there is room: this page will show it if so. Otherwise, try again then."}
 	case err != nil:
 		s.options.Logger.Warn("a decision from the inbox got no answer", "request", t.ID, "error", err)
 		return &untaken{http.StatusServiceUnavailable, "No worker confirmed your decision. It may yet be taken: this page will show it if so. Otherwise, try again."}
