@@ -94,7 +94,8 @@ func BenchmarkIdleCalls(b *testing.B) {
 	browser := http.Client{Jar: must(cookiejar.New(nil))}
 	browse := func(period time.Duration) {
 		for end := time.Now().Add(period); time.Now().Before(end); time.Sleep(2 * time.Second) { // as the page's script does
-			page := must(browser.Get(pages.Entry()))
+			page, err := browser.Get(pages.Entry())
+			check(b, err)
 			must(io.Copy(io.Discard, page.Body))
 			if check(b, page.Body.Close()); page.StatusCode != http.StatusOK {
 				b.Fatal(page.Status)

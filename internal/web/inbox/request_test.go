@@ -10,6 +10,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/testkit/simulate"
 )
 
@@ -105,6 +106,8 @@ func TestAnUnconfirmedDecisionIsNotCalledRefused(t *testing.T) {
 	s.meanwhile = func() error { return errDown }
 	b.post("/requests/"+s.pay("r1", "always", `{}`).ID, "decision", "approve", "by", "ann", "reason", "kept").
 		want(503, "may yet be taken", "kept</textarea>").without(errDown.Error())
+	s.meanwhile = func() error { return home.ErrDiskFull }
+	b.post("/requests/"+s.pay("r2", "always", `{}`).ID, "decision", "approve", "by", "ann").want(503, "disk is full").without("No worker")
 }
 
 func TestPastTheDeadline(t *testing.T) {
