@@ -60,7 +60,8 @@ func BenchmarkIdleCalls(b *testing.B) {
 	dial := func(party string) sdkclient.Client {
 		meters[party] = &meter{calls: map[string]int{}}
 		c := must(sdkclient.Dial(sdkclient.Options{HostPort: server.Address(), Logger: slog.New(slog.DiscardHandler),
-			ConnectionOptions: sdkclient.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(meters[party].intercept)}}}))
+			WorkerHeartbeatInterval: -1, // as the worker command dials
+			ConnectionOptions:       sdkclient.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(meters[party].intercept)}}}))
 		b.Cleanup(c.Close)
 		return c
 	}

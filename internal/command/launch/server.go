@@ -71,6 +71,7 @@ func tuned(server sdkclient.Options, logger *slog.Logger, maxDelay time.Duration
 func dial(ctx context.Context, server sdkclient.Options, logger *slog.Logger) (sdkclient.Client, error) {
 	limited, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
+	server.WorkerHeartbeatInterval = -1 // the SDK's report on its workers would double an idle one's calls
 	c, err := sdkclient.DialContext(limited, tuned(server, logger, 2*time.Second))
 	if err == nil {
 		// Any other fault here may only mean that these credentials cannot ask.
