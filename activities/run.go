@@ -50,10 +50,11 @@ type opener struct {
 	owned    *lru.Cache[string, ledger.Run]
 	scanners *lru.Cache[string, *redact.Scanner]
 	memories *lru.Cache[string, *mask.Memory]
+	values   *mask.Cache
 }
 
 func newOpener(c *Config) *opener {
-	return &opener{c, cache[ledger.Run](128), cache[*redact.Scanner](64), cache[*mask.Memory](256)}
+	return &opener{c, cache[ledger.Run](128), cache[*redact.Scanner](64), cache[*mask.Memory](256), mask.NewCache()}
 }
 
 // errWrongLedger is not final: other workers of the task queue may have the right ledger.
@@ -108,7 +109,7 @@ func (o *opener) enter(ctx context.Context, r *run, scope wire.Scope) error {
 		return err
 	}
 	memory, _ := cached(o.memories, []byte(r.row.ID), func() (*mask.Memory, error) { return new(mask.Memory), nil })
-	r.masking = mask.Config{Scanner: scanner, FailOpen: o.FailOpen && !scope.FailClosed, NoLog: scope.NoLog, Memory: memory}
+	r.masking = mask.Config{Scanner: scanner, FailOpen: o.FailOpen && !scope.FailClosed, NoLog: scope.NoLog, Memory: memory, Cache: o.values}
 	if o.Analyzer != nil || scope.Analyzer {
 		r.masking.Analyzer = analyzer{o.Analyzer}
 	}

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -120,12 +121,14 @@ func (m *Machine) reduce(t *thread, def *graph.Definition, w record.Write, curre
 	}
 	_, opaque := placeholder.Whole(w.Value)
 	_, opaqueCurrent := placeholder.Whole(current)
-	if !c.NoLog && c.Type != graph.File && !opaqueCurrent && (!opaque || c.Type == graph.Any && current == nil) {
+	if !c.NoLog && c.Type != graph.File && !opaqueCurrent && (!opaque || c.Type == graph.Any && current == nil) && !m.multiplies(w.Value) {
 		value, err := c.Reduce(current, w.Value)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, fmt.Errorf("channel %s: %w", w.Channel, err)
-		}
-		if len(value) <= placeholder.Inline {
+		case m.s.Version > 1 && jsonv.Depth(w.Value) > record.MaxNesting:
+			return nil, record.TooDeep(w.Channel)
+		case len(value) <= placeholder.Inline:
 			return value, nil
 		}
 	}
@@ -133,4 +136,13 @@ func (m *Machine) reduce(t *thread, def *graph.Definition, w record.Write, curre
 		Command: record.Command{Hide: c.NoLog}, Op: record.OpWrite, Value: w.Value,
 		Channel: &record.Channel{Name: w.Channel, Type: string(c.Type), Reducer: string(c.Reducer), Current: current},
 	})
+}
+
+// multiplies reports whether a value names several that are held by reference, so that only the boundary can tell its size.
+func (m *Machine) multiplies(value json.RawMessage) bool {
+	references := 0
+	for _, kind := range []string{placeholder.Large, placeholder.NoLog, placeholder.Hidden} {
+		references += bytes.Count(value, []byte("["+kind+"_"))
+	}
+	return m.s.Version > 1 && references > 1
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/expr"
@@ -193,24 +194,52 @@ func (m *Machine) yield(t *thread, channel string, output json.RawMessage) {
 func (m *Machine) commit(t *thread) error {
 	// A branch applies its writes only for a handler of its own to read.
 	if !t.Branch || t.Goto != "" {
-		staged := record.Values{}
-		for _, w := range t.Writes {
+		staged, by := record.Values{}, make([]int, len(t.Writes))
+		for i, w := range t.Writes {
 			current, ok := staged[w.Channel]
 			if !ok {
 				current, _ = m.channel(t, w.Channel)
 			}
+			asked := t.used
 			value, err := m.reduce(t, m.graph(t), w, current)
 			if err != nil {
 				return err
 			}
-			staged[w.Channel] = value
+			if staged[w.Channel] = value; t.used > asked && len(w.Value) > record.LongWrite && m.s.Version > 1 {
+				by[i] = t.Evals[asked].Call
+			}
+		}
+		if err := m.lighten(t, staged); err != nil {
+			return err
 		}
 		if t.Channels == nil {
 			t.Channels = record.Values{}
 		}
 		maps.Copy(t.Channels, staged)
+		for i := range t.Writes {
+			t.Writes[i].By = by[i]
+		}
 	}
 	m.enter(t, routing)
+	return nil
+}
+
+// lighten puts staged values by reference while a thread's channels are too many bytes for one record to show them all.
+func (m *Machine) lighten(t *thread, staged record.Values) (err error) {
+	held := 0
+	for name, value := range t.Channels {
+		if staged[name] == nil {
+			held += len(value)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(staged)) {
+		if value := staged[name]; m.s.Version > 1 && held+len(value) > heldOutputs && len(value) > record.LongWrite {
+			if staged[name], err = m.attested(t, record.Evaluate{Op: record.OpSpill, Value: value}); err != nil {
+				return err
+			}
+		}
+		held += len(staged[name])
+	}
 	return nil
 }
 
@@ -234,7 +263,12 @@ func (m *Machine) route(t *thread, n graph.Node) error {
 	if next == "" {
 		next = graph.End
 	}
-	note := record.NodeFinished{Step: t.Step, Writes: t.Writes, Next: next}
+	note := record.NodeFinished{Step: t.Step, Writes: slices.Clone(t.Writes), Next: next}
+	for i, w := range note.Writes {
+		if t.Writes[i].By = 0; w.By != 0 {
+			note.Writes[i].Value = nil
+		}
+	}
 	if n.Parallel != nil {
 		note.Writes = nil // each branch has noted its own
 	}

@@ -46,6 +46,8 @@ type Run struct {
 	Written map[string]bool
 
 	byID map[string]*Request
+	// writing holds what each write at the boundary was given, by its call, until a note refers to it.
+	writing map[int]json.RawMessage
 }
 
 // Call is a command to a model, a tool or a function.
@@ -86,6 +88,7 @@ func (r *Run) Take(next record.Record) (Step, error) {
 	}
 	if r.byID == nil {
 		r.byID, r.Calls, r.Nodes, r.Written = map[string]*Request{}, map[int]*Call{}, map[string]*Visits{}, map[string]bool{}
+		r.writing = map[int]json.RawMessage{}
 		r.Usage, r.Outages = map[string]record.Usage{}, map[string]record.ModelWaiting{}
 	}
 	s := Step{Record: next, Content: content, Asked: r.byID[next.Request()]}
@@ -116,7 +119,11 @@ func (r *Run) takeRun(s *Step) {
 		r.at(s.Node()).Running++
 	case record.NodeFinished:
 		r.at(s.Node()).leave(c.Next)
-		for _, w := range c.Writes {
+		for i, w := range c.Writes {
+			if w.By != 0 {
+				c.Writes[i].Value = r.writing[w.By]
+				delete(r.writing, w.By)
+			}
 			r.Written[w.Channel] = r.Written[w.Channel] || !strings.Contains(s.Node(), "/")
 		}
 	case record.NodeFailed:
@@ -167,6 +174,10 @@ func (r *Run) takeCall(s *Step) {
 		land(c.Answer)
 	case record.Returned:
 		land(c.Answer)
+	case record.Evaluate:
+		if c.Op == record.OpWrite && len(c.Value) > record.LongWrite {
+			r.writing[c.Call] = c.Value
+		}
 	case record.Evaluated:
 		s.FailedOpen = c.FailedOpen
 	}

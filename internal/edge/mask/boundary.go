@@ -24,8 +24,6 @@ import (
 )
 
 const (
-	// MaxDepth is how deeply arrays and objects may nest in a value that enters a run.
-	MaxDepth = 200
 	// MaxRestored bounds the bytes that one call restores, since a short text
 	// can name a large value any number of times.
 	MaxRestored = 256 << 20
@@ -49,6 +47,7 @@ type Config struct {
 	Analyzer    redact.Analyzer // optional; called from several goroutines at once
 	FailOpen    bool            // go on with built-in masking when the Analyzer fails
 	NoLog       bool            // the graph has noLog channels: search for their values
+	Cache       *Cache          // nil means one of its own
 	Memory      *Memory         // the run's; without one, only what this Boundary has met is searched for
 }
 
@@ -65,6 +64,9 @@ type Boundary struct {
 // New returns a Boundary over v. It does no I/O.
 func New(v *Vault, c Config) *Boundary {
 	b := &Boundary{vault: v, config: c}
+	if c.Cache == nil {
+		b.config.Cache = NewCache()
+	}
 	if c.Scanner == nil {
 		b.config.Scanner = defaultScanner()
 	}

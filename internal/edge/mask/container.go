@@ -23,12 +23,12 @@ func (b *Boundary) Wrap(ctx context.Context, kind string, masked json.RawMessage
 	if len(masked) == 0 {
 		masked = json.RawMessage("null")
 	}
-	v, err := decode(masked)
+	stored, err := canonical(masked)
 	if err != nil {
 		return nil, err
 	}
 	if kind != placeholder.Provider {
-		masked = jsonv.Encode(v)
+		masked = stored
 	}
 	name, err := b.store(ctx, kind, masked)
 	if err != nil {
@@ -84,7 +84,10 @@ func (b *Boundary) Unwrap(ctx context.Context, masked json.RawMessage) (inner js
 		case next != placeholder.Large:
 			kind = next
 		}
-		masked = item.Value
+		if masked = item.Value; linkOf(item) != nil {
+			masked, err = b.join(ctx, item)
+			return masked, kind, err
+		}
 	}
 }
 

@@ -18,6 +18,9 @@ const minQuotation = 24
 // masked value that has been cut up or respelt, so whatever the value holds beyond the
 // readable text that went into it is masked too.
 type Derivation struct {
+	// Key, if set, reports whether a text is a key of an object that was read in part.
+	Key func(string) bool
+
 	source string
 	// converts is set if a number in the value may come from a masked one.
 	converts bool
@@ -65,20 +68,19 @@ func (d *Derivation) take(item Item) {
 }
 
 func (d *Derivation) read(masked json.RawMessage, into map[string]bool) {
-	v, _ := decode(masked) // it is in stored form
-	for text := range scalars(v, func(string) bool { return true }) {
+	scalars(string(masked), func(string) bool { return true }, func(text string) {
 		if !d.leaves[text] && !into[text] {
 			into[text] = true
 			d.readable.add(rename(text, func(string) string { return "\x00" }))
 		}
-	}
+	})
 }
 
 // cover masks what is left unexplained in a leaf that has been masked as any other.
 func (d *Derivation) cover(m *masker, l *leaf) {
 	kind := usableKind(d.kind)
 	switch {
-	case d.leaves[l.masked], d.blind[l.masked] && (l.number || !d.hidden.has(lower(l.masked))):
+	case d.leaves[l.masked], d.Key != nil && d.Key(l.masked), d.blind[l.masked] && (l.number || !d.hidden.has(lower(l.masked))):
 	case l.number:
 		if d.converts && l.masked == l.text {
 			l.masked = m.put(kind, false, json.RawMessage(l.text))

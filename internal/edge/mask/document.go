@@ -4,12 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
+	"slices"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
-
-var errSameKey = fmt.Errorf("%w: two keys of one object stand for the same text; remove one", ErrValue)
 
 // A leaf is a string, key or number of a document.
 type leaf struct {
@@ -23,10 +21,11 @@ type leaf struct {
 
 // A document is a JSON value with its leaves drawn out, so that each distinct one is masked once.
 type document struct {
-	root   any     // a *leaf, *fileNode, []any, map[*leaf]any, bool or nil
+	raw    string
+	root   *leaf
 	leaves []*leaf // a key comes before the leaves under it
 	byID   map[leafID]*leaf
-	files  []*fileNode
+	files  map[string]*fileNode // by their JSON
 }
 
 type leafID struct {
@@ -44,40 +43,58 @@ func rootKey(field string) *leaf {
 }
 
 func parseDocument(field string, raw json.RawMessage) (*document, error) {
-	if tooDeep(raw) {
-		return nil, fmt.Errorf("%w: it nests more than %d levels deep; flatten it, or pass it as a string", ErrValue, MaxDepth)
+	if jsonv.Depth(raw) > jsonv.MaxDepth {
+		return nil, fmt.Errorf("%w: it nests more than %d levels deep; flatten it, or pass it as a string", ErrValue, jsonv.MaxDepth)
 	}
-	v, err := decode(raw)
+	raw, err := canonical(raw)
 	if err != nil {
 		return nil, err
 	}
-	d := &document{byID: map[leafID]*leaf{}}
-	d.root = d.split(v, rootKey(field))
-	return d, nil
+	d := &document{raw: string(raw), root: rootKey(field), byID: map[leafID]*leaf{}, files: map[string]*fileNode{}}
+	// Nothing is masked yet, so this only meets each leaf and file.
+	_, err = d.rewrite(func(l *leaf) string { return l.text })
+	return d, err
 }
 
-func (d *document) split(v any, key *leaf) any {
-	switch v := v.(type) {
-	case string:
-		return d.leaf(leafID{v, false, key})
-	case json.Number:
-		return d.leaf(leafID{string(v), true, key})
-	case []any:
-		for i := range v {
-			v[i] = d.split(v[i], key)
-		}
-	case map[string]any:
-		if f := d.file(v); f != nil {
-			return f
-		}
-		object := make(map[*leaf]any, len(v))
-		for name, member := range v {
-			key := d.leaf(leafID{text: name})
-			object[key] = d.split(member, key)
-		}
-		return object
+// masked returns the document with each leaf in its masked form.
+func (d *document) masked() (json.RawMessage, error) {
+	if len(d.files) == 0 && !slices.ContainsFunc(d.leaves, func(l *leaf) bool { return l.masked != l.text }) {
+		return json.RawMessage(d.raw), nil
 	}
-	return v
+	return d.rewrite(func(l *leaf) string { return l.masked })
+}
+
+func (d *document) rewrite(form func(*leaf) string) (json.RawMessage, error) {
+	out, err := jsonv.Rewriter[*leaf]{
+		Key: func(text string) (string, *leaf, error) {
+			key := d.leaf(leafID{text: text})
+			return form(key), key, nil
+		},
+		Leaf: func(out []byte, raw string, key *leaf) ([]byte, error) {
+			if raw[0] == '"' {
+				return jsonv.AppendString(out, form(d.leaf(leafID{jsonv.Unquote(raw), false, key}))), nil
+			}
+			if text := form(d.leaf(leafID{raw, true, key})); text != raw {
+				return jsonv.AppendString(out, text), nil
+			}
+			return append(out, raw...), nil
+		},
+		Object: func(out []byte, raw string) ([]byte, bool, error) {
+			if f := d.file(raw); f != nil {
+				return jsonv.AppendString(out, f.masked), true, nil
+			}
+			return nil, false, nil
+		},
+	}.Append(make([]byte, 0, len(d.raw)), d.raw, d.root)
+	return out, unusable(err)
+}
+
+// unusable marks two keys that have become one, which only a model can cause, by writing both a value and its placeholder.
+func unusable(err error) error {
+	if errors.Is(err, jsonv.ErrSameKey) && !errors.Is(err, ErrValue) {
+		return fmt.Errorf("%w: %w", ErrValue, err)
+	}
+	return err
 }
 
 func (d *document) leaf(id leafID) *leaf {
@@ -90,95 +107,31 @@ func (d *document) leaf(id leafID) *leaf {
 	return l
 }
 
-// masked returns the document with each leaf in its masked form.
-func (d *document) masked() (json.RawMessage, error) {
-	v, err := join(d.root)
-	if err != nil {
-		return nil, err
-	}
-	return jsonv.Encode(v), nil
-}
-
-func join(v any) (_ any, err error) {
-	switch v := v.(type) {
-	case *leaf:
-		if v.number && v.masked == v.text {
-			return json.Number(v.text), nil
-		}
-		return v.masked, nil
-	case *fileNode:
-		return v.masked, nil
-	case []any:
-		for i := range v {
-			if v[i], err = join(v[i]); err != nil {
-				return nil, err
-			}
-		}
-	case map[*leaf]any:
-		object := make(map[string]any, len(v))
-		for key, member := range v {
-			// Only a model can cause this, by writing both a value and its placeholder.
-			if _, taken := object[key.masked]; taken {
-				return nil, errSameKey
-			}
-			if object[key.masked], err = join(member); err != nil {
-				return nil, err
-			}
-		}
-		return object, nil
-	}
-	return v, nil
-}
-
-// decode is jsonv.Decode with errors that quote nothing of the value.
-func decode(raw json.RawMessage) (any, error) {
-	v, err := jsonv.Decode(raw)
+// canonical is jsonv.Canonical with errors that quote nothing of the value.
+func canonical(raw json.RawMessage) (json.RawMessage, error) {
+	stored, err := jsonv.Canonical(raw)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("%w: it is not valid JSON at byte %d", ErrValue, syntax.Offset)
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: it is not exactly one JSON value", ErrValue)
 	}
-	return v, nil
+	return stored, nil
 }
 
-func tooDeep(raw json.RawMessage) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(raw) && depth <= MaxDepth; i++ {
-		switch c := raw[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted && c == '\\':
-			i++
-		case quoted:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return depth > MaxDepth
-}
-
-// scalars yields the text of each string and number in a decoded value, and the keys that are wanted.
-func scalars(root any, wanted func(key string) bool) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for stack, more := []any{root}, true; more && len(stack) > 0; {
-			v := stack[len(stack)-1]
-			stack = stack[:len(stack)-1]
-			switch v := v.(type) {
-			case string:
-				more = yield(v)
-			case json.Number:
-				more = yield(string(v))
-			case []any:
-				stack = append(stack, v...)
-			case map[string]any:
-				for key, member := range v {
-					if stack = append(stack, member); wanted(key) {
-						stack = append(stack, key)
-					}
-				}
+// scalars visits the text of each string and number in a stored value, and the keys that are wanted.
+func scalars(raw string, wanted func(key string) bool, each func(string)) {
+	switch {
+	case raw == "" || raw[0] == 't' || raw[0] == 'f' || raw[0] == 'n':
+	case raw[0] == '"':
+		each(jsonv.Unquote(raw))
+	case raw[0] == '[' || raw[0] == '{':
+		for key, part := range jsonv.Parts(raw) {
+			if raw[0] == '{' && wanted(key) {
+				each(key)
 			}
+			scalars(part, wanted, each)
 		}
+	default:
+		each(raw)
 	}
 }

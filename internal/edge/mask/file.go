@@ -51,17 +51,26 @@ type fileNode struct {
 
 // file takes an object as a file, if it has that shape. A model may have put placeholders
 // in the name, which stay the run's own as in any other leaf.
-func (d *document) file(object map[string]any) *fileNode {
-	f, ok := file.From(object)
+func (d *document) file(raw string) *fileNode {
+	if !strings.HasPrefix(raw, `{"base64":"`) {
+		return nil
+	}
+	n, seen := d.files[raw]
+	if seen {
+		return n
+	}
+	f, ok := file.Parse(json.RawMessage(raw))
 	if !ok {
 		return nil
 	}
-	n := new(fileNode)
-	if object["name"] != nil {
-		n.Name = &f.Name
-	}
-	if object["type"] != nil {
-		n.Type = &f.Type
+	n = new(fileNode)
+	for key := range jsonv.Parts(raw) {
+		switch key {
+		case "name":
+			n.Name = &f.Name
+		case "type":
+			n.Type = &f.Type
+		}
 	}
 	if text, spelling, ok := f.Text(); ok {
 		n.Text, n.Spelling = &text, spelling
@@ -71,12 +80,12 @@ func (d *document) file(object map[string]any) *fileNode {
 	for _, text := range n.texts() {
 		n.leaves = append(n.leaves, d.leaf(leafID{text: *text}))
 	}
-	d.files = append(d.files, n)
+	d.files[raw] = n
 	return n
 }
 
 // storeFiles names a document's files, once their leaves are masked.
-func (b *Boundary) storeFiles(ctx context.Context, files []*fileNode, from Source) error {
+func (b *Boundary) storeFiles(ctx context.Context, files map[string]*fileNode, from Source) error {
 	return b.commit(ctx, func() error {
 		for _, n := range files {
 			for i, text := range n.texts() {
@@ -116,19 +125,19 @@ func encodedFiles(text string) (spans []span) {
 const base64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_"
 
 // file restores a file's texts, and returns it whole or as text.
-func (o *opener) file(item Item, whole bool, depth int) (any, error) {
+func (o *opener) file(item Item, whole bool) (json.RawMessage, error) {
 	f, err := readFile(item)
 	secrets, noLogs := o.secrets, o.noLogs
 	for _, text := range f.texts() {
 		if err == nil {
-			*text, err = o.text(*text, depth+1)
+			*text, err = o.text(*text)
 		}
 	}
 	switch {
 	case err != nil:
 		return nil, err
 	case f.Text != nil && !whole:
-		return *f.Text, nil
+		return jsonv.Encode(*f.Text), nil
 	case f.Text != nil:
 		f.Base64 = base64.StdEncoding.EncodeToString(f.Bytes(*f.Text))
 	}
@@ -136,16 +145,13 @@ func (o *opener) file(item Item, whole bool, depth int) (any, error) {
 		o.left(f.Base64, o.secrets > secrets, o.noLogs > noLogs)
 	}
 	if !whole {
-		return f.Base64, nil
+		return jsonv.Encode(f.Base64), nil
 	}
-	object := map[string]any{"base64": f.Base64}
-	if f.Name != nil {
-		object["name"] = *f.Name
-	}
-	if f.Type != nil {
-		object["type"] = *f.Type
-	}
-	return object, nil
+	return jsonv.Encode(struct {
+		Base64 string  `json:"base64"`
+		Name   *string `json:"name,omitempty"`
+		Type   *string `json:"type,omitempty"`
+	}{f.Base64, f.Name, f.Type}), nil
 }
 
 // Files lists the placeholders of the files in masked text, each once and in order. It

@@ -117,12 +117,12 @@ func TestLargeValuesSpill(t *testing.T) {
 func TestUnusableValues(t *testing.T) {
 	r := newRun(t)
 	nested := func(n int) string { return strings.Repeat("[", n) + `"[[\"[["` + strings.Repeat("]", n) }
-	equal(t, "at the limit", string(must(In(ctx, r.fresh(), raw(nested(MaxDepth)), Source{}))), nested(MaxDepth))
+	equal(t, "at the limit", string(must(In(ctx, r.fresh(), raw(nested(jsonv.MaxDepth)), Source{}))), nested(jsonv.MaxDepth))
 	for value, want := range map[string]string{
-		nested(MaxDepth + 1): "more than 200 levels",
-		nested(1 << 20):      "more than 200 levels",
-		`{"a":` + token:      "not valid JSON at byte 6",
-		`1 2`:                "not exactly one JSON value",
+		nested(jsonv.MaxDepth + 1): "more than 200 levels",
+		nested(1 << 20):            "more than 200 levels",
+		`{"a":` + token:            "not valid JSON at byte 6",
+		`1 2`:                      "not exactly one JSON value",
 	} {
 		if _, err := In(ctx, r.fresh(), json.RawMessage(value), Source{}); !errors.Is(err, ErrValue) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

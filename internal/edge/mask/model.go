@@ -52,7 +52,7 @@ func (b *Boundary) forModel(ctx context.Context, opened string) (text string, er
 		_, ambiguous := live[jsonv.Text(item.Value)]
 		return !ambiguous
 	}}
-	return o.text(text, 0)
+	return o.text(text)
 }
 
 // sortPlaceholders divides for m the placeholder-shaped text that a model wrote. live

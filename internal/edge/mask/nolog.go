@@ -1,13 +1,16 @@
 package mask
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
@@ -52,11 +55,7 @@ func (b *Boundary) learnNoLog(ctx context.Context) error {
 		switch item := items[name]; {
 		case n.done[name]:
 		case isContainer(item.Kind):
-			v, err := decode(item.Value)
-			if err != nil {
-				return err
-			}
-			if err := n.addLeaves(v, items); err != nil {
+			if err := n.addLeaves(item.Value, items); err != nil {
 				return err
 			}
 		case isFile(item):
@@ -76,33 +75,30 @@ func (b *Boundary) learnNoLog(ctx context.Context) error {
 var fieldName = regexp.MustCompile(`^[A-Za-z_-]+\d?$`)
 
 // addLeaves indexes the real text of each string, number and telling key in a masked value.
-func (n *noLogValues) addLeaves(masked any, items map[string]Item) error {
-	for text := range scalars(masked, func(key string) bool { return !fieldName.MatchString(key) }) {
+func (n *noLogValues) addLeaves(masked json.RawMessage, items map[string]Item) (errs error) {
+	scalars(string(masked), func(key string) bool { return key != linkKey && !fieldName.MatchString(key) }, func(text string) {
 		// Such a leaf is indexed under its own name: a container by its leaves, and a
 		// secret as the kind it has everywhere else, which no person is shown.
 		if isPlaceholder(text) && (isContainer(placeholder.Kind(text)) || isFile(items[text]) || items[text].Secret) {
-			continue
+			return
 		}
-		o := opener{items: items, opens: Worker.opens}
-		text, err := o.text(text, 0)
-		if err != nil {
-			return err
-		}
+		text, err := (&opener{items: items, opens: Worker.opens}).text(text)
 		n.add(text)
-	}
-	return nil
+		errs = cmp.Or(errs, err)
+	})
+	return errs
 }
 
 // addFile indexes a file's name, text and base64. Its type is one that any other file may have.
 func (n *noLogValues) addFile(item Item, items map[string]Item) error {
 	o := opener{items: items, opens: Worker.opens, left: func(base64 string, _, _ bool) { n.add(base64) }}
-	if _, err := o.file(item, true, 0); err != nil {
+	if _, err := o.file(item, true); err != nil {
 		return err
 	}
 	f, err := readFile(item)
 	f.Type = nil
 	for _, text := range f.texts() {
-		err = errors.Join(err, n.addLeaves(*text, items))
+		err = errors.Join(err, n.addLeaves(jsonv.Encode(*text), items))
 	}
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
@@ -94,7 +93,7 @@ func Out[T Value](ctx context.Context, b *Boundary, masked T, to Destination) (r
 		return restored, err
 	}
 	if _, isText := any(masked).(string); isText || to.Gets(rescan) {
-		text, err := o.text(string(masked), 0)
+		text, err := o.text(string(masked))
 		if err == nil && to.Gets(rescan) {
 			text, err = b.forModel(ctx, validText(text))
 		}
@@ -103,14 +102,11 @@ func Out[T Value](ctx context.Context, b *Boundary, masked T, to Destination) (r
 	if len(o.items) == 0 {
 		return masked, nil
 	}
-	v, err := decode(json.RawMessage(masked))
+	value, err := canonical(json.RawMessage(masked))
 	if err == nil {
-		v, err = o.value(v, 0)
+		value, err = o.value(nil, string(value))
 	}
-	if err != nil {
-		return restored, err
-	}
-	return T(jsonv.Encode(v)), nil
+	return T(value), err
 }
 
 // opener reads what restoring masked needs, and notes what is about to leave.

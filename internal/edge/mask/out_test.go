@@ -100,14 +100,14 @@ func TestRestoringIsBounded(t *testing.T) {
 	r := newRun(t)
 	b := r.fresh()
 	masked := raw(`"a"`)
-	for range 2 * MaxDepth {
+	for range 2 * jsonv.MaxDepth {
 		masked = must(b.Wrap(ctx, placeholder.Hidden, jsonv.Encode(jsonv.Text(masked)+"a")))
 	}
-	equal(t, "a long loop", r.restoreText(jsonv.Text(masked), Worker), strings.Repeat("a", 2*MaxDepth+1))
+	equal(t, "a long loop", r.restoreText(jsonv.Text(masked), Worker), strings.Repeat("a", 2*jsonv.MaxDepth+1))
 
 	o := must(b.opener(ctx, string(masked), Worker))
 	o.spent = MaxRestored - 100
-	if _, err := o.text(jsonv.Text(masked), 0); !errors.Is(err, ErrValue) {
+	if _, err := o.text(jsonv.Text(masked)); !errors.Is(err, ErrValue) {
 		t.Fatalf("past the limit: got %v", err)
 	}
 }

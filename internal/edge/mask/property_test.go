@@ -105,7 +105,7 @@ func fuzz(f *testing.F, check func(*testing.T, world, json.RawMessage)) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		check(t, w, jsonv.Encode(validText(text)))
-		if value, err := jsonv.Canonical([]byte(text)); err == nil && !tooDeep(value) {
+		if value, err := jsonv.Canonical([]byte(text)); err == nil && jsonv.Depth(value) <= jsonv.MaxDepth {
 			check(t, w, value)
 		}
 	})

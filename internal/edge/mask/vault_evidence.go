@@ -52,24 +52,23 @@ type Disclosed map[string]attest.Content
 // Value puts them back into a masked value, for display. A file's bytes are not
 // for reading on a page, so it stays shut, as does whatever cannot be restored.
 func (d Disclosed) Value(masked json.RawMessage) json.RawMessage {
-	if len(d) == 0 || !placeholder.In(masked) {
+	if len(d) == 0 || !placeholder.In(masked) || !json.Valid(masked) {
 		return masked
 	}
 	o := opener{items: map[string]Item{}, opens: Revealing.opens}
 	for names := placeholder.All(string(masked)); len(names) > 0; names = names[1:] {
 		if value, ok := d[names[0]]; ok && o.items[names[0]].Name == "" {
-			o.items[names[0]] = Item{Name: names[0], Kind: placeholder.Kind(names[0]), Value: json.RawMessage(value.Data)}
-			names = append(names, placeholder.All(value.Data)...)
+			if stored, err := canonical([]byte(value.Data)); err == nil {
+				o.items[names[0]] = Item{Name: names[0], Kind: placeholder.Kind(names[0]), Value: stored}
+				names = append(names, placeholder.All(value.Data)...)
+			}
 		}
 	}
-	v, err := decode(masked)
-	if err == nil {
-		v, err = o.value(v, 0)
-	}
+	restored, err := o.value(nil, string(masked))
 	if err != nil {
 		return masked
 	}
-	return jsonv.Encode(v)
+	return restored
 }
 
 // Text is Value for text.

@@ -123,6 +123,18 @@ func (v *Vault) Get(ctx context.Context, names ...string) (map[string]Item, erro
 	return items, nil
 }
 
+// peek is Get for one item, which the vault does not keep. An unknown name gives the zero Item.
+func (v *Vault) peek(ctx context.Context, name string) (_ Item, err error) {
+	from := v.known
+	if _, ok := from[name]; !ok {
+		from, err = v.read(ctx, ledger.ValueFilter{Names: []string{name}})
+	}
+	if h, ok := from[name]; ok {
+		return h.item(name), nil
+	}
+	return Item{}, err
+}
+
 // List returns the run's items of one kind, or of all kinds for "", flushed or not, ordered by name.
 func (v *Vault) List(ctx context.Context, kind string) ([]Item, error) {
 	if err := v.load(ctx, ledger.ValueFilter{Kind: kind}); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 
@@ -21,7 +20,7 @@ import (
 func (w Witness) Evaluate(ctx context.Context, cmd record.Evaluate) (e record.Evaluated, err error) {
 	switch cmd.Op {
 	case record.OpWrite:
-		e.Value, err = w.reduce(ctx, cmd)
+		e.Value, err = w.write(ctx, cmd)
 	case record.OpSpill:
 		e.Value, err = w.Wrap(ctx, placeholder.Large, cmd.Value)
 	default:
@@ -34,38 +33,34 @@ func (w Witness) Evaluate(ctx context.Context, cmd record.Evaluate) (e record.Ev
 	return e, err
 }
 
-// eval evaluates masked source on masked variables, both restored for a destination.
-func (w Witness) eval(ctx context.Context, source string, vars record.Values, to mask.Destination) (json.RawMessage, mask.Holds, error) {
-	text, err := mask.Out(ctx, w.Boundary, source, to)
+// eval evaluates masked source on masked variables, and restores for a destination only what it reads of them.
+func (w Witness) eval(ctx context.Context, r *mask.Reader, cmd record.Evaluate, to mask.Destination) (json.RawMessage, error) {
+	text, err := mask.Out(ctx, w.Boundary, cmd.Source, to)
 	if err != nil {
-		return nil, mask.Holds{}, err
+		return nil, err
 	}
 	e, err := expr.Compile(text)
 	if err != nil {
-		return nil, mask.Holds{}, record.Failf("%v", err)
+		return nil, record.Failf("%v", err)
 	}
-	read, restored := []json.RawMessage{jsonv.Encode(source)}, record.Values{}
-	for _, name := range e.Vars() {
-		if masked, ok := vars[name]; ok {
-			if restored[name], err = mask.Out(ctx, w.Boundary, masked, to); err != nil {
-				return nil, mask.Holds{}, err
-			}
-			read = append(read, masked)
-		}
+	vars := map[string]*mask.Part{}
+	for name, masked := range cmd.Vars {
+		vars[name] = mask.NewPart(masked)
 	}
-	holds, err := w.Inspect(ctx, jsonv.Encode(read))
-	if err != nil {
-		return nil, holds, err
+	value, failure, err := (&expr.Parts[*mask.Part]{
+		Open:  func(p *mask.Part) ([]*mask.Part, map[string]*mask.Part, error) { return r.Open(ctx, p) },
+		Whole: func(p *mask.Part) (json.RawMessage, error) { return r.Whole(ctx, p, to) },
+	}).Eval(e, vars)
+	if err == nil && failure != nil {
+		err = record.Failf("%v", failure)
 	}
-	value, err := e.Eval(restored)
-	if err != nil {
-		return nil, holds, record.Failf("%v", err)
-	}
-	return value, holds, nil
+	return value, err
 }
 
 func (w Witness) compute(ctx context.Context, cmd record.Evaluate) (json.RawMessage, error) {
-	value, holds, err := w.eval(ctx, cmd.Source, cmd.Vars, mask.Worker)
+	r := w.Reader()
+	defer r.Close()
+	value, err := w.eval(ctx, r, cmd, mask.Worker)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +70,7 @@ func (w Witness) compute(ctx context.Context, cmd record.Evaluate) (json.RawMess
 		}
 		return value, nil
 	}
-	from, err := w.origin(ctx, cmd, holds, value)
+	from, err := w.origin(ctx, r, cmd, value)
 	if err != nil {
 		return nil, err
 	}
@@ -89,17 +84,25 @@ func (w Witness) compute(ctx context.Context, cmd record.Evaluate) (json.RawMess
 var converts = regexp.MustCompile(`\b(int|uint|double|timestamp|duration)\s*\(`)
 
 // origin describes an expression's value so that it is masked as strictly as what went into it.
-func (w Witness) origin(ctx context.Context, cmd record.Evaluate, holds mask.Holds, value json.RawMessage) (from mask.Source, err error) {
-	from = mask.Source{Cited: holds.Cited, Hide: opaqueKind(cmd.Hide || holds.NoLog, holds.Hidden)}
+func (w Witness) origin(ctx context.Context, r *mask.Reader, cmd record.Evaluate, value json.RawMessage) (from mask.Source, err error) {
+	read := slices.Clone(r.Read)
+	holds, err := w.Inspect(ctx, jsonv.Encode(append(read, jsonv.Encode(cmd.Source))))
+	if err != nil {
+		return from, err
+	}
+	from = mask.Source{Cited: holds.Cited, Hide: opaqueKind(cmd.Hide || holds.NoLog || r.NoLog, holds.Hidden || r.Hidden)}
 	if len(holds.Secrets) > 0 {
-		from.Secret, err = w.changesSecret(ctx, cmd, value)
+		from.Secret, err = w.changesSecret(ctx, r, cmd, value)
 	}
 	if err != nil || from.Secret || !holds.Personal || jsonv.Type(value) == "boolean" {
 		return from, err
 	}
-	blind, _, err := w.eval(ctx, cmd.Source, cmd.Vars, mask.NoLog|mask.Hidden)
-	if _, failed := errors.AsType[*record.Failure](err); err == nil || failed {
-		from.Derived, err = w.Derive(ctx, cmd.Source, converts.MatchString(cmd.Source), blind, slices.Collect(maps.Values(cmd.Vars))...)
+	blind, err := w.eval(ctx, r, cmd, mask.NoLog|mask.Hidden)
+	if _, failed := errors.AsType[*record.Failure](err); err != nil && !failed {
+		return from, err
+	}
+	if from.Derived, err = w.Derive(ctx, cmd.Source, converts.MatchString(cmd.Source), blind, read...); err == nil {
+		from.Derived.Key = r.HasKey
 	}
 	return from, err
 }
@@ -116,11 +119,11 @@ func opaqueKind(noLog, hidden bool) string {
 
 // changesSecret reports whether an expression's text depends on what is inside a
 // secret, as when it cuts one or changes its case. No detector would know the result.
-func (w Witness) changesSecret(ctx context.Context, cmd record.Evaluate, value json.RawMessage) (bool, error) {
+func (w Witness) changesSecret(ctx context.Context, r *mask.Reader, cmd record.Evaluate, value json.RawMessage) (bool, error) {
 	if t := jsonv.Type(value); t == "boolean" || t == "null" {
 		return false, nil
 	}
-	blind, _, err := w.eval(ctx, cmd.Source, cmd.Vars, mask.Worker&^mask.Secrets)
+	blind, err := w.eval(ctx, r, cmd, mask.Worker&^mask.Secrets)
 	if _, failed := errors.AsType[*record.Failure](err); failed {
 		return true, nil
 	}

@@ -1,8 +1,10 @@
 package witness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/edge/mask"
@@ -16,43 +18,83 @@ import (
 // masked values, so whatever was masked stays so.
 func (w Witness) reduce(ctx context.Context, cmd record.Evaluate) (json.RawMessage, error) {
 	c := graph.Channel{Type: graph.Type(cmd.Channel.Type), Reducer: graph.Reducer(cmd.Channel.Reducer)}
-	written, err := mask.Out(ctx, w.Boundary, cmd.Value, mask.Worker)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := c.Reduce(c.Zero(), written); err != nil {
-		return nil, record.Failf("channel %s: %v", cmd.Channel.Name, err)
-	}
 	value, kind, err := w.Open(ctx, cmd.Value)
 	if err != nil {
 		return nil, err
+	}
+	// Masking changes no type but that of a whole placeholder, and a file's contents say whether it is one.
+	written := value
+	if _, whole := placeholder.Whole(value); whole || c.Type == graph.File {
+		if written, err = mask.Out(ctx, w.Boundary, cmd.Value, mask.Worker); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := c.Reduce(c.Zero(), written); err != nil {
+		return nil, record.Failf("channel %s: %v", cmd.Channel.Name, err)
 	}
 	if c.Type == graph.File && jsonv.Type(value) == "object" {
 		if value, err = w.assemble(ctx, value, written); err != nil {
 			return nil, err
 		}
 	}
+	if cmd.Hide {
+		kind = placeholder.NoLog
+	}
 	if len(cmd.Channel.Current) > 0 {
-		spread := c.Reducer == graph.Merge || jsonv.Type(written) == "array"
-		if spread && jsonv.Type(value) != jsonv.Type(written) {
+		if c.Reducer == graph.Append && jsonv.Type(written) != "array" {
+			if !cmd.Hide {
+				value, kind = cmd.Value, "" // one element, which can stay as it is
+			}
+			value = slices.Concat([]byte("["), value, []byte("]"))
+		} else if jsonv.Type(value) != jsonv.Type(written) {
 			return nil, record.Failf("channel %s: a value that was made from a secret can only replace a channel's value", cmd.Channel.Name)
 		}
-		if !spread && !cmd.Hide {
-			value, kind = cmd.Value, "" // one element, which can stay as it is
-		}
-		current, currentKind, err := w.Open(ctx, cmd.Channel.Current)
-		if err != nil {
-			return nil, err
-		}
-		if value, err = c.Reduce(current, value); err != nil {
-			return nil, record.Failf("channel %s: %v", cmd.Channel.Name, err)
-		}
-		kind = stricter(kind, currentKind)
+		return w.extend(ctx, c, cmd.Channel, value, kind)
 	}
-	if kind = opaqueKind(cmd.Hide || kind == placeholder.NoLog, kind != ""); kind != "" {
-		return w.Wrap(ctx, kind, value)
+	return w.hold(ctx, value, kind)
+}
+
+// extend adds to a channel. If that is held by reference, and need not become more opaque, only what is added is stored.
+func (w Witness) extend(ctx context.Context, c graph.Channel, to *record.Channel, added json.RawMessage, kind string) (json.RawMessage, error) {
+	if name, ok := placeholder.Whole(to.Current); ok {
+		switch held := placeholder.Kind(name); {
+		case held == placeholder.Large:
+			return w.Extend(ctx, cmp.Or(kind, held), name, added)
+		case held == placeholder.NoLog, held == placeholder.Hidden && kind != placeholder.NoLog:
+			return w.Extend(ctx, held, name, added)
+		}
+	}
+	current, currentKind, err := w.Open(ctx, to.Current)
+	if err != nil {
+		return nil, err
+	}
+	if current, err = c.Reduce(current, added); err != nil {
+		return nil, record.Failf("channel %s: %v", to.Name, err)
+	}
+	return w.hold(ctx, current, stricter(kind, currentKind))
+}
+
+func (w Witness) hold(ctx context.Context, value json.RawMessage, opaque string) (json.RawMessage, error) {
+	if opaque != "" {
+		return w.Wrap(ctx, opaque, value)
 	}
 	return w.Spill(ctx, value)
+}
+
+// write is reduce, held to the limits on a channel. A few references can stand for a value of any size.
+func (w Witness) write(ctx context.Context, cmd record.Evaluate) (json.RawMessage, error) {
+	value, err := w.reduce(ctx, cmd)
+	if err != nil {
+		return nil, err
+	}
+	switch e, err := w.Measure(ctx, value); {
+	case e.Bytes > record.MaxChannel:
+		return nil, record.Limitf("channel %s would hold %d MiB, and the limit is %d MiB", cmd.Channel.Name, e.Bytes>>20, record.MaxChannel>>20)
+	case e.Depth > record.MaxNesting:
+		return nil, record.TooDeep(cmd.Channel.Name)
+	default:
+		return value, err
+	}
 }
 
 // assemble masks a file that a template has put together from its parts.

@@ -16,6 +16,7 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -88,16 +89,33 @@ func (e *Expr) Fields(variable string) []string { return slices.Clone(e.uses.fie
 func (e *Expr) Path() []string { return slices.Clone(e.path) }
 
 // Eval computes e. Variables and result are in jsonv's stored form.
-func (e *Expr) Eval(vars map[string]json.RawMessage) (json.RawMessage, error) {
-	eval := e.run
-	if e.path != nil {
-		eval = e.follow
+func (e *Expr) Eval(vars map[string]json.RawMessage) (out json.RawMessage, err error) {
+	switch {
+	case e.path == nil:
+		for _, name := range e.uses.vars {
+			if len(vars[name]) > 0 && !json.Valid(vars[name]) {
+				return nil, e.failed(fmt.Errorf("the variable %s is not valid JSON", name))
+			}
+		}
+		out, err = e.run(func(name string) ref.Val {
+			if len(vars[name]) == 0 {
+				return types.WrapErr(unset(name))
+			}
+			return decode(vars[name])
+		})
+	case len(vars[e.path[0]]) == 0:
+		err = unset(e.path[0])
+	default:
+		out, err = follow(vars[e.path[0]], e.path[1:])
 	}
-	out, err := eval(vars)
+	return out, e.failed(err)
+}
+
+func (e *Expr) failed(err error) error {
 	if err != nil {
-		return nil, fmt.Errorf("cannot evaluate %s: %w", excerpt(e.src), err)
+		err = fmt.Errorf("cannot evaluate %s: %w", excerpt(e.src), err)
 	}
-	return out, nil
+	return err
 }
 
 // With returns an evaluator for Render that reads vars.
@@ -112,12 +130,8 @@ func With(vars map[string]json.RawMessage) func(src string) (json.RawMessage, er
 }
 
 // follow copies the value at a plain path without reading it, so digits stay as written.
-func (e *Expr) follow(vars map[string]json.RawMessage) (json.RawMessage, error) {
-	value := vars[e.path[0]]
-	if len(value) == 0 {
-		return nil, unset(e.path[0])
-	}
-	for _, name := range e.path[1:] {
+func follow(value json.RawMessage, path []string) (json.RawMessage, error) {
+	for _, name := range path {
 		if value = jsonv.Members(value)[name]; value == nil {
 			return nil, noKey(name)
 		}
@@ -125,20 +139,12 @@ func (e *Expr) follow(vars map[string]json.RawMessage) (json.RawMessage, error) 
 	return value, nil
 }
 
-func (e *Expr) run(vars map[string]json.RawMessage) (json.RawMessage, error) {
+func (e *Expr) run(variable func(name string) ref.Val) (json.RawMessage, error) {
 	m := &meter{left: budget}
 	scope := make(map[string]any, len(e.uses.vars)+1)
 	scope[meterName] = m
 	for _, name := range e.uses.vars {
-		if len(vars[name]) == 0 {
-			scope[name] = types.WrapErr(unset(name))
-			continue
-		}
-		value, ok := decode(vars[name])
-		if !ok {
-			return nil, fmt.Errorf("the variable %s is not valid JSON", name)
-		}
-		scope[name] = value
+		scope[name] = variable(name)
 	}
 	out, _, err := e.program.Eval(scope)
 	if m.spent() {

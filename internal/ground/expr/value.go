@@ -13,16 +13,16 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
-// decode reads a variable. Numbers and strings, the usual ones, need no Decoder.
-func decode(raw json.RawMessage) (ref.Val, bool) {
+// decode reads a valid value.
+func decode(raw json.RawMessage) ref.Val {
 	if text, ok := jsonv.AsString(raw); ok {
-		return types.String(text), true
+		return types.String(text)
 	}
-	if raw[0] >= '0' && raw[0] <= '9' && json.Valid(raw) {
-		return parseNumber(string(bytes.TrimSpace(raw))), true
+	if raw[0] >= '0' && raw[0] <= '9' {
+		return parseNumber(string(bytes.TrimSpace(raw)))
 	}
-	decoded, err := jsonv.Decode(raw)
-	return toCEL(decoded), err == nil
+	decoded, _ := jsonv.Decode(raw)
+	return toCEL(decoded)
 }
 
 // toCEL converts what jsonv.Decode returns.

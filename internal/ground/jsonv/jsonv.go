@@ -45,6 +45,9 @@ func Encode(v any) json.RawMessage {
 
 // Canonical returns the stored form of raw.
 func Canonical(raw []byte) (json.RawMessage, error) {
+	if shallow(raw) {
+		return Rewriter[struct{}]{}.Append(make([]byte, 0, len(raw)), string(raw), struct{}{})
+	}
 	v, err := Decode(raw)
 	if err != nil {
 		return nil, err
@@ -75,15 +78,19 @@ func Text(raw json.RawMessage) string {
 	if s, ok := AsString(raw); ok {
 		return s
 	}
-	v, err := Decode(raw)
-	if err != nil {
+	if !shallow(raw) {
 		return string(raw)
 	}
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
+	text, _ := Rewriter[struct{}]{Quote: appendPlainly}.Append(nil, string(raw), struct{}{}) // no key changes
+	return string(text)
+}
+
+func appendPlainly(out []byte, text string) []byte {
+	b := bytes.NewBuffer(out)
+	enc := json.NewEncoder(b)
 	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v) // v came from Decode
-	return string(bytes.TrimSuffix(b.Bytes(), []byte("\n")))
+	_ = enc.Encode(text) // a string always can be
+	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }
 
 // Type names the type of a compact value: string, number, boolean, array, object or null.

@@ -75,6 +75,11 @@ func Limitf(format string, args ...any) error {
 	return &Failure{Code: CodeLimit, Message: fmt.Sprintf(format, args...)}
 }
 
+// TooDeep is the failure of a write past MaxNesting.
+func TooDeep(channel string) error {
+	return Limitf("channel %s would nest more than %d levels deep; a loop may be wrapping its own value", channel, MaxNesting)
+}
+
 // The codes of failures that no onError can catch.
 const (
 	CodeLimit            = "limit"
@@ -121,7 +126,9 @@ type NodeFinished struct {
 // Write is a value on its way to a channel's reducer.
 type Write struct {
 	Channel string          `json:"channel"`
-	Value   json.RawMessage `json:"value"`
+	Value   json.RawMessage `json:"value,omitempty"`
+	// By, in a note, takes the place of a long Value: it is the call of the expr.evaluate that has it.
+	By int `json:"by,omitempty"`
 }
 
 // NodeFailed notes that a node did not finish. Next is its onError, if that runs.

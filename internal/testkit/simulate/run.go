@@ -76,7 +76,7 @@ func Start(def *graph.Definition, s Script) (*Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the input: %w", err)
 	}
-	r.vault, r.masking = cmp.Or(s.Vault, mask.NewVault(mask.Scratch{}, s.Run, make([]byte, 32))), mask.Config{NoLog: def.HasNoLog(), Memory: new(mask.Memory)}
+	r.vault, r.masking = cmp.Or(s.Vault, mask.NewVault(mask.Scratch{}, s.Run, make([]byte, 32))), mask.Config{NoLog: def.HasNoLog(), Memory: new(mask.Memory), Cache: mask.NewCache()}
 	input = must(r.witness().Channels(ctx, input, def.NoLog()))
 	return r, r.Apply(record.KindStarted, record.Started{
 		Machine: cmp.Or(s.Machine, record.Version), Run: s.Run, Source: def.Name, StartedBy: s.StartedBy, Assurance: approval.Asserted,
