@@ -59,6 +59,9 @@ func (c *Client) Export(ctx context.Context, run string) (*attest.Capsule, error
 		return nil, fmt.Errorf("%w: export where a worker runs, or set PARAPH_HOME or PARAPH_LEDGER as the workers do", ErrNoLedger)
 	}
 	capsule, err := r.Ledger().Export(ctx, run, false)
+	if err == nil {
+		err = capsule.Load()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -108,10 +108,12 @@ func (a *Activities) Register(w worker.ActivityRegistry) {
 	normal(w, wire.FuncActivity, a.functions.call)
 	normal(w, wire.NotifyActivity, a.notifier.notify)
 	normal(w, wire.SealActivity, a.chain.seal)
+	normal(w, wire.UnparkActivity, a.chain.unpark)
 
 	log := a.runs.Logger
 	local(w, log, wire.AdmitActivity, a.admission.admit)
 	local(w, log, wire.ResumeActivity, a.chain.resume)
+	local(w, log, wire.ParkActivity, a.chain.park)
 	local(w, log, wire.CheckActivity, a.tools.check)
 	local(w, log, wire.EvaluateActivity, a.functions.evaluate)
 	local(w, log, wire.PureActivity, a.functions.pure)

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"go.temporal.io/sdk/activity"
 
@@ -36,4 +38,31 @@ func (c *chain) resume(ctx context.Context, in wire.Resuming) (wire.Resumed, err
 	}
 	err = c.Store.Handover(ctx, execution.ID, wire.Owner(c.Namespace, in.From), wire.Owner(c.Namespace, execution.RunID))
 	return wire.Resumed{Execution: execution.RunID, Notify: c.NotifyURL != ""}, err
+}
+
+// park stores a state that is too large to hand on.
+func (c *chain) park(ctx context.Context, state []byte) (wire.Parked, error) {
+	parked := wire.Parked{Digest: wire.Digest(state)}
+	r, err := c.runs.own(ctx)
+	for part := range slices.Chunk(state, wire.PartSize) {
+		if err == nil {
+			err = r.vault.PutNote(ctx, parked.Note(parked.Parts), part)
+		}
+		parked.Parts++
+	}
+	return parked, err
+}
+
+// unpark reads one part of it.
+func (c *chain) unpark(ctx context.Context, note string) ([]byte, error) {
+	r, err := c.runs.own(ctx)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := r.vault.Notes(ctx, note)
+	// Anyone who can write to Temporal could ask for this activity, so it reads nothing else.
+	if err == nil && (len(parts) != 1 || !strings.HasPrefix(note, "state/")) {
+		return nil, errors.New("the ledger lacks a part of the run's state")
+	}
+	return slices.Concat(parts...), err
 }

@@ -163,7 +163,7 @@ type countingStore struct {
 func (s countingStore) PutValues(ctx context.Context, run string, values []ledger.Value) ([]string, error) {
 	taken, err := s.Store.PutValues(ctx, run, values)
 	for _, v := range values {
-		if err == nil && (v.Kind == placeholder.NoLog || !placeholder.Reserved(v.Kind) && v.Kind != mask.FoundKind) {
+		if err == nil && (v.Kind == placeholder.NoLog || !placeholder.Reserved(v.Kind) && v.Kind != mask.NoteKind) {
 			s.masked(v.Kind, 1)
 		}
 	}

@@ -18,11 +18,16 @@ import (
 //
 // A capsule holds at most 2 GiB and 2,000,000 records.
 func Open(r io.Reader, trusted ...ed25519.PublicKey) (*Evidence, error) {
+	return OpenSome(r, func(string, Content) bool { return true }, trusted...)
+}
+
+// OpenSome checks all that [Open] does, and holds only the values that keep accepts.
+func OpenSome(r io.Reader, keep func(name string, value Content) bool, trusted ...ed25519.PublicKey) (*Evidence, error) {
 	keys, err := newKeyring(trusted)
 	if err != nil {
 		return nil, err
 	}
-	c, err := parse(r)
+	c, err := parse(r, keep)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +78,7 @@ func (c *parsed) checkOpen(keys keyring) error {
 	if err := keys.verify(domainHead+c.Records[last].Hash(), c.Head.Key, c.Head.Sig); err != nil {
 		return badRecord(last, "its signed head: %v", err)
 	}
-	if c.Proof != nil || len(c.Values) > 0 {
+	if c.Proof != nil || len(c.digests) > 0 {
 		return errors.New("the run is not sealed, so its capsule must hold neither a proof nor values")
 	}
 	return nil
@@ -94,20 +99,20 @@ func (c *parsed) checkSealed(e *Evidence, keys keyring) error {
 	if e.Checkpoint, err = c.Proof.check(c.Records[at], keys); err != nil {
 		return badRecord(at, "the seal's inclusion proof fails: %v", err)
 	}
-	if e.Erased && len(c.Values) > 0 {
+	if e.Erased && len(c.digests) > 0 {
 		return badRecord(at+1, "the run is erased, yet values are present")
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Values)) {
+	for _, name := range slices.Sorted(maps.Keys(c.digests)) {
 		digest, ok := e.Seal.Values[name]
 		if !ok {
 			return badRecord(at, "value %.60q is not one that the seal commits to", name)
 		}
-		if c.Values[name].Digest() != digest {
+		if c.digests[name] != digest {
 			return badRecord(at, "value %.60q was changed: its digest is not the one in the seal", name)
 		}
 	}
 	for _, name := range e.Seal.Attached {
-		if _, ok := c.Values[name]; !ok {
+		if _, ok := c.digests[name]; !ok {
 			return badRecord(at, "value %.60q is missing, and the seal requires it", name)
 		}
 	}

@@ -3,7 +3,6 @@ package attest
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,13 +13,14 @@ import (
 // record they concern, so that Open can name the first bad one.
 type parsed struct {
 	Capsule
-	recordFault   *RecordError     // Records stops before this one
-	contentFaults map[string]error // by digest
-	fault         error            // anywhere else
+	digests       map[string]string // of all the values, where Values has only some
+	recordFault   *RecordError      // Records stops before this one
+	contentFaults map[string]error  // by digest
+	fault         error             // anywhere else
 }
 
 // parse fails only with ErrUnreadable.
-func parse(r io.Reader) (*parsed, error) {
+func parse(r io.Reader, keep func(string, Content) bool) (*parsed, error) {
 	if tooLarge(r) {
 		return nil, errTooLarge
 	}
@@ -32,7 +32,7 @@ func parse(r io.Reader) (*parsed, error) {
 	if s.dec.PeekKind() == '[' {
 		return nil, errNotCapsule
 	}
-	c := s.capsule()
+	c := s.capsule(keep)
 	if s.err == nil {
 		if _, err := s.dec.ReadToken(); err == nil {
 			s.stop(unreadable("more JSON follows the first value"))
@@ -54,15 +54,32 @@ func parse(r io.Reader) (*parsed, error) {
 
 var errNotCapsule = unreadable(`not a capsule: want a JSON object with "format": %q`, Format)
 
-func (s *scanner) capsule() *parsed {
-	c := &parsed{contentFaults: map[string]error{}}
-	badContent := func(digest string, fault error) { c.contentFaults[digest] = fault }
-	badValue := func(name string, fault error) { s.reject("value %.60q: %w", name, fault) }
+func (s *scanner) capsule(keep func(string, Content) bool) *parsed {
+	c := &parsed{contentFaults: map[string]error{}, digests: map[string]string{}}
+	c.Contents, c.Values = map[string]Content{}, map[string]Content{}
+	content := func(digest string, content Content, fault error) {
+		if _, ok := c.Contents[digest]; ok {
+			fault = errors.New("duplicate content")
+		}
+		if c.Contents[digest] = content; fault != nil {
+			c.contentFaults[digest] = fault
+		}
+	}
+	value := func(name string, value Content, fault error) {
+		if c.digests[name] != "" {
+			fault = errors.New("duplicate value")
+		}
+		if c.digests[name] = value.Digest(); fault != nil {
+			s.reject("value %.60q: %w", name, fault)
+		} else if keep(name, value) {
+			c.Values[name] = value
+		}
+	}
 	s.object("capsule", 2,
 		into("format", &c.Format, s.format),
 		field{"records", func() { s.records(c) }},
-		field{"contents", func() { c.Contents = s.contents("contents", "content", badContent) }},
-		field{"values", func() { c.Values = s.contents("values", "value", badValue) }},
+		field{"contents", func() { s.contents("contents", "content", content) }},
+		field{"values", func() { s.contents("values", "value", value) }},
 		into("proof", &c.Proof, s.proof),
 		into("head", &c.Head, s.head))
 	return c
@@ -118,21 +135,13 @@ func (s *scanner) labels(key string) map[string]string {
 	return labels
 }
 
-// contents reads a map of Content, and reports each entry of the wrong shape.
-func (s *scanner) contents(name, entry string, report func(key string, fault error)) map[string]Content {
-	contents := map[string]Content{}
+// contents reads a map of Content, and passes on each entry with what is wrong with its shape.
+func (s *scanner) contents(name, entry string, take func(key string, c Content, fault error)) {
 	for key := range s.members(name) {
 		var c Content
 		fault := s.scoped(func() { s.object(entry, 2, into("salt", &c.Salt, s.text), into("data", &c.Data, s.text)) })
-		if _, ok := contents[key]; ok {
-			fault = fmt.Errorf("duplicate %s", entry)
-		}
-		if fault != nil {
-			report(key, fault)
-		}
-		contents[key] = c
+		take(key, c, fault)
 	}
-	return contents
 }
 
 func (s *scanner) proof(name string) *Proof {

@@ -27,4 +27,6 @@ type RequestFilter struct {
 type ValueFilter struct {
 	Names []string // any number, in any order; unknown and repeated names are ignored
 	Kind  string
+	// MaxBox lets a store leave out each Box that is longer, so that a run's values need not all be in memory.
+	MaxBox int
 }

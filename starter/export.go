@@ -42,10 +42,6 @@ func (a *app) export(run, file string, reveal bool) error {
 	if err != nil {
 		return err
 	}
-	var data bytes.Buffer
-	if _, err := capsule.WriteTo(&data); err != nil {
-		return err
-	}
 	erased := capsule.Records[len(capsule.Records)-1].Kind == attest.KindErased
 	switch {
 	case capsule.Head != nil:
@@ -57,10 +53,12 @@ func (a *app) export(run, file string, reveal bool) error {
 	}
 	if file == "-" {
 		if a.stdout.terminal {
+			var data bytes.Buffer
+			_, err := capsule.WriteTo(&data)
 			a.printf("%s\n", escape.JSON(data.Bytes()))
-			return nil
+			return err
 		}
-		_, err := data.WriteTo(a.stdout)
+		_, err := capsule.WriteTo(a.stdout)
 		return err
 	}
 	out, err := textfile.Claim(file, func(old io.Reader) error {
@@ -70,9 +68,11 @@ func (a *app) export(run, file string, reveal bool) error {
 		return nil
 	})
 	if err == nil {
-		err = out.Write(data.Bytes(), reveal)
+		err = out.Write(capsule, reveal)
 	}
-	if err != nil {
+	if runs.Damaged(err) {
+		return err
+	} else if err != nil {
 		return exit.Usagef("cannot write the capsule: %w", err)
 	}
 	if a.json {

@@ -90,7 +90,7 @@ func (o *options) writePage(s *summary, f *audit.Finding) error {
 	var html bytes.Buffer
 	err := template.Must(template.New("page").Parse(pageSource)).Execute(&html, p)
 	if err == nil {
-		err = o.page.Write(html.Bytes(), p.Disclosed)
+		err = o.page.Write(&html, p.Disclosed)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the page: %w", err)

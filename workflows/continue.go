@@ -15,8 +15,9 @@ const (
 	// An execution hands on well before Temporal's limits, while its history is quick to replay.
 	maxHistoryEvents = 4000
 	maxHistoryBytes  = 8 << 20
-	// What it hands on must fit one payload of 2 MiB.
-	maxState          = 1400 << 10
+	// What it hands on must fit one payload of 2 MiB, so a larger state goes by way of the vault. It comes back through the next history, which holds 50 MiB.
+	maxCarriedState   = 1400 << 10
+	maxState          = 24 << 20
 	maxCarriedSignals = 256 << 10
 	maxCarriedCommand = 512
 )
@@ -25,7 +26,7 @@ const (
 // once those in flight have landed. A stopped run is about to end anyway.
 func (d *driver) tired() bool {
 	info := workflow.GetInfo(d.ctx)
-	return !d.Stopped && (info.GetCurrentHistoryLength() > maxHistoryEvents || info.GetCurrentHistorySize() > maxHistoryBytes)
+	return !d.Stopped && (info.GetCurrentHistoryLength() > maxHistoryEvents || info.GetCurrentHistorySize() > maxHistoryBytes+d.unparked)
 }
 
 // continueAsNew records a handover and ends the execution. It returns nil if
@@ -40,9 +41,19 @@ func (d *driver) continueAsNew() error {
 		}
 	}
 	state := jsonv.Encode(d.carried)
-	if len(state) > maxState {
-		why := fmt.Sprintf("the run's state takes %d KiB, and the limit is %d KiB", len(state)>>10, maxState>>10)
+	carried, limit := wire.Carried{State: state}, maxCarriedState
+	if len(state) > limit && workflow.GetVersion(d.ctx, "park-state", workflow.DefaultVersion, 1) == 1 {
+		limit = maxState
+	}
+	if len(state) > limit {
+		why := fmt.Sprintf("the run's state takes %d KiB, and the limit is %d KiB", len(state)>>10, limit>>10)
 		return d.stop(record.Stopped{Status: record.Failed, Error: why})
+	}
+	if len(state) > maxCarriedState {
+		carried.State = nil
+		if err := d.locally(wire.ParkActivity, "store the run's state", []byte(state), &carried.Parked); err != nil {
+			return err
+		}
 	}
 	if err := d.apply(record.New(record.KindHandover, record.Handover{State: wire.Digest(state)})); err != nil {
 		return err
@@ -55,8 +66,8 @@ func (d *driver) continueAsNew() error {
 	if d.outer.Err() != nil {
 		return nil
 	}
-	next := wire.Start{Carried: &wire.Carried{State: state, Head: d.journal.head, Signals: d.leftoverSignals()}}
-	return workflow.NewContinueAsNewError(d.ctx, wire.RunWorkflow, next)
+	carried.Head, carried.Signals = d.journal.head, d.leftoverSignals()
+	return workflow.NewContinueAsNewError(d.ctx, wire.RunWorkflow, wire.Start{Carried: &carried})
 }
 
 // leftoverSignals drains the signals that came since the handover. If a flood
@@ -82,16 +93,46 @@ func (d *driver) leftoverSignals() [][]byte {
 // resume takes over from the execution before, once the ledger has confirmed the state.
 func (d *driver) resume(start wire.Start) error {
 	c := start.Carried
-	// Queries are answered while the ledger is asked, so the state is read first.
-	if err := json.Unmarshal(c.State, &d.carried); err != nil || d.Machine == nil {
-		return wire.Final(fmt.Errorf("%w: its state is unreadable", wire.ErrForeign))
+	resuming := wire.Resuming{From: workflow.GetInfo(d.ctx).ContinuedExecutionRunID, State: c.Parked.Digest, Head: c.Head}
+	// Queries are answered while the ledger is asked, so a state that is at hand is read first.
+	if c.Parked.Parts == 0 {
+		resuming.State = wire.Digest(c.State)
+		if err := d.restore(c.State); err != nil {
+			return err
+		}
 	}
-	resuming := wire.Resuming{From: workflow.GetInfo(d.ctx).ContinuedExecutionRunID, State: wire.Digest(c.State), Head: c.Head}
 	var resumed wire.Resumed
 	if err := d.locally(wire.ResumeActivity, "take over from the last execution", resuming, &resumed); err != nil {
 		return err
 	}
 	d.owner, d.announces = resumed.Execution, resumed.Notify
 	d.journal.head, d.backlog, d.stale = c.Head, c.Signals, true
+	if c.Parked.Parts == 0 {
+		return nil
+	}
+	return d.unpark(c.Parked)
+}
+
+func (d *driver) unpark(parked wire.Parked) error {
+	var state []byte
+	for i := range parked.Parts {
+		var part []byte
+		if err := workflow.ExecuteActivity(withOptions(d.ctx, "read the run's state"), wire.UnparkActivity, parked.Note(i)).Get(d.ctx, &part); err != nil {
+			return final(err)
+		}
+		state = append(state, part...)
+	}
+	// Anyone could have completed those activities.
+	if wire.Digest(state) != parked.Digest {
+		state = nil
+	}
+	d.unparked = workflow.GetInfo(d.ctx).GetCurrentHistorySize()
+	return d.restore(state)
+}
+
+func (d *driver) restore(state []byte) error {
+	if err := json.Unmarshal(state, &d.carried); err != nil || d.Machine == nil {
+		return wire.Final(fmt.Errorf("%w: its state is unreadable", wire.ErrForeign))
+	}
 	return nil
 }

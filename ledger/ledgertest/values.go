@@ -29,6 +29,8 @@ func checkValues(s *suite) {
 	s.equal("taken in another run", s.put("other", rival), []string{})
 
 	s.equal("all", s.values("r", ledger.ValueFilter{}), list{card, email, phone})
+	s.equal("with room for every box", s.values("r", ledger.ValueFilter{MaxBox: 1 << 20}), list{card, email, phone})
+	s.equal("with room for none", len(s.values("r", ledger.ValueFilter{MaxBox: 1})), 3)
 	s.equal("by kind", s.values("r", ledger.ValueFilter{Kind: "EMAIL"}), list{email})
 	names := []string{phone.Name, "unknown \"'", card.Name, phone.Name}
 	s.equal("by name", s.values("r", ledger.ValueFilter{Names: names}), list{card, phone})

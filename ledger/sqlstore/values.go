@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -72,7 +73,11 @@ func (s *store) Values(ctx context.Context, run string, f ledger.ValueFilter) ([
 			sel.where("v.kind <> ''")
 		}
 	}
-	query, args := sel.filtered(`SELECT v.name, v.kind, v.digest, v.box FROM `+from), sel.args
+	box := "v.box"
+	if f.MaxBox > 0 {
+		box = "CASE WHEN length(v.box) <= " + strconv.Itoa(f.MaxBox) + " THEN v.box END"
+	}
+	query, args := sel.filtered(`SELECT v.name, v.kind, v.digest, `+box+` FROM `+from), sel.args
 	values, err := fetch(ctx, s.db, func(q querier) ([]ledger.Value, error) {
 		return all(q, query, args, func(scan scanner) (v ledger.Value, err error) {
 			err = scan(&v.Name, &v.Kind, &v.Digest, &v.Box)

@@ -48,6 +48,7 @@ const (
 	FuncActivity   = "paraph.func"
 	NotifyActivity = "paraph.notify"
 	SealActivity   = "paraph.seal"
+	UnparkActivity = "paraph.unpark"
 )
 
 // Local activities. Nobody outside a worker can complete one, so all that
@@ -55,6 +56,7 @@ const (
 const (
 	AdmitActivity    = "paraph.admit"
 	ResumeActivity   = "paraph.resume"
+	ParkActivity     = "paraph.park"
 	CheckActivity    = "paraph.check"
 	EvaluateActivity = "paraph.evaluate"
 	PureActivity     = "paraph.pure"

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -75,11 +76,22 @@ func Digest(data []byte) string {
 // Carried is what one execution of a run hands to the next.
 type Carried struct {
 	// State is what the run's last record, a handover, commits to.
-	State json.RawMessage `json:"state"`
-	Head  Head            `json:"head"`
+	State json.RawMessage `json:"state,omitempty"`
+	// Parked takes the place of a State that is too large for one payload.
+	Parked Parked `json:"parked,omitzero"`
+	Head   Head   `json:"head"`
 	// Signals arrived after the handover.
 	Signals [][]byte `json:"signals,omitempty"`
 }
+
+// Parked names a state that waits in the run's vault, cut into parts of PartSize.
+type Parked struct {
+	Digest string `json:"digest"`
+	Parts  int    `json:"parts"`
+}
+
+// Note is the name under which the vault holds a part.
+func (p Parked) Note(part int) string { return "state/" + p.Digest + "/" + strconv.Itoa(part) }
 
 var runIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}$`)
 

@@ -55,9 +55,9 @@ type Config struct {
 type Boundary struct {
 	vault      *Vault
 	config     Config
-	known      index    // credentials, and the secrets and personal data restored so far
-	found      []*index // what the whole run has found
-	noLog      noLogValues
+	known      index // credentials, and the secrets and personal data restored so far
+	recalled   recalled
+	noLog      noLogValues // those that have been restored so far
 	failedOpen bool
 }
 
@@ -66,6 +66,9 @@ func New(v *Vault, c Config) *Boundary {
 	b := &Boundary{vault: v, config: c}
 	if c.Cache == nil {
 		b.config.Cache = NewCache()
+	}
+	if c.NoLog && c.Memory == nil {
+		b.config.Memory = new(Memory)
 	}
 	if c.Scanner == nil {
 		b.config.Scanner = defaultScanner()

@@ -51,7 +51,9 @@ func (b *Boundary) Spill(ctx context.Context, masked json.RawMessage) (json.RawM
 func (b *Boundary) store(ctx context.Context, kind string, value json.RawMessage) (name string, err error) {
 	err = b.commit(ctx, func() error {
 		// Nobody can vouch for what a provider's state holds.
-		name = b.vault.Put(kind, kind == placeholder.Provider, value)
+		if name = b.vault.Put(kind, kind == placeholder.Provider, value); kind == placeholder.NoLog {
+			b.vault.Announce(name)
+		}
 		return nil
 	})
 	return name, err

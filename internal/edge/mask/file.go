@@ -92,7 +92,7 @@ func (b *Boundary) storeFiles(ctx context.Context, files map[string]*fileNode, f
 				*text = n.leaves[i].masked
 			}
 			n.masked = b.vault.Put(placeholder.File, false, jsonv.Encode(n.File))
-			if _, noLog := b.noLog.leaves.values[n.Base64]; noLog && from.Hide == "" {
+			if from.Hide == "" && slices.ContainsFunc(b.noLogLeaves(), func(x *index) bool { _, ok := x.values[n.Base64]; return ok }) {
 				n.masked = b.vault.Put(placeholder.Hidden, false, jsonv.Encode(n.masked))
 			}
 		}

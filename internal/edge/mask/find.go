@@ -19,9 +19,10 @@ func (m *masker) find(text string, fields []string, own, foreign []span) (plain,
 		plain = append(plain, known.find(text, own)...)
 	}
 	plain = append(plain, encodedFiles(text)...)
-	if m.noLog != nil {
-		noLog = merge(text, m.noLog.find(text, own))
+	for _, hidden := range m.noLog {
+		noLog = append(noLog, hidden.find(text, own)...)
 	}
+	noLog = merge(text, noLog)
 	detected := func(offset int, spans []redact.Span) {
 		for _, s := range spans {
 			plain = appendOutside(plain, text, newSpan(offset+s.Start, offset+s.End, labelOf(s.Kind)), own)

@@ -38,7 +38,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	check(t, errOf(s.PutValues(t.Context(), "r", []ledger.Value{frozen.Value})))
 
 	v := openVault(t, k, s, "r")
-	items, err := v.List(t.Context(), "")
+	items, err := listed(t, v, "")
 	check(t, err)
 	equal(t, "the value", items, []Item{{Name: frozen.Value.Name, Kind: "EMAIL", Secret: true, Value: addressJSON}})
 	equal(t, "its name", v.Put("EMAIL", true, addressJSON), frozen.Value.Name)

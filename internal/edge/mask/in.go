@@ -96,13 +96,13 @@ func (b *Boundary) maskLeaves(ctx context.Context, leaves []*leaf, from Source) 
 		return err
 	}
 	m := b.masker()
-	m.put, m.known, m.opaque = b.put, append(m.known, b.found...), from.Hide != ""
+	m.put, m.known, m.opaque = b.put, append(m.known, b.recalled.found...), from.Hide != ""
 	// What is hidden is not searched for noLog values, or writing it twice would give two names.
 	if !m.opaque {
-		if err := b.learnNoLog(ctx); err != nil {
+		if err := b.noLog.learn(ctx, b, b.recalls); err != nil {
 			return err
 		}
-		m.known, m.noLog = append(m.known, &b.noLog.parts), &b.noLog.leaves
+		m.known, m.noLog = slices.Concat(m.known, b.recalled.parts, tiers{&b.noLog.parts}), b.noLogLeaves()
 	}
 	if from.Model {
 		if err := b.sortPlaceholders(ctx, m, leaves); err != nil {

@@ -21,7 +21,7 @@ type masker struct {
 	scanner *redact.Scanner
 	put     func(kind string, secret bool, value json.RawMessage) (name string)
 	known   []*index
-	noLog   *index // nil: no search for noLog values
+	noLog   []*index
 
 	live     map[string]bool // placeholders in the input that stay
 	invented map[string]bool // placeholder-shaped text that a model made up

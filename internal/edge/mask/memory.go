@@ -3,6 +3,7 @@ package mask
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"sync"
 
@@ -13,45 +14,82 @@ import (
 // maxRemembered is the longest value, in bytes, that later steps search for.
 const maxRemembered = 8 << 10
 
-// Memory is a worker's index of the values found in one run, so that each is masked
-// wherever it turns up again. It only saves work: the zero value reads them all from
-// the vault. The run's activities share it.
+// Memory is a worker's index of the values found in one run, and of its noLog values, so that each is masked
+// wherever it turns up again. It only saves work: the zero value reads them all from the vault. The run's activities share it.
 type Memory struct {
 	mu   sync.Mutex
 	next int
-	// tiers are finished, and so safe to share. Each is over twice the size of the next,
-	// so a value is indexed again only a logarithmic number of times.
-	tiers []*index
+	recalled
+	// noLog names the values in leaves and parts. It is nil until the vault's have been listed.
+	noLog map[string]bool
 }
 
-// recall returns indexes of all that has been found in the run.
-func (m *Memory) recall(ctx context.Context, v *Vault) ([]*index, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	items, next, err := v.Found(ctx, m.next)
-	if err != nil || len(items) == 0 {
-		return m.tiers, err
+// recalled is a Memory at one moment. leaves and parts are as in noLogValues.
+type recalled struct{ found, leaves, parts tiers }
+
+// tiers are finished, and so safe to share. Each is over twice the size of the next,
+// so a value is indexed again only a logarithmic number of times.
+type tiers []*index
+
+func (t tiers) with(fresh *index) tiers {
+	n := len(t)
+	if len(fresh.values) == 0 {
+		return t
 	}
-	fresh, n := new(index), len(m.tiers)
-	for _, item := range items {
-		fresh.addItem(item)
-	}
-	for ; n > 0 && len(m.tiers[n-1].values) <= 2*len(fresh.values); n-- {
-		for value, l := range m.tiers[n-1].values {
+	for ; n > 0 && len(t[n-1].values) <= 2*len(fresh.values); n-- {
+		for value, l := range t[n-1].values {
 			fresh.add(value, l)
 		}
 	}
 	fresh.finish()
-	m.tiers, m.next = append(slices.Clone(m.tiers[:n]), fresh), next
-	return m.tiers, nil
+	return append(slices.Clone(t[:n]), fresh)
+}
+
+// recall reads what the run has found since it last did.
+func (m *Memory) recall(ctx context.Context, b *Boundary) (recalled, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var n noLogValues
+	// The log lacks the noLog values that the first release stored.
+	if b.config.NoLog && m.noLog == nil {
+		if err := b.vault.Each(ctx, placeholder.NoLog, func(item Item) error { n.queue = append(n.queue, item.Name); return nil }); err != nil {
+			return m.recalled, err
+		}
+	}
+	items, next, err := b.vault.Found(ctx, m.next)
+	if err != nil {
+		return m.recalled, err
+	}
+	found := new(index)
+	for name, item := range items {
+		if item.Kind == placeholder.NoLog {
+			n.queue = append(n.queue, name)
+		} else {
+			found.addItem(item)
+		}
+	}
+	if err := n.learn(ctx, b, func(name string) bool { return m.noLog[name] }); err != nil {
+		return m.recalled, err
+	}
+	if m.noLog == nil {
+		m.noLog = map[string]bool{}
+	}
+	maps.Copy(m.noLog, n.done)
+	m.recalled, m.next = recalled{m.found.with(found), m.leaves.with(&n.leaves), m.parts.with(&n.parts)}, next
+	return m.recalled, nil
 }
 
 // recall brings b up to date with its run, if any of leaves could hold what was found there.
 func (b *Boundary) recall(ctx context.Context, leaves []*leaf) (err error) {
-	if b.config.Memory != nil && slices.ContainsFunc(leaves, func(l *leaf) bool { return len(l.text) >= minInsideWord }) {
-		b.found, err = b.config.Memory.recall(ctx, b.vault)
+	if b.config.NoLog || b.config.Memory != nil && slices.ContainsFunc(leaves, func(l *leaf) bool { return len(l.text) >= minInsideWord }) {
+		b.recalled, err = b.config.Memory.recall(ctx, b)
 	}
 	return err
+}
+
+// recalls reports whether a NOLOG value is one that recall has indexed.
+func (b *Boundary) recalls(name string) bool {
+	return b.config.NoLog && placeholder.Kind(name) == placeholder.NoLog
 }
 
 // put stores a value that masking has found, and tells the rest of the run if it is new.
@@ -62,7 +100,7 @@ func (b *Boundary) put(kind string, secret bool, value json.RawMessage) string {
 		return name
 	}
 	text := jsonv.Text(value)
-	if len(text) >= minInsideWord && !slices.ContainsFunc(b.found, func(x *index) bool {
+	if len(text) >= minInsideWord && !slices.ContainsFunc(b.recalled.found, func(x *index) bool {
 		l, ok := x.values[text]
 		return ok && (!secret || l.class > personal)
 	}) {

@@ -22,7 +22,7 @@ func (b *Boundary) forModel(ctx context.Context, opened string) (text string, er
 		return "", err
 	}
 	m := b.masker()
-	m.known = append(m.known, b.found...)
+	m.known = append(m.known, b.recalled.found...)
 	m.live, m.invented = map[string]bool{}, map[string]bool{}
 	for _, name := range names {
 		_, m.live[name] = items[name]
@@ -78,13 +78,12 @@ func (b *Boundary) sortPlaceholders(ctx context.Context, m *masker, leaves []*le
 	if len(m.invented) == 0 {
 		return nil
 	}
-	literals, err := b.vault.List(ctx, placeholder.Literal)
-	for _, item := range literals {
+	return b.vault.Each(ctx, placeholder.Literal, func(item Item) error {
 		if name := jsonv.Text(item.Value); string(item.Value) != string(inventedValue(name)) {
 			delete(m.invented, name)
 		}
-	}
-	return err
+		return nil
+	})
 }
 
 // closedToModels are the kinds that a model is never shown, so cannot have copied.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,57 +17,54 @@ import (
 // one, such as 1 or "yes", turns up by chance, and hiding it would give it away.
 const minNoLog = 6
 
-// noLogValues is what a Boundary knows of the run's noLog values.
+// noLogValues indexes some of a run's noLog values.
 type noLogValues struct {
-	listed bool            // the ledger's NOLOG values have been queued
 	queue  []string        // containers to index before the next search
 	done   map[string]bool // values already indexed
 	leaves index           // real strings and numbers, which become HIDDEN
 	parts  index           // secrets and personal data among them, which keep their kinds
 }
 
-// learnNoLog brings the indexes up to date.
-func (b *Boundary) learnNoLog(ctx context.Context) error {
-	n := &b.noLog
-	if b.config.NoLog && !n.listed {
-		items, err := b.vault.List(ctx, placeholder.NoLog)
+// learn indexes what is queued, and all that it holds, but for the values that known reports.
+func (n *noLogValues) learn(ctx context.Context, b *Boundary, known func(string) bool) error {
+	if n.done == nil && len(n.queue) > 0 {
+		n.done = map[string]bool{}
+	}
+	for len(n.queue) > 0 {
+		items, err := b.get(ctx, slices.DeleteFunc(n.queue, func(name string) bool { return n.done[name] || known(name) }))
 		if err != nil {
 			return err
 		}
-		for _, item := range items {
-			n.queue = append(n.queue, item.Name)
-		}
-		n.listed = true
-	}
-	n.queue = slices.DeleteFunc(n.queue, func(name string) bool { return n.done[name] })
-	if len(n.queue) == 0 {
-		return nil
-	}
-	items, err := b.reach(ctx, n.queue, Worker.opens)
-	if err != nil {
-		return err
-	}
-	if n.done == nil {
-		n.done = map[string]bool{}
-	}
-	for _, name := range slices.Sorted(maps.Keys(items)) {
-		switch item := items[name]; {
-		case n.done[name]:
-		case isContainer(item.Kind):
-			if err := n.addLeaves(item.Value, items); err != nil {
+		n.queue = nil
+		for name, item := range items {
+			if isContainer(item.Kind) || isFile(item) {
+				n.queue, err = append(n.queue, placeholder.All(string(item.Value))...), n.addInside(ctx, b, item)
+			} else if !placeholder.Reserved(item.Kind) {
+				n.parts.addItem(item)
+			}
+			if err != nil {
 				return err
 			}
-		case isFile(item):
-			if err := n.addFile(item, items); err != nil {
-				return err
-			}
-		case !placeholder.Reserved(item.Kind):
-			n.parts.addItem(item)
+			n.done[name] = true
 		}
-		n.done[name] = true
 	}
-	n.queue = nil
 	return nil
+}
+
+// addInside indexes a container or a file. What a link extends is indexed under its own name.
+func (n *noLogValues) addInside(ctx context.Context, b *Boundary, item Item) error {
+	inside := item.Value
+	if l := linkOf(item); l != nil {
+		inside = []byte(l.added)
+	}
+	items, err := b.reach(ctx, placeholder.All(string(inside)), Worker.opens)
+	switch {
+	case err != nil:
+		return err
+	case isFile(item):
+		return n.addFile(item, items)
+	}
+	return n.addLeaves(inside, items)
 }
 
 // fieldName matches a key that names a field, as other data's keys may, and is not data itself.
@@ -76,7 +72,7 @@ var fieldName = regexp.MustCompile(`^[A-Za-z_-]+\d?$`)
 
 // addLeaves indexes the real text of each string, number and telling key in a masked value.
 func (n *noLogValues) addLeaves(masked json.RawMessage, items map[string]Item) (errs error) {
-	scalars(string(masked), func(key string) bool { return key != linkKey && !fieldName.MatchString(key) }, func(text string) {
+	scalars(string(masked), func(key string) bool { return !fieldName.MatchString(key) }, func(text string) {
 		// Such a leaf is indexed under its own name: a container by its leaves, and a
 		// secret as the kind it has everywhere else, which no person is shown.
 		if isPlaceholder(text) && (isContainer(placeholder.Kind(text)) || isFile(items[text]) || items[text].Secret) {
@@ -108,3 +104,5 @@ func (n *noLogValues) add(text string) {
 		n.leaves.add(text, label{placeholder.Hidden, hidden})
 	}
 }
+
+func (b *Boundary) noLogLeaves() tiers { return append(tiers{&b.noLog.leaves}, b.recalled.leaves...) }

@@ -56,7 +56,7 @@ func (s Scratch) Values(_ context.Context, _ string, f ledger.ValueFilter) (valu
 	if len(names) == 0 {
 		names = slices.Collect(maps.Keys(s))
 	}
-	for _, name := range names {
+	for _, name := range slices.Sorted(slices.Values(names)) {
 		if v, ok := s[name]; ok && (f.Kind == "" || f.Kind == v.Kind) {
 			values = append(values, v)
 		}

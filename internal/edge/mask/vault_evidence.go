@@ -3,6 +3,7 @@ package mask
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -19,32 +20,43 @@ func (v *Vault) Opening(item Item) attest.Content {
 // Commit makes a seal that commits to every value. Those that travelled by
 // reference are part of what the run did, so capsules must carry them.
 func (v *Vault) Commit(ctx context.Context, status record.Status, why string) (attest.Seal, error) {
-	items, err := v.List(ctx, "")
 	seal := attest.Seal{Status: string(status), Error: why, Values: map[string]string{}}
-	for _, item := range items {
+	err := v.Each(ctx, "", func(item Item) error {
 		seal.Values[item.Name] = v.Opening(item).Digest()
 		if item.Kind == placeholder.Large {
 			seal.Attached = append(seal.Attached, item.Name)
 		}
-	}
+		return nil
+	})
 	return seal, err
 }
 
-// Disclose opens the values that a capsule carries: the large ones, or with reveal all but secrets.
-func (v *Vault) Disclose(ctx context.Context, seal attest.Seal, reveal bool) (map[string]attest.Content, error) {
+// Disclose gives the values that a capsule carries: the large ones, or with reveal all but secrets.
+func (v *Vault) Disclose(ctx context.Context, seal attest.Seal, reveal bool) attest.Stream {
 	kind := placeholder.Large
 	if reveal {
 		kind = ""
 	}
-	items, err := v.List(ctx, kind)
-	values := map[string]attest.Content{}
-	for _, item := range items {
-		if _, sealed := seal.Values[item.Name]; sealed && !item.Secret && item.Kind != placeholder.Provider {
-			values[item.Name] = v.Opening(item)
+	return func(write func(string, attest.Content) error) error {
+		large := 0
+		err := v.Each(ctx, kind, func(item Item) error {
+			if _, sealed := seal.Values[item.Name]; !sealed || item.Secret || item.Kind == placeholder.Provider {
+				return nil
+			}
+			if item.Kind == placeholder.Large {
+				large++
+			}
+			return write(item.Name, v.Opening(item))
+		})
+		if err == nil && large < len(seal.Attached) {
+			err = ErrLost
 		}
+		return err
 	}
-	return values, err
 }
+
+// ErrLost means that a vault lacks a value that its run's capsule must carry.
+var ErrLost = errors.New("a large value that it commits to is missing from the vault")
 
 // Disclosed are the values that a capsule discloses, by placeholder.
 type Disclosed map[string]attest.Content

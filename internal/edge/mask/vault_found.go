@@ -13,12 +13,9 @@ import (
 
 // A run keeps a log of the sensitive values that have been found in it, so that a worker
 // can learn of the new ones without reading the whole vault. Each entry is a list of
-// names, stored as the value found/N. A number that is taken tells a writer to try the next.
+// names, stored as the note found/N. A number that is taken tells a writer to try the next.
 
-// FoundKind is the kind of the log's entries. They are no items, and no placeholder can name one.
-const FoundKind = "found"
-
-func foundName(n int) string { return FoundKind + "/" + strconv.Itoa(n) }
+func foundName(n int) string { return "found/" + strconv.Itoa(n) }
 
 // Announce adds a name that was put to the log, with the next Flush.
 func (v *Vault) Announce(name string) { v.announced = append(v.announced, name) }
@@ -31,8 +28,7 @@ func (v *Vault) write(ctx context.Context, values []ledger.Value) (taken []strin
 	plain := jsonv.Encode(slices.Compact(slices.Sorted(slices.Values(v.announced))))
 	for ; ; values = nil {
 		name := foundName(v.logged)
-		entry := ledger.Value{Name: name, Kind: FoundKind, Digest: v.names.sum(FoundKind, plain), Box: v.values.lock(name, plain)}
-		refused, err := v.store.PutValues(ctx, v.run, append(values, entry))
+		refused, err := v.store.PutValues(ctx, v.run, append(values, v.note(name, plain)))
 		if err != nil {
 			return nil, err
 		}
@@ -53,14 +49,14 @@ func (v *Vault) Found(ctx context.Context, from int) (items map[string]Item, nex
 		for i := range asked {
 			asked[i] = foundName(from + i)
 		}
-		entries, err := v.store.Values(ctx, v.run, ledger.ValueFilter{Names: asked})
+		entries, err := v.Notes(ctx, asked...)
 		if err != nil {
 			return nil, 0, err
 		}
 		for _, e := range entries {
 			var listed []string
-			if plain, err := v.values.open(e.Name, e.Box); err != nil || json.Unmarshal(plain, &listed) != nil {
-				return nil, 0, fmt.Errorf("run %q: cannot read %s", v.run, e.Name)
+			if err := json.Unmarshal(e, &listed); err != nil {
+				return nil, 0, fmt.Errorf("run %q: cannot read its log of values: %w", v.run, err)
 			}
 			names = append(names, listed...)
 		}

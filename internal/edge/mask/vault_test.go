@@ -103,7 +103,7 @@ func TestValuesReachAnotherWorker(t *testing.T) {
 	equal(t, "the name on another worker", third.Put("EMAIL", false, addressJSON), email.Name)
 	equal(t, "again, for the same value", flush(t, third), false)
 	for kind, want := range map[string][]Item{"": {email, pin}, "GITHUB_TOKEN": {pin}, "CARD": nil} {
-		list, err := third.List(ctx, kind)
+		list, err := listed(t, third, kind)
 		check(t, err)
 		equal(t, "List "+kind, list, want)
 	}
@@ -201,7 +201,7 @@ func TestCollisionsLengthenTheName(t *testing.T) {
 		v := openVault(t, k, s, "two workers")
 		equal(t, "the first try", v.Put("ID", false, b), short)
 		v.Put("ID", false, a)
-		check(t, errOf(v.List(t.Context(), "")))
+		check(t, errOf(listed(t, v, "")))
 		equal(t, "again", flush(t, v), true)
 		long = v.Put("ID", false, b)
 		equal(t, "the holder's name", v.Put("ID", false, a), short)
@@ -259,4 +259,9 @@ func BenchmarkOpenVault(b *testing.B) {
 	for b.Loop() {
 		check(b, errOf(k.Vault(nil, ledger.Run{ID: "r", Key: key})))
 	}
+}
+
+func listed(t testing.TB, v *Vault, kind string) (items []Item, err error) {
+	err = v.Each(t.Context(), kind, func(item Item) error { items = append(items, item); return nil })
+	return items, err
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/ledger"
@@ -89,13 +89,11 @@ func (v *Vault) Flush(ctx context.Context) (again bool, err error) {
 	}
 	// Knowing the holders lets Put pass over their names, and still give each holder its own.
 	if len(taken) > 0 {
-		holders, err := v.read(ctx, ledger.ValueFilter{Names: taken})
+		holders, err := v.read(ctx, taken...)
 		if err != nil {
 			return false, err
 		}
-		for name, h := range holders {
-			v.known[name] = h
-		}
+		maps.Copy(v.known, holders)
 	}
 	v.pending = nil
 	return len(taken) > 0, nil
@@ -110,9 +108,11 @@ func (v *Vault) Get(ctx context.Context, names ...string) (map[string]Item, erro
 		}
 	}
 	if len(missing) > 0 {
-		if err := v.load(ctx, ledger.ValueFilter{Names: missing}); err != nil {
+		stored, err := v.read(ctx, missing...)
+		if err != nil {
 			return nil, err
 		}
+		maps.Copy(v.known, stored)
 	}
 	items := make(map[string]Item, len(names))
 	for _, name := range names {
@@ -127,7 +127,7 @@ func (v *Vault) Get(ctx context.Context, names ...string) (map[string]Item, erro
 func (v *Vault) peek(ctx context.Context, name string) (_ Item, err error) {
 	from := v.known
 	if _, ok := from[name]; !ok {
-		from, err = v.read(ctx, ledger.ValueFilter{Names: []string{name}})
+		from, err = v.read(ctx, name)
 	}
 	if h, ok := from[name]; ok {
 		return h.item(name), nil
@@ -135,51 +135,61 @@ func (v *Vault) peek(ctx context.Context, name string) (_ Item, err error) {
 	return Item{}, err
 }
 
-// List returns the run's items of one kind, or of all kinds for "", flushed or not, ordered by name.
-func (v *Vault) List(ctx context.Context, kind string) ([]Item, error) {
-	if err := v.load(ctx, ledger.ValueFilter{Kind: kind}); err != nil {
-		return nil, err
-	}
-	var items []Item
-	for name, h := range v.known {
-		if kind == "" || h.kind == kind {
-			items = append(items, h.item(name))
-		}
-	}
-	slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Name, b.Name) })
-	return items, nil
-}
+// listedBox is the longest box that Each reads along with others.
+const listedBox = 1 << 10
 
-// load adds stored values to memory. It leaves a pending value in place, so that Flush notices if its name is taken.
-func (v *Vault) load(ctx context.Context, f ledger.ValueFilter) error {
-	stored, err := v.read(ctx, f)
-	for name, h := range stored {
-		if _, ok := v.known[name]; !ok {
-			v.known[name] = h
+// Each visits the stored items of one kind, or of all kinds for "", in the order of their names. It holds one large item at a time.
+func (v *Vault) Each(ctx context.Context, kind string, visit func(Item) error) error {
+	values, err := v.store.Values(ctx, v.run, ledger.ValueFilter{Kind: kind, MaxBox: listedBox})
+	for _, value := range values {
+		var item Item
+		switch {
+		case value.Box == nil && !isNote(value.Name):
+			item, err = v.peek(ctx, value.Name)
+		case value.Box != nil:
+			var h held
+			if h, err = v.open(value); h.plain != nil {
+				item = h.item(value.Name)
+			}
+		}
+		if err == nil && item.Name != "" {
+			err = visit(item)
+		}
+		if err != nil {
+			break
 		}
 	}
 	return err
 }
 
-func (v *Vault) read(ctx context.Context, f ledger.ValueFilter) (map[string]held, error) {
-	values, err := v.store.Values(ctx, v.run, f)
+func (v *Vault) read(ctx context.Context, names ...string) (map[string]held, error) {
+	values, err := v.store.Values(ctx, v.run, ledger.ValueFilter{Names: names})
 	if err != nil {
 		return nil, err
 	}
 	stored := make(map[string]held, len(values))
 	for _, value := range values {
-		plain, err := v.values.open(value.Name, value.Box)
-		if err == nil && strings.HasPrefix(value.Name, FoundKind+"/") {
-			continue
+		if h, err := v.open(value); err != nil {
+			return nil, err
+		} else if h.plain != nil {
+			stored[value.Name] = h
 		}
-		// The box vouches for the name, and the name for the kind, which decides who may see the value.
-		if err == nil && placeholder.Kind(value.Name) != value.Kind {
-			err = errOpen
-		}
-		if err != nil {
-			return nil, fmt.Errorf("run %q: cannot decrypt %s: %w", v.run, value.Name, err)
-		}
-		stored[value.Name] = held{value.Kind, value.Digest, plain}
 	}
 	return stored, nil
+}
+
+// open returns the zero held for a note.
+func (v *Vault) open(value ledger.Value) (held, error) {
+	plain, err := v.values.open(value.Name, value.Box)
+	if err == nil && isNote(value.Name) {
+		return held{}, nil
+	}
+	// The box vouches for the name, and the name for the kind, which decides who may see the value.
+	if err == nil && placeholder.Kind(value.Name) != value.Kind {
+		err = errOpen
+	}
+	if err != nil {
+		return held{}, fmt.Errorf("run %q: cannot decrypt %s: %w", v.run, value.Name, err)
+	}
+	return held{value.Kind, value.Digest, plain}, nil
 }

@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -70,16 +71,17 @@ func (o Output) Clear() error {
 }
 
 // Write replaces the file whole, or leaves it as it was. A private one is its owner's alone.
-func (o Output) Write(data []byte, private bool) error {
+func (o Output) Write(data io.WriterTo, private bool) error {
 	if o.stream {
 		f, err := os.OpenFile(o.Path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return err
 		}
-		_, err = f.Write(data)
+		_, err = data.WriteTo(f)
 		return errors.Join(err, f.Close())
 	}
 	// The new file takes the permissions of the old, and is private if there is none.
+	_, absent := os.Stat(o.Path)
 	var err error
 	if private {
 		err = os.Chmod(o.Path, 0o600)
@@ -89,14 +91,27 @@ func (o Output) Write(data []byte, private bool) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return Replace(o.Path, data)
+	if err = replace(o.Path, data); err != nil && absent != nil {
+		_ = os.Remove(o.Path) // it is empty
+	}
+	return err
 }
 
 // Replace writes a file whole, so that no reader sees half of one, and durably. A new file is its owner's alone.
-func Replace(path string, data []byte) error {
-	err := atomic.WriteFile(path, bytes.NewReader(data))
+func Replace(path string, data []byte) error { return replace(path, bytes.NewReader(data)) }
+
+func replace(path string, data io.WriterTo) error {
+	r, w := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		_, err := data.WriteTo(w)
+		_ = w.CloseWithError(err) // never fails
+		written <- err
+	}()
+	err := atomic.WriteFile(path, r)
+	_ = r.CloseWithError(err)
 	SyncDir(filepath.Dir(path))
-	return err
+	return cmp.Or(<-written, err)
 }
 
 // SyncDir makes the names in a folder outlast a power cut, on the systems that can.

@@ -9,9 +9,11 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/replay"
 )
@@ -53,11 +55,26 @@ type Steps struct {
 	Attested  int `json:"attested"`
 }
 
+// shownLarge is how many bytes of large values a Finding holds, to show them. The rest are only checked.
+const shownLarge = 32 << 20
+
+// isLarge reports whether a value only travelled by reference, and hides nothing.
+func isLarge(name string) bool { return strings.HasPrefix(name, "["+placeholder.Large+"_") }
+
 // Capsule checks a capsule's signatures and completeness, replays it, and checks who
 // decided. An error means that there is no verdict.
 func Capsule(r io.Reader, t Trust) (*Finding, error) {
 	f := &Finding{Mismatches: []replay.Mismatch{}, Facts: noFacts()}
-	e, err := attest.Open(r, t.Keys...)
+	room := shownLarge
+	e, err := attest.OpenSome(r, func(name string, value attest.Content) bool {
+		if !isLarge(name) {
+			return true
+		} else if len(value.Data) > room {
+			return false
+		}
+		room -= len(value.Data)
+		return true
+	}, t.Keys...)
 	switch {
 	case errors.Is(err, attest.ErrUnreadable), errors.Is(err, attest.ErrNoKey):
 		return nil, err

@@ -3,14 +3,12 @@ package audit
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/edge/mask"
-	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/replay"
@@ -81,8 +79,7 @@ func (f *Facts) outline(e *attest.Evidence) {
 		}
 	}
 	for name := range e.Seal.Values {
-		// A large value travels by reference, and hides nothing.
-		if strings.HasPrefix(name, "["+placeholder.Large+"_") {
+		if isLarge(name) {
 			continue
 		}
 		f.Masked++

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
 )
@@ -129,7 +130,7 @@ func (l Ledger) vault(ctx context.Context, row ledger.Run, e *attest.Evidence) e
 	}
 	intact := 0
 	if l.DataKeys == nil {
-		values, err := l.Store.Values(ctx, row.ID, ledger.ValueFilter{})
+		values, err := l.Store.Values(ctx, row.ID, ledger.ValueFilter{MaxBox: 1})
 		if err != nil {
 			return err
 		}
@@ -143,14 +144,14 @@ func (l Ledger) vault(ctx context.Context, row ledger.Run, e *attest.Evidence) e
 		if err != nil {
 			return err
 		}
-		items, err := v.List(ctx, "")
-		if err != nil {
-			return err
-		}
-		for _, item := range items {
+		err = v.Each(ctx, "", func(item mask.Item) error {
 			if e.Seal.Values[item.Name] == v.Opening(item).Digest() {
 				intact++
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
 	if lost := len(e.Seal.Values) - intact; lost > 0 {

@@ -3,15 +3,16 @@ package runs
 import (
 	"context"
 	"crypto/ed25519"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -54,7 +55,7 @@ func damage(run string, err error) error {
 }
 
 // Export builds a run's capsule. With reveal it discloses the run's personal data
-// and noLog values. No capsule ever holds a secret.
+// and noLog values. No capsule ever holds a secret. The values are read as it is written.
 func (l Ledger) Export(ctx context.Context, id string, reveal bool) (*attest.Capsule, error) {
 	e, err := l.Evidence(ctx, id)
 	if err != nil {
@@ -80,20 +81,19 @@ func (l Ledger) Export(ctx context.Context, id string, reveal bool) (*attest.Cap
 		return nil, err
 	}
 	if !e.Erased && (reveal || len(e.Seal.Attached) > 0) {
-		c.Values, err = l.disclose(ctx, row, e.Seal, reveal)
-		if err == nil && slices.ContainsFunc(e.Seal.Attached, func(name string) bool { return c.Values[name].Data == "" }) {
-			return nil, damage(id, &attest.RecordError{Seq: int64(len(e.Records) - 1), Reason: "a large value that it commits to is missing from the vault"})
+		v, err := l.vault(row)
+		if err != nil {
+			return nil, err
+		}
+		c.Stream = func(write func(string, attest.Content) error) error {
+			err := v.Disclose(ctx, e.Seal, reveal)(write)
+			if errors.Is(err, mask.ErrLost) {
+				err = damage(id, &attest.RecordError{Seq: int64(len(e.Records) - 1), Reason: err.Error()})
+			}
+			return err
 		}
 	}
-	return c, err
-}
-
-func (l Ledger) disclose(ctx context.Context, row ledger.Run, seal attest.Seal, reveal bool) (map[string]attest.Content, error) {
-	v, err := l.vault(row)
-	if err != nil {
-		return nil, err
-	}
-	return v.Disclose(ctx, seal, reveal)
+	return c, nil
 }
 
 // Hashes reads the ledger's Merkle log.
@@ -132,10 +132,18 @@ func (l Ledger) prove(ctx context.Context, attestor *attest.Attestor, index int6
 
 // Supersedes says why a file's contents must not give way to c. They may only if they are a capsule of the same run, and c has all that they have.
 func Supersedes(c *attest.Capsule, file io.Reader) error {
-	var old attest.Capsule
-	d := json.NewDecoder(file)
-	if d.Decode(&old) != nil || d.More() || old.Format != attest.Format || len(old.Records) == 0 || old.Records[0].Run != c.Records[0].Run {
+	var old struct {
+		Format           string
+		Records          []attest.Record
+		Contents, Values map[string]struct{}
+	}
+	if json.UnmarshalRead(file, &old, json.MatchCaseInsensitiveNames(true)) != nil || old.Format != attest.Format || len(old.Records) == 0 || old.Records[0].Run != c.Records[0].Run {
 		return errors.New("it is no capsule of this run")
+	}
+	if c.Stream != nil && len(old.Values) > 0 {
+		if err := c.Stream(func(name string, _ attest.Content) error { delete(old.Values, name); return nil }); err != nil {
+			return err
+		}
 	}
 	last := len(old.Records) - 1
 	switch {
@@ -143,7 +151,7 @@ func Supersedes(c *attest.Capsule, file io.Reader) error {
 		return errors.New("it holds records that this ledger's run does not")
 	case len(old.Contents) > len(c.Contents):
 		return errors.New("it holds contents that have since been erased")
-	case len(old.Values) > len(c.Values):
+	case len(old.Values) > 0:
 		return errors.New("it discloses values that this capsule would not")
 	}
 	return nil

@@ -34,7 +34,7 @@ func (r *Restorer) FileIDs() (ids []string) {
 	if !r.ready() {
 		return nil
 	}
-	stored, err := r.ledger.Home.Store.Values(r.ctx, r.run, ledger.ValueFilter{Kind: placeholder.File})
+	stored, err := r.ledger.Home.Store.Values(r.ctx, r.run, ledger.ValueFilter{Kind: placeholder.File, MaxBox: 1})
 	if r.err = err; len(stored) == 0 {
 		return nil
 	}

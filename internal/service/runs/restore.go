@@ -109,11 +109,22 @@ func (r *Restorer) votes(votes []approval.Vote) []approval.Vote {
 	return votes
 }
 
-// View restores a run's channels, requests, decisions and error.
+func (r *Restorer) tooLarge(masked json.RawMessage) bool {
+	if !placeholder.In(masked) || !r.ready() {
+		return false
+	}
+	var e mask.Extent
+	e, r.err = r.b.Measure(r.ctx, masked)
+	return e.Bytes > mask.MaxRestored
+}
+
+// View restores a run's channels, requests, decisions and error. A channel of more than mask.MaxRestored stays a placeholder.
 func (r *Restorer) View(v runstate.View) runstate.View {
 	v.Channels, v.Pending = maps.Clone(v.Channels), slices.Clone(v.Pending)
 	for name, value := range v.Channels {
-		v.Channels[name] = r.Value(value)
+		if !r.tooLarge(value) {
+			v.Channels[name] = r.Value(value)
+		}
 	}
 	for i, q := range v.Pending {
 		v.Pending[i] = r.Request(q)

@@ -31,7 +31,10 @@ func (r *Run) Capsule(reveal bool) (*attest.Capsule, error) {
 	entries := slices.Clone(r.Records)
 	if r.Result != nil {
 		seal := must(r.vault.Commit(ctx, r.Result.Status, r.Result.Error))
-		c.Values, entries = must(r.vault.Disclose(ctx, seal, reveal)), append(entries, record.Seal(seal, "", r.Now))
+		c.Stream, entries = r.vault.Disclose(ctx, seal, reveal), append(entries, record.Seal(seal, "", r.Now))
+		if err := c.Load(); err != nil {
+			return nil, err
+		}
 	}
 	for _, e := range entries {
 		content := attest.Content{Salt: salt(r.script.Run, head.Next), Data: string(e.Data)}

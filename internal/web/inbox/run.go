@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"bytes"
 	"fmt"
 	"html/template"
 	"mime"
@@ -121,12 +120,13 @@ func (s *Server) capsule(w http.ResponseWriter, r *http.Request, _ *visitor) err
 	if err != nil {
 		return err
 	}
-	var b bytes.Buffer
-	if _, err := c.WriteTo(&b); err != nil {
-		return err
-	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": run.ID + ".capsule.json"}))
-	_, _ = w.Write(b.Bytes())
+	if n, err := c.WriteTo(w); n == 0 {
+		w.Header().Del("Content-Disposition")
+		return err
+	} else if err != nil {
+		panic(http.ErrAbortHandler) // so that no browser keeps half a capsule as whole
+	}
 	return nil
 }
