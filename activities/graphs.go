@@ -40,7 +40,7 @@ func (g *graphs) heldAt(ctx context.Context, r *run, node string) error {
 		return err
 	}
 	unlisted := func(def *graph.Definition, server, name string) bool {
-		listed, err := g.servers.list(ctx, r, def, server)
+		listed, err := g.servers.list(ctx, r, def, server, false)
 		return err == nil && find(listed, name) == nil
 	}
 	if missing := g.Catalog.Missing(pinned, r.served.Definition, node, unlisted); len(missing) > 0 {

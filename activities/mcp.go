@@ -51,9 +51,9 @@ func reach(ctx context.Context, failed string, work func(context.Context) error)
 	return err
 }
 
-func (s *servers) list(ctx context.Context, r *run, def *graph.Definition, name string) (listed []tool.Listed, err error) {
+func (s *servers) list(ctx context.Context, r *run, def *graph.Definition, name string, recent bool) (listed []tool.Listed, err error) {
 	err = reach(ctx, "MCP server "+name+" did not list its tools", func(ctx context.Context) (err error) {
-		listed, err = s.pool.List(ctx, r.server(def.MCP[name], def.Dir))
+		listed, err = s.pool.List(ctx, r.server(def.MCP[name], def.Dir), recent)
 		return err
 	})
 	return listed, err

@@ -38,7 +38,7 @@ func (a *admission) pin(ctx context.Context, r *run, s *record.Started, def *gra
 
 	for scope, def := range def.Graphs() {
 		for _, server := range slices.Sorted(maps.Keys(def.MCP)) {
-			listed, err := a.servers.list(ctx, r, def, server)
+			listed, err := a.servers.list(ctx, r, def, server, false)
 			if err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
@@ -28,7 +29,16 @@ type plan struct {
 }
 
 // plan holds a call against today's graph. A call that can never be made has Refused set.
-func (pl *planner) plan(ctx context.Context, r *run, cmd record.ToolCall) (p plan, err error) {
+// An MCP server's recent list of tools is enough to let a free call go, and for nothing else.
+func (pl *planner) plan(ctx context.Context, r *run, cmd record.ToolCall) (plan, error) {
+	p, err := pl.planBy(ctx, r, cmd, cmd.Grant == nil)
+	if _, down := errors.AsType[unreachable](err); p.target.MCP != nil && cmd.Grant == nil && !down && (err != nil || p.Refused != "" || p.Rule != nil) {
+		return pl.planBy(ctx, r, cmd, false)
+	}
+	return p, err
+}
+
+func (pl *planner) planBy(ctx context.Context, r *run, cmd record.ToolCall, recent bool) (p plan, err error) {
 	def, err := pl.graphs.today(ctx, r, cmd.Node)
 	if err != nil {
 		return p, err
@@ -36,7 +46,7 @@ func (pl *planner) plan(ctx context.Context, r *run, cmd record.ToolCall) (p pla
 	if err := p.locate(def, cmd.Tool); err != nil {
 		return p, err
 	}
-	input, err := pl.schemaOf(ctx, r, def, cmd.Tool)
+	input, err := pl.schemaOf(ctx, r, def, cmd.Tool, recent)
 	if err != nil {
 		return p, err
 	}
@@ -63,12 +73,12 @@ func (p *plan) locate(def *graph.Definition, name string) error {
 }
 
 // schemaOf returns the schema of a tool's arguments.
-func (pl *planner) schemaOf(ctx context.Context, r *run, def *graph.Definition, name string) (json.RawMessage, error) {
+func (pl *planner) schemaOf(ctx context.Context, r *run, def *graph.Definition, name string, recent bool) (json.RawMessage, error) {
 	if t, ok := def.Tools[name]; ok {
 		return t.Input, nil
 	}
 	serverName, remote, _ := strings.Cut(name, ".")
-	listed, err := pl.servers.list(ctx, r, def, serverName)
+	listed, err := pl.servers.list(ctx, r, def, serverName, recent)
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func gather(ctx context.Context, l runs.Ledger, run string) (*Result, error) {
 	if view.Sealed && view.Status != record.Completed {
 		r.Err = &paraph.RunError{Run: run, Status: r.Status, Code: view.Code, Message: masked.Error}
 	}
-	_, err = runs.Read(ctx, l, run, runs.End, func(s runstate.Step) {
+	_, err = runs.Read(ctx, l, run, runs.End, func(s runstate.Seen) {
 		r.Events = append(r.Events, paraph.Event(wire.EventOf(s.Record)))
 		switch c := s.Content.(type) {
 		case record.Opened:

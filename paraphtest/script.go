@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // Script maps each agent node to its replies. A node inside a graph node goes by
@@ -46,7 +46,7 @@ func (s Script) replaceModels(def *graph.Definition, dir string) error {
 	path := filepath.Join(dir, "script.json")
 	for _, def := range def.Graphs() {
 		for name := range def.Models {
-			def.Models[name] = graph.Model{Provider: catalog.Scripted, Script: path}
+			def.Models[name] = graph.Model{Provider: record.ProviderScripted, Script: path}
 		}
 	}
 	return os.WriteFile(path, data, 0o600)

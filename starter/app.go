@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"strings"
-	"unicode/utf16"
 
 	"github.com/paraph-go/paraph/internal/command/launch"
 	"github.com/paraph-go/paraph/internal/ground/escape"
@@ -48,25 +46,6 @@ func (a *app) printJSON(v any) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(a.stdout, jsonLine(data))
+	_, err = fmt.Fprintln(a.stdout, escape.JSONLine(data))
 	return err
-}
-
-// jsonLine escapes, in compact JSON, the characters that could mislead in a terminal.
-func jsonLine(data []byte) string {
-	text := string(data)
-	if escape.Line(text) == text {
-		return text
-	}
-	var b strings.Builder
-	for _, r := range text {
-		if s := string(r); escape.Line(s) == s {
-			b.WriteString(s)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
 }

@@ -23,8 +23,8 @@ import (
 // guests, so that a run is not left between two commands that both exit.
 const guestPatience = 3 * time.Second
 
-// verdict is what a deciding command writes with --json.
-type verdict struct {
+// receipt is what a deciding command writes with --json.
+type receipt struct {
 	Request  string            `json:"request"`
 	Decision approval.Answer   `json:"decision"`
 	By       string            `json:"by"`
@@ -115,7 +115,7 @@ func (a *app) agree(d approval.Decision) error {
 
 func (a *app) refused(r approval.Refusal, d approval.Decision) error {
 	if a.json {
-		if err := a.printJSON(verdict{Request: d.Request, Decision: d.Answer, By: d.By, Refusal: &r}); err != nil {
+		if err := a.printJSON(receipt{Request: d.Request, Decision: d.Answer, By: d.By, Refusal: &r}); err != nil {
 			return err
 		}
 	}
@@ -133,7 +133,7 @@ func (w *watcher) taken(d approval.Decision) error {
 	for began := time.Now(); err == nil && !w.idle() && w.needed(began); {
 		err = w.advance()
 	}
-	result := verdict{Request: d.Request, Decision: d.Answer, By: d.By, Taken: true}
+	result := receipt{Request: d.Request, Decision: d.Answer, By: d.By, Taken: true}
 	if w.endLine(); err == nil {
 		var v runstate.View
 		if v, err = w.conclude(); err == nil {

@@ -88,7 +88,7 @@ func (w *watcher) read() (lines []line, err error) {
 		w.moved, w.held = time.Now(), ""
 	}
 	// Later records would not go with the status that came with the summary.
-	err = w.state.CatchUp(w.ctx, w.reader, summary.Records, func(s runstate.Step) {
+	err = w.state.CatchUp(w.ctx, w.reader, summary.Records, func(s runstate.Seen) {
 		if e := narrate.Tell(s); e.News && (e.Kind != record.KindDecision || e.Request() != w.mine) {
 			lines = append(lines, line{e.Node(), e.Line, styles[e.Tone]})
 		}

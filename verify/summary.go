@@ -62,7 +62,7 @@ func summarise(f *audit.Finding, o *options) *summary {
 	s.warnings(f, o)
 	for _, d := range f.Decisions {
 		s.Decisions = append(s.Decisions, decision{
-			Verdict: escape.Line(narrate.Verdict(approval.Decision{Answer: d.Answer, By: d.By, Args: d.NewArgs})),
+			Verdict: escape.Line(narrate.Answered(approval.Decision{Answer: d.Answer, By: d.By, Args: d.NewArgs})),
 			Subject: clip(subject(d)), When: when(d.At), Assurance: escape.Line(assurance(d.Act)),
 			Reason: clip(d.Reason), Args: clip(jsonv.Text(d.NewArgs)),
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // New returns the provider for m, whose paths start from dir. It contacts nothing and
@@ -29,7 +30,7 @@ func build(m graph.Model, dir string) (model.Provider, error) {
 		return openai.New(m)
 	case catalog.Anthropic:
 		return anthropic.New(m)
-	case catalog.Scripted:
+	case record.ProviderScripted:
 		s, err := catalog.LoadScript(m, dir)
 		return scripted.Provider(s), err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // Provider plays a script. It keeps no count of its own:
@@ -27,7 +28,7 @@ func (p Provider) Complete(ctx context.Context, req model.Request) (model.Reply,
 		return model.Reply{}, &model.Error{Message: fmt.Sprintf(
 			"the script has run out: node %s needs reply %d and has %d; add one to the script", req.Node, req.Turn+1, len(replies))}
 	}
-	reply := model.Reply{Text: replies[req.Turn].Text, Model: catalog.Scripted}
+	reply := model.Reply{Text: replies[req.Turn].Text, Model: record.ProviderScripted}
 	for i, call := range replies[req.Turn].Calls {
 		reply.Calls = append(reply.Calls, model.Call{ID: fmt.Sprintf("call_%d_%d", req.Turn, i), Name: call.Tool, Args: call.Args})
 	}

@@ -7,7 +7,7 @@
 // # What a driver must do
 //
 //  1. Give [Machine.Apply] one event at a time, with a time that never goes back. The first is run.started.
-//     An error means that the event does not fit, and that nothing changed.
+//     An error means that the event does not fit, and that nothing changed. Keep it under record.MaxRecord.
 //  2. Append all the records that come back, in order: the event as it is to be kept, then what
 //     follows from it. A command must be on the chain before its effect.
 //  3. Answer each command once, with the event that record.Kind.Answer names and the command's call
@@ -50,10 +50,12 @@
 //     call, approved by enough people, none of whom started the run. The call takes the request's
 //     number, so the grant is spent once.
 //   - Rules only tighten. Today's rule adds to the pinned one, and an edit needs all that the request it replaces did.
+//     (Version 1 has this only where the worker's verdict says "adds".)
 //   - A call whose outcome is unknown goes to a person, and is repeated only under a new approval.
+//     After run.stopped nobody is asked, and the run's result names the call.
 //   - A fault halts threads up to the onError that catches it. A halted thread starts nothing and
 //     withdraws its requests, but for questions of fact. It ends once all that it had in flight is recorded.
-//   - No record is larger than record.MaxRecord, and a conversation's messages are in records, not in the state.
+//   - No command or note is larger than record.MaxRecord, and a conversation's messages are in records, not in the state.
 //
 // # Versions
 //

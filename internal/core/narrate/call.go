@@ -13,7 +13,7 @@ import (
 )
 
 // call words a step of a model, a tool or a function, and reports whether it was one.
-func (e *Entry) call(s runstate.Step) bool {
+func (e *Entry) call(s runstate.Seen) bool {
 	switch c := s.Content.(type) {
 	case record.ModelCall:
 		e.saw(c.Said, nil)
@@ -146,7 +146,7 @@ func (e *Entry) returned(name string, r record.Returned) {
 		e.news(name + " failed: " + r.Failure.Message)
 	case r.Withheld != nil:
 		e.tell(Ask, "The worker did not make the call of "+name, "it was refused, or today's policy asks for approval", Part{Text: r.Withheld.Refused})
-		if e.news(name + " needs approval under today's policy"); r.Withheld.Refused != "" {
+		if e.news(name + " was not called, and needs approval now: its rule, its destination or who may approve has changed"); r.Withheld.Refused != "" {
 			e.news(name + " was not called: " + r.Withheld.Refused)
 		}
 	case r.Status != "":

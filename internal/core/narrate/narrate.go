@@ -54,7 +54,7 @@ func (e *Entry) tell(t Tone, title, note string, parts ...Part) {
 func (e *Entry) news(line string) { e.Line, e.News = line, true }
 
 // Tell words one step of a run.
-func Tell(s runstate.Step) Entry {
+func Tell(s runstate.Seen) Entry {
 	e := Entry{Record: s.Record, Tone: Plain}
 	switch c := s.Content.(type) {
 	case record.Started:

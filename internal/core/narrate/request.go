@@ -56,7 +56,7 @@ func Refusal(r approval.Refusal) string {
 }
 
 // request words a step of a request, and reports whether it was one.
-func (e *Entry) request(s runstate.Step) bool {
+func (e *Entry) request(s runstate.Seen) bool {
 	switch c := s.Content.(type) {
 	case record.Opened:
 		e.opened(c.Request)
@@ -108,7 +108,7 @@ func (e *Entry) decided(v approval.Vote) {
 	case approval.Authenticated:
 		note += " at " + v.Issuer
 	}
-	e.tell(Good, Verdict(v.Decision), note+", request "+v.Request,
+	e.tell(Good, Answered(v.Decision), note+", request "+v.Request,
 		Part{Label: "reason", Text: v.Reason}, Part{Label: "new arguments", Value: v.Args}, Part{Label: "result", Value: v.Result})
 	if v.Answer == approval.Reject {
 		e.Tone = Bad
@@ -139,8 +139,8 @@ func Assurance(a approval.Assurance) string {
 	return "asserted: the name was taken on trust"
 }
 
-// Verdict says what a person answered, as in "Approved by alice".
-func Verdict(d approval.Decision) string {
+// Answered says what a person answered, as in "Approved by alice".
+func Answered(d approval.Decision) string {
 	past := cmp.Or(Answers[d.Answer].Past, fmt.Sprintf("answered %q", d.Answer))
 	if len(d.Args) > 0 {
 		past = "edited and " + past

@@ -22,7 +22,7 @@ type Request struct {
 	ReplacedBy string
 }
 
-func (r *Run) takeRequest(s *Step) {
+func (r *Run) takeRequest(s *Seen) {
 	// A record of a request that was never opened changes no other.
 	q := cmp.Or(s.Asked, new(Request))
 	switch c := s.Content.(type) {

@@ -68,8 +68,8 @@ type Visits struct {
 	Moves map[string]int
 }
 
-// Step is a record with what the fold knows of it.
-type Step struct {
+// Seen is a record with what the fold knows of it.
+type Seen struct {
 	record.Record
 	// Content is as record.Record.Content gives it.
 	Content any
@@ -81,17 +81,17 @@ type Step struct {
 }
 
 // Take folds in the next record. It fails, and changes nothing, only if the contents do not have the shape of their kind.
-func (r *Run) Take(next record.Record) (Step, error) {
+func (r *Run) Take(next record.Record) (Seen, error) {
 	content, err := next.Content()
 	if err != nil {
-		return Step{Record: next}, fmt.Errorf("the contents of record %d are not those of a %s record: %w", next.Seq, next.Kind, err)
+		return Seen{Record: next}, fmt.Errorf("the contents of record %d are not those of a %s record: %w", next.Seq, next.Kind, err)
 	}
 	if r.byID == nil {
 		r.byID, r.Calls, r.Nodes, r.Written = map[string]*Request{}, map[int]*Call{}, map[string]*Visits{}, map[string]bool{}
 		r.writing = map[int]json.RawMessage{}
 		r.Usage, r.Outages = map[string]record.Usage{}, map[string]record.ModelWaiting{}
 	}
-	s := Step{Record: next, Content: content, Asked: r.byID[next.Request()]}
+	s := Seen{Record: next, Content: content, Asked: r.byID[next.Request()]}
 	r.takeRun(&s)
 	r.takeCall(&s)
 	r.takeRequest(&s)
@@ -108,7 +108,7 @@ func (r *Run) at(node string) *Visits {
 	return r.Nodes[node]
 }
 
-func (r *Run) takeRun(s *Step) {
+func (r *Run) takeRun(s *Seen) {
 	switch c := s.Content.(type) {
 	case record.Started:
 		if r.Started, s.FailedOpen = c, c.FailedOpen; json.Unmarshal(c.Graph, &r.Graph) != nil {
@@ -148,7 +148,7 @@ func (v *Visits) leave(next string) {
 	v.Moves[next]++
 }
 
-func (r *Run) takeCall(s *Step) {
+func (r *Run) takeCall(s *Seen) {
 	issue := func(number int, c Call) { c.Record, s.Call, r.Calls[number] = s.Record, &c, &c }
 	land := func(a record.Answer) {
 		s.Call, s.FailedOpen = cmp.Or(r.Calls[a.Call], &Call{Name: "a call"}), a.FailedOpen

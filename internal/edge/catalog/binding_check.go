@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // CheckBindings reports everything that this worker lacks for def and its subgraphs, one
@@ -70,7 +71,7 @@ func checkModel(m graph.Model, dir string) (err error) {
 	switch m.Provider {
 	case OpenAI, Anthropic:
 		_, err = ResolveModel(m)
-	case Scripted:
+	case record.ProviderScripted:
 		_, err = LoadScript(m, dir)
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // Origin is a graph file, with the PROVIDER:MODEL that replaces its models, if any.
@@ -126,7 +127,7 @@ func replaceModels(def *graph.Definition, override string) error {
 			m = graph.Model{Provider: provider}
 		}
 		m.Fallback = "" // every entry is now the same model
-		if provider == Scripted {
+		if provider == record.ProviderScripted {
 			m.Script = name
 		} else {
 			m.Model = name
@@ -137,7 +138,7 @@ func replaceModels(def *graph.Definition, override string) error {
 }
 
 func builtIn(provider string) bool {
-	return provider == OpenAI || provider == Anthropic || provider == Scripted
+	return provider == OpenAI || provider == Anthropic || provider == record.ProviderScripted
 }
 
 func (c *Catalog) checkProviders(def *graph.Definition) error {

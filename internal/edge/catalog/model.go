@@ -15,7 +15,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/textfile"
 )
 
@@ -23,7 +22,6 @@ import (
 const (
 	OpenAI    = "openai"
 	Anthropic = "anthropic"
-	Scripted  = record.ProviderScripted
 )
 
 // The models that help, docs and examples name. Tests hold those to these, and these to

@@ -49,9 +49,15 @@ func (b *Boundary) Spill(ctx context.Context, masked json.RawMessage) (json.RawM
 }
 
 func (b *Boundary) store(ctx context.Context, kind string, value json.RawMessage) (name string, err error) {
+	logged := kind == placeholder.NoLog && b.config.NoLog
+	if logged {
+		if err := b.recall(ctx, nil); err != nil { // to find the end of the log
+			return "", err
+		}
+	}
 	err = b.commit(ctx, func() error {
 		// Nobody can vouch for what a provider's state holds.
-		if name = b.vault.Put(kind, kind == placeholder.Provider, value); kind == placeholder.NoLog {
+		if name = b.vault.Put(kind, kind == placeholder.Provider, value); logged {
 			b.vault.Announce(name)
 		}
 		return nil

@@ -61,9 +61,6 @@ type Keys struct {
 	bound   ledger.Store // nil before Bind
 }
 
-// NewKeys makes a key that lives only in memory.
-func NewKeys() *Keys { return holding("", []*dataKey{newDataKey(randomKey())}) }
-
 func holding(path string, keys []*dataKey) *Keys {
 	return &Keys{path: path, all: keys, current: keys[0]}
 }

@@ -47,7 +47,7 @@ func TestBadKeyFile(t *testing.T) {
 		secret:             "not a data key file",
 		good + secret:      "line 4 is damaged",
 		good[:len(good)-9]: "line 3 is damaged",
-		strings.Replace(good, key.id, NewKeys().inUse().id, 1): "line 3 is damaged",
+		strings.Replace(good, key.id, newKeys().inUse().id, 1): "line 3 is damaged",
 		strings.Replace(good, fileFormat, fileFamily+"2", 1):   "upgrade Paraph",
 		strings.Repeat(good, maxFile/len(good)+1):              "larger than the limit",
 	} {
@@ -107,7 +107,7 @@ func wantUnknownKey(t *testing.T, err error) {
 }
 
 func TestAnotherInstallationsKey(t *testing.T) {
-	k, stranger, s := NewKeys(), NewKeys(), newStore(t)
+	k, stranger, s := newKeys(), newKeys(), newStore(t)
 	check(t, k.Bind(t.Context(), s))
 	check(t, k.Bind(t.Context(), s))
 	wantUnknownKey(t, stranger.Bind(t.Context(), s))
@@ -120,7 +120,7 @@ func TestAnotherInstallationsKey(t *testing.T) {
 
 func TestRotation(t *testing.T) {
 	s, ctx := newStore(t), t.Context()
-	old := formatKeyFile(NewKeys().all)
+	old := formatKeyFile(newKeys().all)
 	path := writeKeyFile(t, old)
 	worker, stale := load(t, path), load(t, writeKeyFile(t, old))
 	check(t, errors.Join(worker.Bind(ctx, s), stale.Bind(ctx, s)))
@@ -158,7 +158,7 @@ func TestRotation(t *testing.T) {
 
 func TestRotationResumesPastADamagedRun(t *testing.T) {
 	s, ctx := newStore(t), t.Context()
-	path := writeKeyFile(t, formatKeyFile(NewKeys().all))
+	path := writeKeyFile(t, formatKeyFile(newKeys().all))
 	k := load(t, path)
 	var group errgroup.Group
 	for i := range rotatePage + 1 {
@@ -176,3 +176,5 @@ func TestRotationResumesPastADamagedRun(t *testing.T) {
 	check(t, k.Rotate(ctx, s))
 	openVault(t, newest, s, "damaged")
 }
+
+func newKeys() *Keys { return holding("", []*dataKey{newDataKey(randomKey())}) }

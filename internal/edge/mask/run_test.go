@@ -71,7 +71,7 @@ type site struct {
 func newSite(t testing.TB) *site {
 	store := must(sqlstore.Open(ctx, filepath.Join(t.TempDir(), "ledger.db")))
 	t.Cleanup(func() { equal(t, "closing the ledger", store.Close(), nil) })
-	return &site{Store: store, keys: NewKeys()}
+	return &site{Store: store, keys: newKeys()}
 }
 
 func (s *site) Values(ctx context.Context, run string, f ledger.ValueFilter) ([]ledger.Value, error) {

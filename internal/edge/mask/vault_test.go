@@ -84,7 +84,7 @@ func get(t testing.TB, v *Vault, name string) string {
 var addressJSON = json.RawMessage(`"ann@example.com"`)
 
 func TestValuesReachAnotherWorker(t *testing.T) {
-	k, s, ctx := NewKeys(), newStore(t), t.Context()
+	k, s, ctx := newKeys(), newStore(t), t.Context()
 	v := startRun(t, k, s, "r")
 	number := json.RawMessage(`9007199254740993`)
 	email := Item{Name: v.Put("EMAIL", false, addressJSON), Kind: "EMAIL", Secret: false, Value: addressJSON}
@@ -120,7 +120,7 @@ func TestValuesReachAnotherWorker(t *testing.T) {
 }
 
 func TestNothingLinksTwoRuns(t *testing.T) {
-	k, s := NewKeys(), newStore(t)
+	k, s := newKeys(), newStore(t)
 	a, b := startRun(t, k, s, "a"), startRun(t, k, s, "b")
 	item := Item{Name: a.Put("EMAIL", false, addressJSON), Value: addressJSON}
 	if item.Name == b.Put("EMAIL", false, addressJSON) || a.Derive("p", nil) == b.Derive("p", nil) || a.Opening(item) == b.Opening(item) {
@@ -143,7 +143,7 @@ func TestNothingLinksTwoRuns(t *testing.T) {
 }
 
 func TestMovedValuesDoNotOpen(t *testing.T) {
-	k, s := NewKeys(), newStore(t)
+	k, s := newKeys(), newStore(t)
 	v := startRun(t, k, s, "r")
 	name := v.Put("PASSWORD", true, addressJSON)
 	box := v.values.lock(name, v.known[name].plain)
@@ -154,7 +154,7 @@ func TestMovedValuesDoNotOpen(t *testing.T) {
 }
 
 func TestFlushWritesOnlyWhatIsPending(t *testing.T) {
-	k, s := NewKeys(), newStore(t)
+	k, s := newKeys(), newStore(t)
 	v := startRun(t, k, s, "r")
 	name := v.Put("EMAIL", false, addressJSON)
 	cancelled, cancel := context.WithCancel(t.Context())
@@ -186,7 +186,7 @@ func collision(v *Vault) (a, b json.RawMessage) {
 }
 
 func TestCollisionsLengthenTheName(t *testing.T) {
-	k, s := NewKeys(), newStore(t)
+	k, s := newKeys(), newStore(t)
 	// Runs with one key have the same collisions.
 	for _, id := range []string{"search", "two workers", "one worker"} {
 		check(t, errOf(s.Create(t.Context(), ledger.Run{ID: id, Key: k.inUse().wrap(id, secretOf("a run with collisions"))})))
@@ -224,7 +224,7 @@ func erase(t *testing.T, s ledger.Store, id string) {
 }
 
 func TestErasedRunHasNoVault(t *testing.T) {
-	k, s := NewKeys(), newStore(t)
+	k, s := newKeys(), newStore(t)
 	startRun(t, k, s, "r")
 	erase(t, s, "r")
 	if _, err := tryVault(t, k, s, "r"); !errors.Is(err, ledger.ErrErased) {
@@ -233,7 +233,7 @@ func TestErasedRunHasNoVault(t *testing.T) {
 }
 
 func Benchmark100000Values(b *testing.B) {
-	k, s := NewKeys(), newStore(b)
+	k, s := newKeys(), newStore(b)
 	names, runs := make([]string, 100_000), 0
 	b.Run("PutAndFlush", func(b *testing.B) {
 		for b.Loop() {
@@ -253,7 +253,7 @@ func Benchmark100000Values(b *testing.B) {
 }
 
 func BenchmarkOpenVault(b *testing.B) {
-	k := NewKeys()
+	k := newKeys()
 	key, err := k.NewRunKey("r")
 	check(b, err)
 	for b.Loop() {

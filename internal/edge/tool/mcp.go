@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -31,8 +32,13 @@ type Listed struct {
 }
 
 // List asks a server for all its tools, afresh. A run with no connection of its own is not given one for this.
-func (p *MCPPool) List(ctx context.Context, server Server) (tools []Listed, err error) {
+// With recent, an answer from the last few seconds will do.
+func (p *MCPPool) List(ctx context.Context, server Server, recent bool) (tools []Listed, err error) {
 	err = p.use(ctx, server, false, func(s *session, _ bool) (err error) {
+		if last := s.listed.Load(); recent && last != nil && time.Since(last.at) < listKeeps {
+			tools = last.tools
+			return nil
+		}
 		if tools, err = s.list(ctx); err != nil {
 			return fmt.Errorf("cannot list the MCP server's tools: %w", err)
 		}

@@ -26,7 +26,7 @@ func (s *session) call(ctx context.Context, name string, c Call) (Outcome, error
 	if c.Key != "" {
 		params.Meta = mcp.Meta{metaKey: c.Key}
 	}
-	ex := &exchange{method: methodCall, call: c, task: (*s.tasks.Load())[name]}
+	ex := &exchange{method: methodCall, call: c, task: s.listed.Load().tasks[name]}
 	err := s.ask(ctx, ex, func(ctx context.Context) error {
 		_, err := s.client.CallTool(ctx, params)
 		return err

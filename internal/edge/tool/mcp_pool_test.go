@@ -45,7 +45,7 @@ func (s *sessions) of(run string) tool.Server {
 func (s *sessions) list(runs ...string) {
 	s.t.Helper()
 	for _, run := range runs {
-		if _, err := s.pool.List(s.t.Context(), s.of(run)); err != nil {
+		if _, err := s.pool.List(s.t.Context(), s.of(run), false); err != nil {
 			s.t.Fatal(err)
 		}
 	}

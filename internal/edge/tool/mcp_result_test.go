@@ -111,7 +111,7 @@ func TestMCPFailures(t *testing.T) {
 
 func TestMCPListOutlastsOddEntries(t *testing.T) {
 	server := answering(t, 0, "")
-	if tools, err := newPool(t).List(t.Context(), server); err != nil || len(tools) != 2 || tools[1].Name != "t" || tools[1].Input != nil {
+	if tools, err := newPool(t).List(t.Context(), server, false); err != nil || len(tools) != 2 || tools[1].Name != "t" || tools[1].Input != nil {
 		t.Errorf("got %s, %v", tools, err)
 	}
 }

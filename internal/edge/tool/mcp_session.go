@@ -38,11 +38,20 @@ type session struct {
 	tap    *tap
 	// name is unique to the session. It is empty if the server keeps none.
 	name string
-	// tasks holds the tools that run only as tasks, once the tools have been listed.
-	tasks atomic.Pointer[map[string]bool]
+	// listed is nil until the tools have been listed.
+	listed atomic.Pointer[listing]
 	// dead is set once the server may be hung or gone, or has forgotten the session.
 	dead atomic.Bool
 }
+
+type listing struct {
+	at    time.Time
+	tools []Listed
+	// tasks holds the tools that run only as tasks.
+	tasks map[string]bool
+}
+
+const listKeeps = 10 * time.Second
 
 // connect sends initialize first, because a server on an early SDK dies or hangs on anything else.
 // Only one that refuses it is tried with the later protocol, which has no handshake.
@@ -155,7 +164,7 @@ func (s *session) list(ctx context.Context) ([]Listed, error) {
 			tools, tasks[t.Name] = append(tools, listed), t.Execution.TaskSupport == "required"
 		}
 		if cursor = page.NextCursor; cursor == "" {
-			s.tasks.Store(&tasks)
+			s.listed.Store(&listing{time.Now(), tools, tasks})
 			return tools, nil
 		}
 	}
@@ -165,7 +174,7 @@ func (s *session) list(ctx context.Context) ([]Listed, error) {
 // prepare does what a server needs before a call, while a failure still costs nothing.
 func (s *session) prepare(ctx context.Context, reused bool) (err error) {
 	switch {
-	case s.tasks.Load() == nil:
+	case s.listed.Load() == nil:
 		// The list says which tools are tasks, and tells the SDK which arguments the server also wants as headers.
 		_, err = s.list(ctx)
 	case s.client.ID() != "" && reused:

@@ -77,7 +77,7 @@ func TestMCP(t *testing.T) {
 			}
 			list := func(want int) {
 				t.Helper()
-				tools, err := pool.List(t.Context(), server)
+				tools, err := pool.List(t.Context(), server, false)
 				if err != nil || len(tools) != want || tools[0].Description != "Does count" || string(tools[0].Input) != bigSchema {
 					t.Fatalf("got %s, %v, want %d tools", tools, err, want)
 				}
@@ -120,7 +120,7 @@ func TestMCPReplacesAForgottenSession(t *testing.T) {
 		restart()
 		web.CloseClientConnections()
 	}
-	if _, err := pool.List(t.Context(), server); err != nil {
+	if _, err := pool.List(t.Context(), server, false); err != nil {
 		t.Error(err)
 	}
 	web.Close()

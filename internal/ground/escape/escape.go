@@ -43,6 +43,9 @@ func hidden(r rune) bool {
 }
 
 func escape(s, keep string, spell func(rune) string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r == utf8.RuneError || hidden(r) && !strings.ContainsRune(keep, r) }) {
+		return s
+	}
 	var b strings.Builder
 	b.Grow(len(s))
 	for len(s) > 0 {

@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
-// Indenting takes space quadratic in the depth, so deeper values stay on one line.
-const maxIndent = 32
+// Indenting takes space quadratic in the depth, and a line for each element, so deeper and longer values stay on one line.
+const (
+	maxIndent   = 32
+	maxIndented = 4 << 20
+)
 
 // encoding/json escapes these for HTML's sake. The first pair steps over an
 // escaped backslash, so that the text after one is not taken for an escape.
@@ -18,7 +23,7 @@ var htmlEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", 
 func JSON(raw []byte) string {
 	var b bytes.Buffer
 	var err error
-	if depth(raw) > maxIndent {
+	if len(raw) > maxIndented || jsonv.Depth(raw) > maxIndent {
 		err = json.Compact(&b, raw)
 	} else {
 		err = json.Indent(&b, bytes.TrimSpace(raw), "", "  ")
@@ -29,21 +34,5 @@ func JSON(raw []byte) string {
 	return escape(htmlEscapes.Replace(b.String()), "\n", jsonEscape)
 }
 
-func depth(raw []byte) (deepest int) {
-	level, quoted := 0, false
-	for i := 0; i < len(raw); i++ {
-		switch c := raw[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '[' || c == '{':
-			level++
-			deepest = max(deepest, level)
-		case c == ']' || c == '}':
-			level--
-		}
-	}
-	return deepest
-}
+// JSONLine is JSON for a value that is compact, and stays so.
+func JSONLine(raw []byte) string { return escape(string(raw), "", jsonEscape) }

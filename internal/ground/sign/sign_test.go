@@ -160,6 +160,7 @@ func TestMalformed(t *testing.T) {
 		{plus(`"SENSITIVE":1`), "unknown key"},
 		{plus(`"Decision":"reject"`), "unknown key"},
 		{plus(`"decision":"reject"`), `"decision" twice`},
+		{plus(`"args":{"a":1,"a":2},"decision":"reject"`), `"decision" twice`},
 		{plus(`"reason":["SENSITIVE"]`), "must be a string"},
 		{resend(plain, "request", "SENSITIVE"), "whole ID"},
 		{resend(plain, "decision", "SENSITIVE"), `must be "approve" or "reject"`},

@@ -43,6 +43,13 @@ func strict[T any](what string, raw []byte, keys string) (object T, err error) {
 	if repeats && twice.JSONPointer.Parent() != "" {
 		// Inside arguments or a result the last key counts, as in any value of a run.
 		err, repeats = jsonv2.Unmarshal(raw, &object, options, jsontext.AllowDuplicateNames(true)), false
+		seen := map[string]bool{}
+		for key := range jsonv.Parts(string(raw)) {
+			if seen[key] && err == nil {
+				return object, malformed("%s has %q twice", what, key)
+			}
+			seen[key] = true
+		}
 	}
 	if err == nil {
 		return object, nil

@@ -80,25 +80,27 @@ func (o Output) Write(data io.WriterTo, private bool) error {
 		_, err = data.WriteTo(f)
 		return errors.Join(err, f.Close())
 	}
-	// The new file takes the permissions of the old, and is private if there is none.
-	_, absent := os.Stat(o.Path)
-	var err error
 	if private {
-		err = os.Chmod(o.Path, 0o600)
-	} else if f, openErr := os.OpenFile(o.Path, os.O_WRONLY|os.O_CREATE, 0o666); openErr == nil {
-		err = f.Close()
+		return replacePrivately(o.Path, data)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err = replace(o.Path, data); err != nil && absent != nil {
-		_ = os.Remove(o.Path) // it is empty
+	// The new file takes the permissions of the old, so an empty one is made first if there is none.
+	f, err := os.OpenFile(o.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	made := err == nil && f.Close() == nil
+	if err = replace(o.Path, data); err != nil && made {
+		_ = os.Remove(o.Path)
 	}
 	return err
 }
 
-// Replace writes a file whole, so that no reader sees half of one, and durably. A new file is its owner's alone.
-func Replace(path string, data []byte) error { return replace(path, bytes.NewReader(data)) }
+// Replace writes a file whole, so that no reader sees half of one, and durably. It is its owner's alone.
+func Replace(path string, data []byte) error { return replacePrivately(path, bytes.NewReader(data)) }
+
+func replacePrivately(path string, data io.WriterTo) error {
+	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return replace(path, data)
+}
 
 func replace(path string, data io.WriterTo) error {
 	r, w := io.Pipe()

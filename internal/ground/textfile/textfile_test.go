@@ -1,6 +1,7 @@
 package textfile_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,5 +23,15 @@ func TestRead(t *testing.T) {
 		if _, err := textfile.Read(path, size-1); err == nil || !strings.Contains(err.Error(), "larger than the limit") {
 			t.Errorf("%q over the limit gave %v", saved, err)
 		}
+	}
+}
+
+func TestReplaceLeavesAFileToItsOwner(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "key")
+	if err := errors.Join(os.WriteFile(path, nil, 0o644), textfile.Replace(path, []byte("new"))); err != nil {
+		t.Fatal(err)
+	}
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 || info.Size() != 3 {
+		t.Errorf("the file is %v, %v", info, err)
 	}
 }

@@ -25,7 +25,7 @@ type people struct {
 	last approval.Vote
 }
 
-func (p *people) take(s runstate.Step) error {
+func (p *people) take(s runstate.Seen) error {
 	switch c := s.Content.(type) {
 	case record.Started:
 		return p.started(s.Record, c)
@@ -48,7 +48,7 @@ func (p *people) take(s runstate.Step) error {
 }
 
 // request has the recorded terms, and the approvals that the auditor counts.
-func (p *people) request(s runstate.Step) *approval.Request {
+func (p *people) request(s runstate.Seen) *approval.Request {
 	q := s.Asked.Request
 	if q.Approvals = p.counted[q.ID]; q.Tool == "" {
 		q.Args = nil

@@ -95,7 +95,7 @@ type State struct {
 }
 
 // CatchUp folds in the records before end, and shows each step to a function, which may be nil.
-func (s *State) CatchUp(ctx context.Context, r wire.Reader, end int64, each func(runstate.Step)) (err error) {
+func (s *State) CatchUp(ctx context.Context, r wire.Reader, end int64, each func(runstate.Seen)) (err error) {
 	s.Next, err = Walk(ctx, r, s.Next, end, func(next record.Record) error {
 		step, err := s.Take(next)
 		if err == nil && each != nil {
@@ -107,7 +107,7 @@ func (s *State) CatchUp(ctx context.Context, r wire.Reader, end int64, each func
 }
 
 // Read is CatchUp from a run's first record.
-func Read(ctx context.Context, r wire.Reader, run string, end int64, each func(runstate.Step)) (*State, error) {
+func Read(ctx context.Context, r wire.Reader, run string, end int64, each func(runstate.Seen)) (*State, error) {
 	s := &State{Next: wire.Position{Run: run}}
 	return s, s.CatchUp(ctx, r, end, each)
 }

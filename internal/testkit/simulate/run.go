@@ -80,7 +80,7 @@ func Start(def *graph.Definition, s Script) (*Run, error) {
 	input = must(r.witness().Channels(ctx, input, def.NoLog()))
 	return r, r.Apply(record.KindStarted, record.Started{
 		Machine: cmp.Or(s.Machine, record.Version), Run: s.Run, Source: def.Name, StartedBy: s.StartedBy, Assurance: approval.Asserted,
-		Input: input, Graph: jsonv.Encode(def), Listed: s.Listed, Pure: s.Pure, Nonce: "nonce of " + s.Run, Roster: s.Roster,
+		Input: input, Graph: jsonv.Encode(def), Listed: s.Listed, Pure: s.Pure, Nonce: nonce(s.Run), Roster: s.Roster,
 	})
 }
 
@@ -155,3 +155,5 @@ func (r *Run) Continue() error { return r.Apply(record.KindContinued, record.Con
 func (r *Run) Cancel() error {
 	return r.Apply(record.KindStopped, record.Stopped{Status: record.Cancelled, Error: "the run was cancelled"})
 }
+
+func nonce(run string) string { return "nonce of " + run }

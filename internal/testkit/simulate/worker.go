@@ -80,11 +80,16 @@ func (r *Run) Reply(c Command, e record.ModelReplied) error {
 }
 
 // Return answers a tool or function call. As a worker does, it withholds a call
-// that today's policy refuses, or wants a grant for.
+// that today's policy refuses, or for which it has no grant that stands.
 func (r *Run) Return(c Command, e record.Returned) error {
 	w, call := r.witness(), record.Read[record.ToolCall](c.Record)
 	if c.Kind == record.KindToolCall {
-		if v := r.verdict(w, call); v.Refused != "" || v.Rule != nil && call.Grant == nil {
+		v := r.verdict(w, call)
+		allowed := v.Rule == nil
+		if call.Grant != nil {
+			allowed = policy.Covers(call, r.script.Run, nonce(r.script.Run)) && policy.Stands(*call.Grant, v.Rule, r.Now)
+		}
+		if v.Refused != "" || !allowed {
 			e = record.Returned{Withheld: &v}
 		}
 	}
