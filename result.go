@@ -21,7 +21,7 @@ type Result struct {
 	// Decisions lists those that were taken, in order.
 	Decisions []approval.Vote
 	// Masked is set if placeholders remain in Channels, because the client lacks
-	// the ledger or the data key.
+	// the ledger or the data key, or because a channel holds over 256 MiB.
 	Masked bool
 }
 
@@ -53,7 +53,7 @@ func (c *Client) Wait(ctx context.Context, run string) (*Result, error) {
 	if err := restorer.Err(); err != nil {
 		return nil, fmt.Errorf("the result of run %s: %w", run, err)
 	}
-	result := &Result{Run: run, Status: string(view.Status), Channels: view.Channels, Decisions: view.Decisions}
+	result := &Result{Run: run, Status: string(view.Status), Channels: view.Channels, Decisions: view.Decisions, Masked: len(restorer.Shut) > 0}
 	if !r.Ledger().CanRestore() {
 		for _, value := range view.Channels {
 			result.Masked = result.Masked || placeholder.In(value)

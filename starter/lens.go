@@ -73,5 +73,8 @@ func (l lens) view(ctx context.Context, run string) (runstate.View, error) {
 	}
 	r := l.ledger.Restorer(ctx, run, audience)
 	v = r.View(v)
+	for _, name := range r.Shut {
+		l.sayf("Channel %s holds over %d MiB, so it is left masked. A capsule has its parts.\n", name, mask.MaxRestored>>20)
+	}
 	return v, r.Err()
 }

@@ -1,9 +1,11 @@
 package runs
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -96,5 +98,18 @@ nodes:
 `, "--set", "items=["+strings.Repeat("1,", 299)+"1]")
 	if answered := strings.Count(string(v.Channels["answers"]), done.Text); answered != 300 || len(r.model.Requests()) != 300 {
 		t.Errorf("%d answers to %d requests, want 300 of each", answered, len(r.model.Requests()))
+	}
+}
+
+// The results pass what one history may hold, and what one execution can hand to the next, before the model is told of any.
+func TestManyCallsWithResultsOfSomeSize(t *testing.T) {
+	const n = 120
+	r := newRun(t)
+	r.tools.Handle("/fetch", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, rand.Text()+" "+prose(30_000)) })
+	r.model = modeltest.New(t, calls("fetch", slices.Repeat([]string{"{}"}, n)...), done)
+	r.start("completed", agent)
+	r.tools.Want(t, "/fetch", n)
+	if told := len(r.model.Requests()[1].Body); told < n*30_000 {
+		t.Errorf("the model was told %d bytes", told)
 	}
 }

@@ -27,6 +27,9 @@ func (l Ledger) CanRestore() bool { return l.Home != nil && l.Home.Keys != nil }
 // Restorer puts one run's real values back for one destination. It keeps its first
 // error for Err, and from then on leaves text masked.
 type Restorer struct {
+	// Shut lists the channels that View has left as they were, for their size.
+	Shut []string
+
 	ctx    context.Context
 	ledger Ledger
 	run    string
@@ -122,7 +125,9 @@ func (r *Restorer) tooLarge(masked json.RawMessage) bool {
 func (r *Restorer) View(v runstate.View) runstate.View {
 	v.Channels, v.Pending = maps.Clone(v.Channels), slices.Clone(v.Pending)
 	for name, value := range v.Channels {
-		if !r.tooLarge(value) {
+		if r.tooLarge(value) {
+			r.Shut = append(r.Shut, name)
+		} else {
 			v.Channels[name] = r.Value(value)
 		}
 	}
