@@ -4,7 +4,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 go build -trimpath -ldflags "-s -w" -o /out/ ./starter ./worker ./verify
+    CGO_ENABLED=0 go build -tags disable_grpc_modules -trimpath -ldflags "-s -w" -o /out/ ./starter ./worker ./verify
 
 # Alpine gives exec tools a shell. Build on this image to add what yours need.
 FROM alpine:3.22

@@ -6,8 +6,12 @@ COMPOSE   ?= docker compose
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 SEED      ?= 1
+RUNS      ?= 1000
 PEERS     := $(CURDIR)/.tools/npm
 SHA256    ?= $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+# Temporal's server links Google's storage client, which with this tag leaves out a service mesh.
+export GOFLAGS := $(shell $(GO) env GOFLAGS) -tags=disable_grpc_modules
 
 .PHONY: build demo invoices live test lint bench soak install dist up down clean help
 .DELETE_ON_ERROR:
@@ -36,8 +40,8 @@ lint: ## Run go vet and golangci-lint 2, which must be on PATH
 bench: ## Run the benchmarks, one package at a time
 	$(GO) test -run '^$$' -bench . -timeout 90m -p 1 ./...
 
-soak: ## Run 1,000 gated runs while workers, Temporal and Postgres are killed (SEED picks the faults)
-	CI=true $(GO) test ./e2e/cluster -run '^TestSoak$$' -v -count 1 -timeout 90m -soak.runs 1000 -soak.faults 40 -soak.seed $(SEED)
+soak: ## Run gated runs while workers, Temporal and Postgres are killed (RUNS says how many, and SEED picks the faults)
+	CI=true $(GO) test ./e2e/cluster -run '^TestSoak$$' -v -count 1 -timeout 90m -soak.runs $(RUNS) -soak.faults 40 -soak.seed $(SEED)
 
 install: ## Install commands named starter, worker and verify in GOBIN, or in PREFIX/bin
 	$(if $(PREFIX),GOBIN="$(abspath $(DESTDIR)$(PREFIX))/bin" )$(GO) install -ldflags "$(LDFLAGS)" $(COMMANDS)

@@ -1,12 +1,15 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,9 +17,11 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/sign"
+	"github.com/paraph-go/paraph/internal/service/audit"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/internal/testkit/e2etest"
@@ -29,11 +34,42 @@ var (
 	soakSeed   = flag.Uint64("soak.seed", 1, "the soak's seed")
 )
 
+// The program notes its payment in a file. If it finds itself alive well after its worker, it notes that.
+var soakGraph = `
+name: soak
+channels:
+  order: {type: string}
+  program: {type: boolean}
+  advice: {type: string}
+  pages: {type: array, reducer: append}
+models: {default: {provider: scripted, script: payment.script.yaml}}
+tools:
+  rates: {http: {method: GET, url: "${SHOP_URL}/rates"}, approval: never, idempotent: true}
+  pay: {http: {method: POST, url: "${SHOP_URL}/pay?order={{ args.order }}"}}
+  transfer: {exec: [sh, -c, 'sleep 0.5; if kill -0 $PPID; then echo paid; else sleep 3; echo orphan; fi >> "$0"', "{{ args.order }}.paid"]}
+start: advise
+nodes:
+  advise: {agent: {prompt: "Should we pay {{ order }}? Ask ada@example.org", tools: [rates], output: advice}, retry: 10, next: note}
+  note:
+    set: {pages: "{{ size(pages) }} ` + soakPage + `"}
+    next: [{when: "size(pages) < 4", to: note}, {when: program, to: transfer}, {to: pay}]
+  pay: {tool: {name: pay, args: {order: "{{ order }}"}}, retry: 10}
+  transfer: {tool: {name: transfer, args: {order: "{{ order }}"}}, retry: 10}
+`
+
+// The third page puts the channel by reference, so the fourth is stored as an addition.
+var soakPage = strings.Repeat("all well. ", 1100)
+
+// soakAtOnce is about as many runs as are under way at one time.
+const soakAtOnce = 100
+
 // An order is one run of the soak, and what the outside world saw of it.
 type order struct {
 	id     string
 	answer approval.Answer // empty if nobody ever answers
 	delay  time.Duration   // how long the shop takes, which is when a kill hurts most
+	// program pays by the program, and timesOut by a shop that takes the money and answers 504.
+	program, timesOut bool
 
 	granted           atomic.Bool
 	effects, unearned atomic.Int32
@@ -63,9 +99,10 @@ func TestSoak(t *testing.T) {
 		paid, paying := s.shop.Count("/pay"), 0
 		for ; next < (round+1)**soakRuns / *soakFaults; next++ {
 			o := s.orders[orderID(next)]
-			if o.answer == approval.Approve {
+			if o.answer == approval.Approve && !o.program {
 				paying++
 			}
+			e2etest.Eventually(t, "room for a run", func() bool { return int64(next)-ended.Load() < soakAtOnce })
 			driving.Go(func() { s.drive(ctx, t, o); ended.Add(1) })
 		}
 		target := paid + min(1+s.random.IntN(paying/2+1), paying)
@@ -89,18 +126,24 @@ func newSoak(t *testing.T) *soak {
 	s := &soak{cluster: clusterOn(t, newServer(t)), random: rand.New(rand.NewPCG(*soakSeed, 0)), orders: map[string]*order{}}
 	answers := []approval.Answer{"", approval.Reject, approval.Approve, approval.Approve, approval.Approve, approval.Approve}
 	for i := range *soakRuns {
-		s.orders[orderID(i)] = &order{id: orderID(i), answer: answers[s.random.IntN(len(answers))], delay: time.Duration(s.random.IntN(800)) * time.Millisecond}
+		s.orders[orderID(i)] = &order{
+			id: orderID(i), answer: answers[s.random.IntN(len(answers))], delay: time.Duration(s.random.IntN(800)) * time.Millisecond,
+			program: i%4 == 0, timesOut: i%8 == 1,
+		}
 	}
 	s.shop.Handle("/pay", func(w http.ResponseWriter, r *http.Request) {
 		o := s.orders[r.URL.Query().Get("order")]
 		if o.effects.Add(1); !o.granted.Load() {
 			o.unearned.Add(1)
 		}
-		time.Sleep(o.delay)
+		if time.Sleep(o.delay); o.timesOut {
+			w.WriteHeader(http.StatusGatewayTimeout)
+		}
 		_, _ = w.Write([]byte(`{"paid":true}`))
 	})
 	s.homes = []*e2etest.Home{s.first, s.peer(t), s.peer(t)}
 	for _, h := range s.homes {
+		h.Write(t, "graphs/soak.yaml", soakGraph)
 		s.workers = append(s.workers, h.Worker(t, "graphs", "--log-level", "warn"))
 	}
 	ledger, err := home.Read(t.Context(), home.Options{Settings: home.Settings{Home: s.first.Path, Ledger: s.ledger}})
@@ -160,8 +203,8 @@ func (o *order) atRest() bool {
 func (s *soak) advance(ctx context.Context, o *order) (err error) {
 	switch {
 	case o.end.ID == "":
-		input := record.Values{"order": jsonv.Encode(o.id), "note": jsonv.Encode("Ask " + o.id + "@example.org")}
-		_, _, err = s.client.Start(ctx, runs.Start{Graph: "payment", ID: o.id, As: "sam", Input: input})
+		input := record.Values{"order": jsonv.Encode(o.id), "program": jsonv.Encode(o.program)}
+		_, _, err = s.client.Start(ctx, runs.Start{Graph: "soak", ID: o.id, As: "sam", Input: input})
 	case len(o.end.Pending) == 1:
 		o.granted.Store(o.answer == approval.Approve)
 		err = s.client.Decide(ctx, approval.Decision{Request: o.end.Pending[0].ID, Answer: o.answer, By: "alice"}, sign.Options{})
@@ -178,9 +221,10 @@ func (s *soak) advance(ctx context.Context, o *order) (err error) {
 
 // audit holds each run's end against what the shop saw, and verifies its capsule.
 func (s *soak) audit(t *testing.T) {
-	verify, tally := verifier(t, s.first), map[string]int{}
+	tally, payments := map[string]int{}, 0
 	for _, o := range s.orders {
-		end, effects := o.end.Status, int(o.effects.Load())
+		end, effects := o.end.Status, int(o.effects.Load())+s.transfers(t, o)
+		payments += effects
 		if len(o.end.Pending) == 1 {
 			end += record.Status(" for " + o.end.Pending[0].Kind)
 		}
@@ -191,19 +235,46 @@ func (s *soak) audit(t *testing.T) {
 			t.Errorf("%s was paid without a grant; decisions: %+v", o.id, o.end.Decisions)
 		case o.answer == "" && end == "waiting for tool",
 			o.answer == approval.Reject && end == record.Rejected,
-			o.answer == approval.Approve && end == record.Completed && effects == 1,
+			o.answer == approval.Approve && end == record.Completed && effects == 1 && !o.timesOut,
 			o.answer == approval.Approve && end == "waiting for outcome" && effects <= 1:
 		default:
 			t.Errorf("%s was answered %q, paid %d times, and is %s (error %q)", o.id, o.answer, effects, end, o.end.Error)
 		}
-		if o.end.Sealed {
-			verify(o.id, 0)
-		} else {
-			verify(o.id, 3) // intact, but not sealed
-		}
+		s.verify(t, o)
 	}
 	if tally[string(record.Completed)] == 0 {
 		t.Error("no run completed")
 	}
-	t.Logf("seed %d, %d runs, %d rounds of faults, %d payments: %v", *soakSeed, *soakRuns, *soakFaults, s.shop.Count("/pay"), tally)
+	t.Logf("seed %d, %d runs, %d rounds of faults, %d payments: %v", *soakSeed, *soakRuns, *soakFaults, payments, tally)
+}
+
+// transfers counts what the program paid for an order, on any worker.
+func (s *soak) transfers(t *testing.T, o *order) (n int) {
+	for _, h := range s.homes {
+		notes, _ := os.ReadFile(h.File("graphs/" + o.id + ".paid")) // there is none where it never ran
+		if n += strings.Count(string(notes), "paid"); strings.Contains(string(notes), "orphan") {
+			t.Errorf("the program of %s outlived its worker", o.id)
+		}
+	}
+	return n
+}
+
+// verify checks a run's capsule, and that its pages are all there, once each.
+func (s *soak) verify(t *testing.T, o *order) {
+	l := s.client.Ledger()
+	keys, err := l.Home.AttestorKeys(t.Context())
+	e2etest.Must(t, err)
+	capsule, err := l.Export(t.Context(), o.id, false)
+	e2etest.Must(t, err)
+	var file bytes.Buffer
+	_, err = capsule.WriteTo(&file)
+	e2etest.Must(t, err)
+	found, err := audit.Capsule(&file, audit.Trust{Keys: keys})
+	if e2etest.Must(t, err); !found.OK || (found.Verdict == audit.Verified) != o.end.Sealed {
+		t.Errorf("the capsule of %s is %s: %v", o.id, found.Verdict, found.Mismatches)
+	}
+	want := jsonv.Encode([]string{"0 " + soakPage, "1 " + soakPage, "2 " + soakPage, "3 " + soakPage})
+	if pages := l.Restorer(t.Context(), o.id, mask.Person).Value(o.end.Channels["pages"]); !bytes.Equal(pages, want) {
+		t.Errorf("%s holds the pages %.100s", o.id, pages)
+	}
 }

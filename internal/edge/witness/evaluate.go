@@ -141,7 +141,7 @@ func (w Witness) changesSecret(ctx context.Context, r *mask.Reader, cmd record.E
 // heldItems is how many bytes of an each node's elements travel as they are.
 const heldItems = 256 << 10
 
-// items masks the elements of an each node one by one.
+// items masks the elements of an each node so that each can travel alone.
 func (w Witness) items(ctx context.Context, value json.RawMessage, from mask.Source) (_ json.RawMessage, err error) {
 	items := []json.RawMessage{}
 	if jsonv.Type(value) != "array" || json.Unmarshal(value, &items) != nil {
@@ -150,17 +150,29 @@ func (w Witness) items(ctx context.Context, value json.RawMessage, from mask.Sou
 	if len(items) > record.MaxItems {
 		return nil, record.Limitf("each takes at most %d elements, and was given %d", record.MaxItems, len(items))
 	}
-	held := 0
-	for i := range items {
-		if items[i], err = mask.In(ctx, w.Boundary, items[i], from); err != nil {
-			return nil, err
-		}
-		_, whole := placeholder.Whole(items[i])
-		if held += len(items[i]); held > heldItems && !whole && len(items[i]) > 24 {
-			if items[i], err = w.Wrap(ctx, placeholder.Large, items[i]); err != nil {
+	if from.Hide != "" || from.Secret {
+		for i := range items {
+			if items[i], err = mask.In(ctx, w.Boundary, items[i], from); err != nil {
 				return nil, err
 			}
 		}
+		return jsonv.Encode(items), nil
+	}
+	// Masked together, their values take one write.
+	from.Whole = true
+	if value, err = mask.In(ctx, w.Boundary, value, from); err != nil {
+		return nil, err
+	}
+	held, items := 0, items[:0]
+	for _, element := range jsonv.Parts(string(value)) {
+		item := json.RawMessage(element)
+		_, whole := placeholder.Whole(item)
+		if len(item) > placeholder.Inline || held+len(item) > heldItems && !whole && len(item) > 24 {
+			if item, err = w.Wrap(ctx, placeholder.Large, item); err != nil {
+				return nil, err
+			}
+		}
+		held, items = held+len(item), append(items, item)
 	}
 	return jsonv.Encode(items), nil
 }
