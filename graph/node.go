@@ -24,7 +24,7 @@ type Node struct {
 	OnError string `json:"onError,omitempty"`
 }
 
-// NoRetry, as a Node's Retry, allows a model one attempt.
+// NoRetry is the Retry that allows a model one attempt.
 const NoRetry = -1
 
 // Routes are tried in order. A file may write a single route as a node's name.

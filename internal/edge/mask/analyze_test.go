@@ -46,14 +46,14 @@ func TestAnalyzerSpans(t *testing.T) {
 	} {
 		masked := must(In(ctx, r.with(Config{Scanner: scanner, Analyzer: &analyzer{claims: c.claims}}), c.text, Source{}))
 		equal(t, c.text, kinds(masked), c.want)
-		equal(t, "restored", r.restoreText(masked, Worker), c.text)
+		equal(t, "restored", r.restoreText(masked), c.text)
 	}
 
 	midCharacter := analyzerFunc(func(context.Context, string) ([]redact.Span, error) {
 		return []redact.Span{{Start: 1, End: 4, Kind: "PERSON"}}, nil
 	})
 	masked := must(In(ctx, r.with(Config{Analyzer: midCharacter}), "Éaé!", Source{}))
-	equal(t, "a span that cuts characters", kinds(masked)+r.restoreText(masked, Worker), "«PERSON»!Éaé!")
+	equal(t, "a span that cuts characters", kinds(masked)+r.restoreText(masked), "«PERSON»!Éaé!")
 	if _, err := In(ctx, r.with(Config{Analyzer: midCharacter}), "abc", Source{}); err == nil {
 		t.Error("took a span outside the text")
 	}

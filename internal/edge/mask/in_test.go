@@ -53,7 +53,7 @@ func TestNamesMatchWithinARunOnly(t *testing.T) {
 	equal(t, "another worker", must(In(ctx, a.fresh(), "to "+address, Source{Own: true, Whole: true})), "to "+name)
 	equal(t, "in JSON", string(must(In(ctx, a.fresh(), raw(`{"`+address+`":1}`), Source{}))), `{"`+name+`":1}`)
 	lacks(t, "another run", must(In(ctx, b.fresh(), address, Source{})), name, address)
-	equal(t, "restored in another run", b.restoreText(name, Worker), name)
+	equal(t, "restored in another run", b.restoreText(name), name)
 }
 
 func TestOutsideTextCannotNameAValue(t *testing.T) {
@@ -61,7 +61,7 @@ func TestOutsideTextCannotNameAValue(t *testing.T) {
 	name := must(In(ctx, r.fresh(), token, Source{}))
 	forged := must(In(ctx, r.fresh(), name, Source{}))
 	equal(t, "masked", kinds(forged), "«TEXT»")
-	equal(t, "restored", r.restoreText(forged, Worker), name)
+	equal(t, "restored", r.restoreText(forged), name)
 	equal(t, "for a model", must(Out(ctx, r.fresh(), forged, Model|NoLog)), forged)
 }
 
@@ -78,7 +78,7 @@ func TestCollidingNames(t *testing.T) {
 	if len(long) <= len(short) {
 		t.Fatalf("%s is no longer than %s", long, short)
 	}
-	equal(t, "restored", r.restoreText(short+" "+long, Worker), a+" "+b)
+	equal(t, "restored", r.restoreText(short+" "+long), a+" "+b)
 }
 
 func TestPlainValuesLeaveTheLedgerAlone(t *testing.T) {
@@ -110,7 +110,7 @@ func TestLargeValuesSpill(t *testing.T) {
 	}
 	masked := must(In(ctx, r.fresh(), text, Source{}))
 	equal(t, "masked text", kinds(masked), "«LARGE»")
-	equal(t, "restored text", r.restoreText(masked, Worker), text)
+	equal(t, "restored text", r.restoreText(masked), text)
 	lacks(t, "local text", must(In(ctx, r.fresh(), text, Source{Own: true, Whole: true})), address, placeholder.Large)
 }
 

@@ -84,5 +84,5 @@ func TestForModel(t *testing.T) {
 	text, secrets = read(must(Out(ctx, r.with(Config{Credentials: []string{credentialText}}), halves, Model|NoLog)))
 	equal(t, "scanned once more", kinds(text), "«GITHUB_TOKEN» «CREDENTIAL» «X»")
 	equal(t, "its secrets", secrets, []string{"CREDENTIAL", "GITHUB_TOKEN"})
-	equal(t, "stored", r.restoreText(text, Worker), token+" [X_"+credentialText+"] [X_00000000]")
+	equal(t, "stored", r.restoreText(text), token+" [X_"+credentialText+"] [X_00000000]")
 }

@@ -64,5 +64,5 @@ func TestLongNoLogValues(t *testing.T) {
 	quote := text[:strings.Index(text, "«100»")]
 	masked := must(In(ctx, b, quote, Source{}))
 	lacks(t, "a quotation", masked, "«0»", "«50»", "«90»")
-	equal(t, "restored", r.restoreText(masked, Worker), quote)
+	equal(t, "restored", r.restoreText(masked), quote)
 }

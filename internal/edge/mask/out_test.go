@@ -83,7 +83,7 @@ func TestRestoredValuesAreMaskedWhenTheyComeBack(t *testing.T) {
 	for _, echo := range []string{`p\"w /é&<9zQ`, `p\"w /é\u0026\u003c9zQ`, `p\"w \/\u00e9&<9zQ`, `p\\\"w /é&<9zQ`, url.QueryEscape(password), url.PathEscape(password)} {
 		got := must(In(ctx, b, "bad "+echo, Source{}))
 		equal(t, echo, kinds(got), "bad «PASSWORD»")
-		equal(t, "restored", r.restoreText(got, Worker), "bad "+echo)
+		equal(t, "restored", r.restoreText(got), "bad "+echo)
 	}
 }
 
@@ -103,7 +103,7 @@ func TestRestoringIsBounded(t *testing.T) {
 	for range 2 * jsonv.MaxDepth {
 		masked = must(b.Wrap(ctx, placeholder.Hidden, jsonv.Encode(jsonv.Text(masked)+"a")))
 	}
-	equal(t, "a long loop", r.restoreText(jsonv.Text(masked), Worker), strings.Repeat("a", 2*jsonv.MaxDepth+1))
+	equal(t, "a long loop", r.restoreText(jsonv.Text(masked)), strings.Repeat("a", 2*jsonv.MaxDepth+1))
 
 	o := must(b.opener(ctx, string(masked), Worker))
 	o.spent = MaxRestored - 100

@@ -108,8 +108,8 @@ func (r run) restore(masked json.RawMessage, reveal Destination) string {
 	return string(must(Out(ctx, r.fresh(), masked, reveal)))
 }
 
-func (r run) restoreText(masked string, reveal Destination) string {
-	return must(Out(ctx, r.fresh(), masked, reveal))
+func (r run) restoreText(masked string) string {
+	return must(Out(ctx, r.fresh(), masked, Worker))
 }
 
 // An analyzer stands in for the service: it claims what its patterns match, and notes what it was shown.

@@ -88,10 +88,11 @@ func Read[T any](r Record) (content T) {
 }
 
 const (
-	// MaxRecord, in bytes, keeps every record well inside Temporal's payload limit.
+	// MaxRecord is in bytes, and keeps every record well inside Temporal's payload limit.
 	MaxRecord = 1 << 20
 	// MaxChannel is the most bytes that a channel's value takes once restored, and MaxNesting how deeply it nests.
 	MaxChannel = 1 << 30
+	// MaxNesting is how deeply its value may nest.
 	MaxNesting = 1000
 	// LongWrite is the most bytes of a value that are not worth a reference.
 	LongWrite = 256

@@ -297,7 +297,7 @@ func TestSignatureSaysWhetherItIsAnEdit(t *testing.T) {
 var start = Start{Run: "run", Graph: "refund", By: "alice", Input: "digest"}
 
 func TestStart(t *testing.T) {
-	roster, proof := rosterOf("alice", alice.PublicKey()), must(SignStart(start, alice))
+	roster, proof := rosterOf("alice", alice.PublicKey()), must(ProveStart(start, alice))
 	if key, err := VerifyStart(proof, start, roster); err != nil || key != ssh.FingerprintSHA256(alice.PublicKey()) {
 		t.Errorf("got %s, %v", key, err)
 	}
@@ -306,7 +306,7 @@ func TestStart(t *testing.T) {
 			t.Errorf("%v: %v", s, err)
 		}
 	}
-	for _, bad := range []string{"", must(SignStart(start, mallory)), must(sign(jsonv.Encode(start), alice, decisionNamespace)).String()} {
+	for _, bad := range []string{"", must(ProveStart(start, mallory)), must(sign(jsonv.Encode(start), alice, decisionNamespace)).String()} {
 		if _, err := VerifyStart(bad, start, roster); !errors.Is(err, approval.ErrNotAllowed) {
 			t.Errorf("%.20s: %v", bad, err)
 		}

@@ -16,8 +16,8 @@ type Start struct {
 	Input string `json:"input"`
 }
 
-// SignStart returns a proof of s: the statement and its signature.
-func SignStart(s Start, key ssh.Signer) (string, error) {
+// ProveStart returns a proof of s: the statement and its signature.
+func ProveStart(s Start, key ssh.Signer) (string, error) {
 	if err := CheckName(s.By); err != nil {
 		return "", err
 	}

@@ -139,7 +139,7 @@ func TestASignedStart(t *testing.T) {
 	run.Records[0].Data = jsonv.Encode(started)
 	wantFault(t, examine(t, run, trust()), record.KindStarted, "carries no signature")
 
-	proof := must(sign.SignStart(sign.Start{Run: started.Run, Graph: started.Source, By: "sam", Input: "digest"}, sam))
+	proof := must(sign.ProveStart(sign.Start{Run: started.Run, Graph: started.Source, By: "sam", Input: "digest"}, sam))
 	started.Signature = &record.StartSignature{Key: ssh.FingerprintSHA256(sam.PublicKey()), Input: "digest", Proof: proof}
 	run.Records[0].Data = jsonv.Encode(started)
 	wantFault(t, examine(t, run, audit.Trust{Keys: trust().Keys, Roster: roster(member("sam", "sales", newSigner()))}), record.KindStarted, "not one of sam's keys")

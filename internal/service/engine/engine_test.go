@@ -86,7 +86,7 @@ func TestSameInputConfirmsNoGuess(t *testing.T) {
 				return must(mask.Seal(must(directory.Describe(t.Context(), "")).PublicKey, jsonv.Encode(e)))
 			}
 			input := seal(wire.Envelope{Run: "run-1", Graph: "till", Input: record.Values{c.channel: []byte(c.right)}})
-			signed := must(sign.SignStart(sign.Start{Run: "run-1", Graph: "till", By: "sam", Input: wire.Digest(input)}, sam.Signer))
+			signed := must(sign.ProveStart(sign.Start{Run: "run-1", Graph: "till", By: "sam", Input: wire.Digest(input)}, sam.Signer))
 			env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: "run-1"})
 			env.ExecuteWorkflow(wire.RunWorkflow, wire.Start{Graph: "till", StartedBy: "sam", Sealed: input, Signed: signed})
 			e2etest.Must(t, env.GetWorkflowError())
@@ -98,7 +98,7 @@ func TestSameInputConfirmsNoGuess(t *testing.T) {
 			for _, guess := range []string{c.right, c.wrong} {
 				q := wire.Envelope{Run: "run-1", Digest: wire.InputDigest("till", record.Values{c.channel: []byte(guess)})}
 				if c.asker != nil {
-					q.Signed = must(sign.SignStart(sign.Start{Run: q.Run, By: "sam", Input: q.Digest}, c.asker))
+					q.Signed = must(sign.ProveStart(sign.Start{Run: q.Run, By: "sam", Input: q.Digest}, c.asker))
 				}
 				if same, err := directory.SameInput(t.Context(), seal(q)); errors.Is(err, wire.ErrRunExists) && !same {
 					got = append(got, "refused")

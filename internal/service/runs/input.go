@@ -66,7 +66,7 @@ func (s Start) Prepare(d wire.Description) (*Prepared, error) {
 	}
 	if s.Key != nil {
 		statement := sign.Start{Run: p.Run, Graph: d.Source, By: p.Start.StartedBy, Input: wire.Digest(sealed)}
-		if p.Start.Signed, err = sign.SignStart(statement, s.Key); err != nil {
+		if p.Start.Signed, err = sign.ProveStart(statement, s.Key); err != nil {
 			return nil, err
 		}
 	}

@@ -35,7 +35,7 @@ func (c *Client) sameInput(ctx context.Context, d wire.Description, p *Prepared,
 			return err
 		})
 		if err == nil && key != nil {
-			q.Signed, err = sign.SignStart(sign.Start{Run: p.Run, By: p.Start.StartedBy, Input: p.digest}, key)
+			q.Signed, err = sign.ProveStart(sign.Start{Run: p.Run, By: p.Start.StartedBy, Input: p.digest}, key)
 		}
 		if err != nil {
 			return false, err
