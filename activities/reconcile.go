@@ -69,7 +69,11 @@ const runningQuery = "WorkflowType = '" + wire.RunWorkflow + "' AND ExecutionSta
 type census struct {
 	running map[string]bool
 	newest  time.Time
+	// blind is when Temporal last could not list them, and was asked about every open run instead.
+	blind time.Time
 }
+
+const blindEvery = 10 * time.Minute
 
 // sweep reconciles the open runs that Temporal does not list as running. Executions that began before the last
 // census can only get fewer, so while nothing starts or ends, one count stands for any number of runs.
@@ -82,12 +86,16 @@ func (k *Reconciler) sweep(ctx context.Context, last *census) error {
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(open)), unlisted) {
 		counted, err := k.temporal.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{
 			Query: fmt.Sprintf("%s AND StartTime <= '%s'", runningQuery, last.newest.Format(time.RFC3339Nano))})
-		if err != nil || counted.GetCount() == int64(len(last.running)) {
-			return err
+		if err == nil && counted.GetCount() == int64(len(last.running)) {
+			return nil
 		}
 	}
+	blind := last.blind
 	if *last, err = k.census(ctx); err != nil {
-		return err
+		if last.blind = blind; time.Since(blind) < blindEvery {
+			return err
+		}
+		last.blind = time.Now()
 	}
 	for execution, run := range open {
 		if unlisted(execution) {

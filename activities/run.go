@@ -109,6 +109,9 @@ func (o *opener) enter(ctx context.Context, r *run, scope wire.Scope) error {
 		return err
 	}
 	memory, _ := cached(o.memories, []byte(r.row.ID), func() (*mask.Memory, error) { return new(mask.Memory), nil })
+	if scope.NoLog && scope.Names == "" {
+		memory = nil // a worker of the first release may share the run, and logs no noLog value
+	}
 	r.masking = mask.Config{Scanner: scanner, FailOpen: o.FailOpen && !scope.FailClosed, NoLog: scope.NoLog, Memory: memory, Cache: o.values}
 	if o.Analyzer != nil || scope.Analyzer {
 		r.masking.Analyzer = analyzer{o.Analyzer}

@@ -101,6 +101,7 @@ func BenchmarkGrowth(b *testing.B) {
 		{"append", 100, `kept: {type: array, reducer: append}`, fmt.Sprintf(adding, line, again)},
 		{"append-noLog", 100, `kept: {type: array, reducer: append, noLog: true}, seen: {type: any}`,
 			`first: {set: {kept: ` + line + `}, next: look}, look: {tool: {name: get, args: {what: text, n: 100}, output: seen}, next: count}, count: {set: {` + count + `}, ` + again + `}`},
+		{"concatenate", 100, `kept: {type: array}`, fmt.Sprintf(adding, `"{{ kept + [string(i) + ' `+strings.Repeat("all well. ", 100)+`'] }}"`, again)},
 		{"merge", 100, `kept: {type: object, reducer: merge}`, fmt.Sprintf(adding, `"{{ {'k' + string(i): '`+strings.Repeat("all well. ", 100)+`'} }}"`, again)},
 		{"pages", 20, `kept: {type: array, reducer: append}`,
 			`first: {tool: {name: get, args: {what: text, n: 20000}, output: kept}, next: count}, count: {set: {` + count + `}, next: [{when: "size(kept) < %[1]d", to: first}]}`},

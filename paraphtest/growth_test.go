@@ -43,16 +43,24 @@ func TestAWriteStoresWhatItAdds(t *testing.T) {
 	}
 	for _, option := range []string{"", ", noLog: true"} {
 		line := `string(i) + ' ' + who + ' ` + filler + `'`
-		r := looping(t, turns, `who: {type: string}, n: {type: integer}, list: {type: array, reducer: append`+option+`}, object: {type: object, reducer: merge`+option+`}`,
-			`list: "{{ `+line+` }}", object: "{{ {'k' + string(i % 100): `+line+`} }}", n: "{{ size(list) + size(object) }}"`, map[string]any{"who": "ada@example.com"})
+		r := looping(t, turns, `who: {type: string}, n: {type: integer}, list: {type: array, reducer: append`+option+`}, sum: {type: array`+option+`}, object: {type: object, reducer: merge`+option+`}`,
+			`list: "{{ `+line+` }}", sum: "{{ sum + [`+line+`] }}", object: "{{ {'k' + string(i % 100): `+line+`} }}", n: "{{ size(list) + size(object) }}"`, map[string]any{"who": "ada@example.com"})
 		wantValue(t, r, "list", list)
+		wantValue(t, r, "sum", list)
 		wantValue(t, r, "object", object)
 		wantValue(t, r, "n", turns-1+100)
 		// Storing each channel whole would take 75 times what was written.
-		if written := 2 * turns * len(filler); len(r.Capsule) > 10*written || strings.Contains(string(r.Capsule), "ada@") {
+		if written := 3 * turns * len(filler); len(r.Capsule) > 10*written || strings.Contains(string(r.Capsule), "ada@") {
 			t.Errorf("%q: the capsule takes %d bytes for %d written, or holds the address", option, len(r.Capsule), written)
 		}
 	}
+}
+
+func TestWhatAMergeReplacesStopsCounting(t *testing.T) {
+	big := strings.Repeat(filler, 500)
+	r := looping(t, 300, `big: {type: string}, o: {type: object, reducer: merge}`, `o: {k: "{{ big }}", n: "{{ string(i) }}"}`,
+		map[string]any{"big": big, "o": map[string]string{"first": big[:40_000]}})
+	wantValue(t, r, "o", map[string]string{"first": big[:40_000], "k": big, "n": "299"})
 }
 
 func TestReadingAPartGivesWhatReadingAllWould(t *testing.T) {

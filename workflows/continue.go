@@ -95,7 +95,7 @@ func (d *driver) resume(start wire.Start) error {
 	c := start.Carried
 	resuming := wire.Resuming{From: workflow.GetInfo(d.ctx).ContinuedExecutionRunID, State: c.Parked.Digest, Head: c.Head}
 	// Queries are answered while the ledger is asked, so a state that is at hand is read first.
-	if c.Parked.Parts == 0 {
+	if d.parked = c.Parked.Parts > 0; !d.parked {
 		resuming.State = wire.Digest(c.State)
 		if err := d.restore(c.State); err != nil {
 			return err
@@ -107,7 +107,7 @@ func (d *driver) resume(start wire.Start) error {
 	}
 	d.owner, d.announces = resumed.Execution, resumed.Notify
 	d.journal.head, d.backlog, d.stale = c.Head, c.Signals, true
-	if c.Parked.Parts == 0 {
+	if !d.parked {
 		return nil
 	}
 	return d.unpark(c.Parked)
@@ -126,7 +126,7 @@ func (d *driver) unpark(parked wire.Parked) error {
 	if wire.Digest(state) != parked.Digest {
 		state = nil
 	}
-	d.unparked = workflow.GetInfo(d.ctx).GetCurrentHistorySize()
+	d.parked, d.unparked = false, workflow.GetInfo(d.ctx).GetCurrentHistorySize()
 	return d.restore(state)
 }
 

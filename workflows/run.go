@@ -34,7 +34,8 @@ type driver struct {
 	announces bool
 	// held says why the local activity in hand is being tried again.
 	held string
-	// unparked is how many bytes of history it took to read the state.
+	// parked is set until the state has been read from the vault, and unparked is how many bytes of history that took.
+	parked   bool
 	unparked int
 	// stale is set when the web UI's details need rewriting.
 	stale bool

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -27,7 +28,12 @@ func (d *driver) listen() error {
 		Description: `Decide a request: {"request": "ID", "decision": "approve" or "reject", "by": "your name", "reason": "optional"}`,
 	})
 	err := workflow.SetQueryHandlerWithOptions(d.ctx, wire.PendingQuery,
-		func() ([]approval.Request, error) { return d.Machine.Pending(), nil },
+		func() ([]approval.Request, error) {
+			if d.parked {
+				return nil, errors.New("the run is reading its state; ask again in a moment")
+			}
+			return d.Machine.Pending(), nil
+		},
 		workflow.QueryHandlerOptions{Description: "The requests that wait for a person."})
 	if err != nil {
 		return err

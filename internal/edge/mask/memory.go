@@ -20,8 +20,9 @@ type Memory struct {
 	mu   sync.Mutex
 	next int
 	recalled
-	// noLog names the values in leaves and parts. It is nil until the vault's have been listed.
-	noLog map[string]bool
+	// noLog names the values in leaves and parts, which has all of the vault's once listed is set.
+	noLog  map[string]bool
+	listed bool
 }
 
 // recalled is a Memory at one moment. leaves and parts are as in noLogValues.
@@ -51,7 +52,7 @@ func (m *Memory) recall(ctx context.Context, b *Boundary) (recalled, error) {
 	defer m.mu.Unlock()
 	var n noLogValues
 	// The log lacks the noLog values that the first release stored.
-	if b.config.NoLog && m.noLog == nil {
+	if b.config.NoLog && !m.listed {
 		if err := b.vault.Each(ctx, placeholder.NoLog, func(item Item) error { n.queue = append(n.queue, item.Name); return nil }); err != nil {
 			return m.recalled, err
 		}
@@ -75,6 +76,7 @@ func (m *Memory) recall(ctx context.Context, b *Boundary) (recalled, error) {
 		m.noLog = map[string]bool{}
 	}
 	maps.Copy(m.noLog, n.done)
+	m.listed = m.listed || b.config.NoLog
 	m.recalled, m.next = recalled{m.found.with(found), m.leaves.with(&n.leaves), m.parts.with(&n.parts)}, next
 	return m.recalled, nil
 }
@@ -84,12 +86,21 @@ func (b *Boundary) recall(ctx context.Context, leaves []*leaf) (err error) {
 	if b.config.NoLog || b.config.Memory != nil && slices.ContainsFunc(leaves, func(l *leaf) bool { return len(l.text) >= minInsideWord }) {
 		b.recalled, err = b.config.Memory.recall(ctx, b)
 	}
+	if !b.config.NoLog {
+		b.recalled.leaves, b.recalled.parts = nil, nil
+	}
 	return err
 }
 
-// recalls reports whether a NOLOG value is one that recall has indexed.
+// recalls reports whether a value is one that recall has indexed.
 func (b *Boundary) recalls(name string) bool {
-	return b.config.NoLog && placeholder.Kind(name) == placeholder.NoLog
+	if !b.config.NoLog {
+		return false
+	}
+	m := b.config.Memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.noLog[name]
 }
 
 // put stores a value that masking has found, and tells the rest of the run if it is new.

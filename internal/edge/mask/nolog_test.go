@@ -66,3 +66,22 @@ func TestLongNoLogValues(t *testing.T) {
 	lacks(t, "a quotation", masked, "«0»", "«50»", "«90»")
 	equal(t, "restored", r.restoreText(masked), quote)
 }
+
+func TestAMemoryMasksNoLogValuesOnlyWhereAsked(t *testing.T) {
+	ctx, r := t.Context(), newRun(t)
+	vault, memory := r.fresh().vault, new(Memory)
+	with := func(noLog bool) *Boundary { return New(vault, Config{NoLog: noLog, Memory: memory}) }
+	must(In(ctx, with(true), "blue heron", Source{Hide: placeholder.NoLog}))
+	equal(t, "in a result", kinds(jsonv.Encode(must(In(ctx, with(true), "a blue heron", Source{})))), `"a «HIDDEN»"`)
+	equal(t, "in a graph's code", must(In(ctx, with(false), "a blue heron", Source{})), "a blue heron")
+
+	unlogged := must(In(ctx, with(false), "grey plover", Source{Hide: placeholder.NoLog}))
+	b := with(true)
+	must(Out(ctx, b, unlogged, Worker))
+	equal(t, "once restored", kinds(jsonv.Encode(must(In(ctx, b, "a grey plover", Source{})))), `"a «HIDDEN»"`)
+}
+
+func TestAListWithAPartMissingIsNotShown(t *testing.T) {
+	d := Disclosed{"[LARGE_bbbbbbbb]": {Data: linkPrefix + `[LARGE_aaaaaaaa]",["last"]]}`}}
+	equal(t, "the list", string(d.Value(raw(`"[LARGE_bbbbbbbb]"`))), `"[LARGE_bbbbbbbb]"`)
+}

@@ -121,6 +121,9 @@ func (o *opener) spend(item Item) error {
 func (o *opener) extended(out []byte, item Item) (_ []byte, err error) {
 	var parts []string
 	for l := linkOf(item); l != nil; {
+		if _, held := o.items[l.to]; !held {
+			return jsonv.AppendString(out, item.Name), nil // a part of it would pass for the whole
+		}
 		if parts = append(parts, l.added); linkOf(o.items[l.to]) == nil {
 			parts = append(parts, `"`+l.to+`"`)
 		} else if err := o.spend(o.items[l.to]); err != nil {
@@ -128,7 +131,7 @@ func (o *opener) extended(out []byte, item Item) (_ []byte, err error) {
 		}
 		l = linkOf(o.items[l.to])
 	}
-	brackets, start := parts[0][:1]+parts[0][len(parts[0])-1:], len(out)
+	brackets, start := linkOf(item).brackets(), len(out)
 	out = append(out, brackets[0])
 	for _, masked := range slices.Backward(parts) {
 		part, err := o.value(nil, masked)

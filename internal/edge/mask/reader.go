@@ -24,6 +24,10 @@ func NewPart(masked json.RawMessage) *Part { return &Part{masked: string(masked)
 type tree struct {
 	elements []*Part
 	members  map[string]*Part
+	// maskedKeys is set on an object that can only be read whole after all.
+	maskedKeys bool
+	// size counts the bytes of all members that were ever set, and dead those of the ones that have been replaced.
+	size, dead int
 	// within names the NOLOG and HIDDEN containers that were opened to come here, one of each kind.
 	within map[string]string
 }
@@ -93,7 +97,7 @@ func (r *Reader) Open(ctx context.Context, p *Part) (elements []*Part, members m
 		}
 		p.inside = t
 	}
-	if t.elements == nil && t.members == nil {
+	if t.elements == nil && t.members == nil || t.maskedKeys {
 		return nil, nil, nil
 	}
 	for kind, name := range t.within {
@@ -106,7 +110,7 @@ func (r *Reader) Open(ctx context.Context, p *Part) (elements []*Part, members m
 
 func container(masked string) (name string, ok bool) {
 	name = strings.Trim(masked, `"`)
-	return name, masked[0] == '"' && isPlaceholder(name) && isContainer(placeholder.Kind(name))
+	return name, strings.HasPrefix(masked, `"`) && isPlaceholder(name) && isContainer(placeholder.Kind(name))
 }
 
 // stored returns the tree of a container. That of a link is made from the one before it, at the cost of what it adds.
@@ -146,7 +150,7 @@ func (r *Reader) take(ctx context.Context, name string) (t *tree, err error) {
 	return t, err
 }
 
-// add takes in an array's elements or an object's members. An object with a masked key can only be read whole.
+// add takes in an array's elements or an object's members.
 func (t *tree) add(masked string) {
 	switch {
 	case masked[0] == '[' && t.members == nil:
@@ -161,10 +165,10 @@ func (t *tree) add(masked string) {
 			t.members = map[string]*Part{}
 		}
 		for key, member := range jsonv.Parts(masked) {
-			if t.members[key] = (&Part{masked: member}); placeholder.In(key) {
-				t.members = nil
-				return
+			if old := t.members[key]; old != nil {
+				t.dead += len(key) + len(old.masked)
 			}
+			t.members[key], t.size, t.maskedKeys = &Part{masked: member}, t.size+len(key)+len(member), t.maskedKeys || placeholder.In(key)
 		}
 	default:
 		t.elements, t.members = nil, nil

@@ -61,15 +61,28 @@ var ErrLost = errors.New("a large value that it commits to is missing from the v
 // Disclosed are the values that a capsule discloses, by placeholder.
 type Disclosed map[string]attest.Content
 
+// maxShown is the most bytes that repeats may add to a value that is restored for display.
+const maxShown = 2 << 20
+
+// Added is Value for one of the values, but of an addition to a channel it gives only what was added.
+func (d Disclosed) Added(name string) json.RawMessage {
+	data := json.RawMessage(d[name].Data)
+	if l := linkOf(Item{Kind: placeholder.Kind(name), Value: data}); l != nil {
+		data = json.RawMessage(l.added)
+	}
+	return d.Value(data)
+}
+
 // Value puts them back into a masked value, for display. A file's bytes are not
 // for reading on a page, so it stays shut, as does whatever cannot be restored.
 func (d Disclosed) Value(masked json.RawMessage) json.RawMessage {
 	if len(d) == 0 || !placeholder.In(masked) || !json.Valid(masked) {
 		return masked
 	}
-	o := opener{items: map[string]Item{}, opens: Revealing.opens}
+	o := opener{items: map[string]Item{}, opens: Revealing.opens, spent: MaxRestored - maxShown}
 	for names := placeholder.All(string(masked)); len(names) > 0; names = names[1:] {
 		if value, ok := d[names[0]]; ok && o.items[names[0]].Name == "" {
+			o.spent -= len(value.Data) // what counts against the limit is only what is repeated
 			if stored, err := canonical([]byte(value.Data)); err == nil {
 				o.items[names[0]] = Item{Name: names[0], Kind: placeholder.Kind(names[0]), Value: stored}
 				names = append(names, placeholder.All(value.Data)...)

@@ -24,7 +24,9 @@ func (w Witness) Evaluate(ctx context.Context, cmd record.Evaluate) (e record.Ev
 	case record.OpSpill:
 		e.Value, err = w.Wrap(ctx, placeholder.Large, cmd.Value)
 	default:
-		e.Value, err = w.compute(ctx, cmd)
+		if e.Value, err = w.lengthen(ctx, cmd); e.Value == nil && err == nil {
+			e.Value, err = w.compute(ctx, cmd)
+		}
 	}
 	if err != nil {
 		e.Value = nil

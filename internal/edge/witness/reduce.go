@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/ground/expr"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -18,6 +20,13 @@ import (
 // masked values, so whatever was masked stays so.
 func (w Witness) reduce(ctx context.Context, cmd record.Evaluate) (json.RawMessage, error) {
 	c := graph.Channel{Type: graph.Type(cmd.Channel.Type), Reducer: graph.Reducer(cmd.Channel.Reducer)}
+	// A value that is stored as additions is taken as it is, with no need to put it together.
+	if shape, err := w.Shape(ctx, cmd.Value); err != nil {
+		return nil, err
+	} else if name, _ := placeholder.Whole(cmd.Value); shape != nil && len(cmd.Channel.Current) == 0 && c.Type != graph.File && c.Check(shape) == nil &&
+		(!cmd.Hide || placeholder.Kind(name) == placeholder.NoLog) {
+		return cmd.Value, nil
+	}
 	value, kind, err := w.Open(ctx, cmd.Value)
 	if err != nil {
 		return nil, err
@@ -57,10 +66,20 @@ func (w Witness) reduce(ctx context.Context, cmd record.Evaluate) (json.RawMessa
 // extend adds to a channel. If that is held by reference, and need not become more opaque, only what is added is stored.
 func (w Witness) extend(ctx context.Context, c graph.Channel, to *record.Channel, added json.RawMessage, kind string) (json.RawMessage, error) {
 	if name, ok := placeholder.Whole(to.Current); ok {
-		switch held := placeholder.Kind(name); {
-		case held == placeholder.Large:
-			return w.Extend(ctx, cmp.Or(kind, held), name, added)
-		case held == placeholder.NoLog, held == placeholder.Hidden && kind != placeholder.NoLog:
+		held := placeholder.Kind(name)
+		if held == placeholder.Large {
+			held = cmp.Or(kind, held)
+		} else if held != placeholder.NoLog && (held != placeholder.Hidden || kind == placeholder.NoLog) {
+			held = ""
+		}
+		if held != "" && c.Reducer == graph.Merge {
+			if outworn, err := w.Outworn(ctx, name, added); err != nil {
+				return nil, err
+			} else if outworn {
+				held = ""
+			}
+		}
+		if held != "" {
 			return w.Extend(ctx, held, name, added)
 		}
 	}
@@ -126,4 +145,33 @@ func (w Witness) Open(ctx context.Context, masked json.RawMessage) (inner json.R
 
 func stricter(a, b string) string {
 	return opaqueKind(a == placeholder.NoLog || b == placeholder.NoLog, a != "" || b != "")
+}
+
+// lengthen computes "list + more" as an append, where the list is held by reference. For anything else it gives nil.
+func (w Witness) lengthen(ctx context.Context, cmd record.Evaluate) (json.RawMessage, error) {
+	name, _, _ := strings.Cut(cmd.Source, "+")
+	name = strings.TrimSpace(name)
+	list := cmd.Vars[name]
+	if _, held := placeholder.Whole(list); !held || cmd.Op != record.OpValue {
+		return nil, nil
+	}
+	variable, more := expr.Sum(cmd.Source)
+	if variable != name {
+		return nil, nil
+	}
+	r := w.Reader()
+	elements, _, err := r.Open(ctx, mask.NewPart(list))
+	if r.Close(); elements == nil || err != nil {
+		return nil, err
+	}
+	cmd.Source = more
+	added, err := w.compute(ctx, cmd)
+	if err != nil {
+		return nil, err
+	}
+	added, kind, err := w.Open(ctx, added)
+	if jsonv.Type(added) != "array" || err != nil {
+		return nil, err
+	}
+	return w.extend(ctx, graph.Channel{Type: graph.Array, Reducer: graph.Append}, &record.Channel{Name: name, Current: list}, added, kind)
 }

@@ -2,6 +2,9 @@ package expr
 
 import (
 	"encoding/json"
+	"regexp"
+
+	"cel.dev/cel-go/common/operators"
 
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
@@ -35,4 +38,22 @@ func Derive(source string, vars map[string]json.RawMessage) (value json.RawMessa
 	}
 	// Text that came out shaped like a placeholder must not be taken for one.
 	return value, read, len(value) <= placeholder.Inline && !placeholder.In(value), nil
+}
+
+var sum = regexp.MustCompile(`(?s)^\s*(\w+)\s*\+(.*)$`)
+
+// Sum takes apart an expression of the form variable + rest. For any other, both are empty.
+func Sum(source string) (variable, rest string) {
+	parts := sum.FindStringSubmatch(source)
+	if parts == nil {
+		return "", ""
+	}
+	tree, _, err := parse(source)
+	if err != nil {
+		return "", ""
+	}
+	if top := tree.NativeRep().Expr().AsCall(); top.FunctionName() != operators.Add || top.Args()[0].AsIdent() != parts[1] {
+		return "", ""
+	}
+	return parts[1], parts[2]
 }

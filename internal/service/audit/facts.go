@@ -84,7 +84,7 @@ func (f *Facts) outline(e *attest.Evidence) {
 		}
 		f.Masked++
 		if value, ok := values[name]; ok && json.Valid([]byte(value.Data)) {
-			f.Disclosed[name] = values.Value(json.RawMessage(value.Data))
+			f.Disclosed[name] = values.Added(name)
 		}
 	}
 }

@@ -140,6 +140,9 @@ func Supersedes(c *attest.Capsule, file io.Reader) error {
 	if json.UnmarshalRead(file, &old, json.MatchCaseInsensitiveNames(true)) != nil || old.Format != attest.Format || len(old.Records) == 0 || old.Records[0].Run != c.Records[0].Run {
 		return errors.New("it is no capsule of this run")
 	}
+	for name := range c.Values {
+		delete(old.Values, name)
+	}
 	if c.Stream != nil && len(old.Values) > 0 {
 		if err := c.Stream(func(name string, _ attest.Content) error { delete(old.Values, name); return nil }); err != nil {
 			return err
