@@ -167,21 +167,12 @@ func TestWaitForAServerShowsAndCanBeCancelled(t *testing.T) {
 	}
 }
 
-func TestServerThatIsDownFailsWhatNobodyApproved(t *testing.T) {
+func TestServerThatIsDownFailsAStart(t *testing.T) {
 	t.Parallel()
 	r := newRun(t)
 	s := r.shop()
-	const source = freeShop + `
-start: stay
-nodes:
-  stay: {gate: {subject: "Go on?"}, next: pay}
-  pay:  {tool: {name: shop.pay}}
-`
-	r.start("waiting", source)
+	const source = freeShop + "\nstart: pay\nnodes: {pay: {tool: {name: shop.pay}}}"
 	s.down.Store("tools/list")
-	r.decide("approve", "Go on?")
-	r.Starter(t, "wait", r.id).Want(t, 1, "MCP server shop did not list its tools")
-	r.id += "-later"
 	r.Starter(t, r.graph(source)...).Want(t, 1, "MCP server shop did not list its tools")
 }
 

@@ -49,9 +49,9 @@ func (b *Boundary) Spill(ctx context.Context, masked json.RawMessage) (json.RawM
 }
 
 func (b *Boundary) store(ctx context.Context, kind string, value json.RawMessage) (name string, err error) {
-	logged := kind == placeholder.NoLog && b.config.NoLog
+	logged := kind == placeholder.NoLog && b.config.Memory != nil
 	if logged {
-		if err := b.recall(ctx, nil); err != nil { // to find the end of the log
+		if _, err := b.config.Memory.recall(ctx, b); err != nil { // to find the end of the log
 			return "", err
 		}
 	}

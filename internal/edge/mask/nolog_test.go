@@ -75,7 +75,10 @@ func TestAMemoryMasksNoLogValuesOnlyWhereAsked(t *testing.T) {
 	equal(t, "in a result", kinds(jsonv.Encode(must(In(ctx, with(true), "a blue heron", Source{})))), `"a «HIDDEN»"`)
 	equal(t, "in a graph's code", must(In(ctx, with(false), "a blue heron", Source{})), "a blue heron")
 
-	unlogged := must(In(ctx, with(false), "grey plover", Source{Hide: placeholder.NoLog}))
+	must(In(ctx, with(false), "a default", Source{Hide: placeholder.NoLog}))
+	equal(t, "a channel's default", kinds(jsonv.Encode(must(In(ctx, with(true), "is a default", Source{})))), `"is «HIDDEN»"`)
+
+	unlogged := must(In(ctx, New(vault, Config{}), "grey plover", Source{Hide: placeholder.NoLog}))
 	b := with(true)
 	must(Out(ctx, b, unlogged, Worker))
 	equal(t, "once restored", kinds(jsonv.Encode(must(In(ctx, b, "a grey plover", Source{})))), `"a «HIDDEN»"`)
