@@ -34,6 +34,7 @@ type outcome struct {
 	// Failure says why the call certainly had no effect, or is safe to abandon.
 	Failure  string          `json:"failure,omitempty"`
 	Withheld *record.Verdict `json:"withheld,omitempty"`
+	Void     bool            `json:"void,omitempty"`
 	// Unknown says why nobody knows. Such an outcome is not stored.
 	Unknown string `json:"-"`
 	// Later leaves an idempotent call to the next worker, as this one is stopping.
@@ -52,6 +53,10 @@ type effect struct {
 	// for some destination and left no result. destination goes with this claim.
 	resumable   func(claimed string) bool
 	destination string
+	// entry goes into the tool's list with the claim, and after is ledger.Batch.After. claimed, if set, hears that the claim has been tried.
+	entry   *ledger.Call
+	after   *int64
+	claimed func()
 }
 
 const interrupted = "The worker was interrupted while making it."
@@ -70,8 +75,11 @@ func (c *claims) once(ctx context.Context, r *run, b wire.Batch, e effect) (outc
 	defer leave()
 	// From the claim on, cancellation waits: cutting a call short would only lose its result.
 	steady := context.WithoutCancel(ctx)
-	batch.Destination = e.destination
+	batch.Destination, batch.Call, batch.After = e.destination, e.entry, e.after
 	claim, err := c.Store.Claim(steady, batch, e.call)
+	if e.claimed != nil {
+		e.claimed()
+	}
 	if err != nil {
 		return outcome{}, done, err
 	}
@@ -100,11 +108,15 @@ func (c *claims) once(ctx context.Context, r *run, b wire.Batch, e effect) (outc
 // alone waits until no other attempt in this process has the call in hand, as one
 // does when a heartbeat was late. Its result is then there to read.
 func (c *claims) alone(ctx context.Context, r *run, call int) (leave func(), err error) {
-	key, mine := r.row.ID+"/"+strconv.Itoa(call), make(chan struct{})
-	for {
+	return c.hold(ctx, r.row.ID+"/"+strconv.Itoa(call))
+}
+
+// hold waits until nobody else in this process holds a key.
+func (c *claims) hold(ctx context.Context, key string) (leave func(), err error) {
+	for mine := make(chan struct{}); ; {
 		other, busy := c.inHand.LoadOrStore(key, mine)
 		if !busy {
-			return func() { c.inHand.Delete(key); close(mine) }, nil
+			return sync.OnceFunc(func() { c.inHand.Delete(key); close(mine) }), nil
 		}
 		select {
 		case <-other.(chan struct{}):
@@ -159,7 +171,7 @@ func pauseAtLeast(ctx context.Context, try int, least time.Duration) bool {
 // report turns an outcome into the event that answers its command. masked gives its value.
 func (o outcome) report(ctx context.Context, r *run, call int, masked func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
 	ctx = context.WithoutCancel(ctx)
-	e := record.Returned{Withheld: o.Withheld}
+	e := record.Returned{Withheld: o.Withheld, Void: o.Void}
 	var err error
 	switch {
 	case o.Unknown != "":

@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +8,10 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/internal/core/policy"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/edge/tally"
+	"github.com/paraph-go/paraph/internal/edge/witness"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
@@ -60,8 +60,10 @@ func (j *judge) weigh(ctx context.Context, r *run, in wire.Deciding, judged *wir
 		return err
 	}
 	read := &record.PolicyRead{Request: in.Opened.ID, Standing: []record.Standing{}, Adds: true}
-	if read.Rule, err = j.ruleToday(ctx, r, in.Opened); err != nil {
+	if rules, err := j.rulesToday(ctx, r, in); err != nil {
 		return err
+	} else if len(rules) > 0 {
+		read.Rule, read.More = rules[0], rules[1:]
 	}
 	for _, v := range standing(in.Opened.Request, trust) {
 		read.Standing = append(read.Standing, record.Standing{By: v.By, Person: v.Person, Roles: v.Roles})
@@ -82,7 +84,7 @@ func (j *judge) weigh(ctx context.Context, r *run, in wire.Deciding, judged *wir
 		}
 	}
 	if err = r.Details(ctx, in.Opened, in.Targets, &judged.Decided.Decision); err == nil && len(vote.Args) > 0 {
-		err = j.edit(ctx, r, in.Opened, judged.Decided)
+		err = j.edit(ctx, r, in, judged.Decided)
 	}
 	f, err := r.Failure(ctx, err)
 	if f != nil && f.Code == "" {
@@ -94,25 +96,33 @@ func (j *judge) weigh(ctx context.Context, r *run, in wire.Deciding, judged *wir
 	return err
 }
 
-// ruleToday is what the worker's graph now asks of a request. It can only tighten it.
-func (j *judge) ruleToday(ctx context.Context, r *run, q record.Opened) (approval.Rule, error) {
+// rulesToday is what the worker's graph now asks of a request. It can only tighten it. Totals and denials wait for the call.
+func (j *judge) rulesToday(ctx context.Context, r *run, in wire.Deciding) ([]approval.Rule, error) {
+	q := in.Opened
 	if err := j.graphs.heldAt(ctx, r, q.Node); err != nil {
-		return approval.Rule{}, err
+		return nil, err
 	}
 	def := r.served.GraphAt(q.Node)
 	if def == nil || q.Func {
-		return approval.Rule{}, nil
+		return nil, nil
 	}
-	today := def.PolicyOf(q.Tool).Approval
+	today := witness.Terms{Policy: def.PolicyOf(q.Tool), Run: tally.RunVar(r.row)}
 	if g := def.Nodes[path.Base(q.Node)].Gate; q.Tool == "" && g != nil {
-		today = g.Approval()
+		today.Approval = g.Approval()
 	}
-	rule, err := r.Rule(ctx, today, q.Args, policy.Facts{})
-	return *cmp.Or(rule, new(approval.Rule)), err
+	v, err := r.Weigh(ctx, record.ToolCall{Args: q.Args, Run: in.Call.Run}, today)
+	rules := v.Rules()
+	if r.scope.Names == "" { // the first release's requests gave no reasons, and gaining one is no change of rule
+		for i := range rules {
+			rules[i].Why = ""
+		}
+	}
+	return rules, err
 }
 
 // edit masks the arguments that an approver gave, and checks them as a new call.
-func (j *judge) edit(ctx context.Context, r *run, q record.Opened, d *record.Decided) error {
+func (j *judge) edit(ctx context.Context, r *run, in wire.Deciding, d *record.Decided) error {
+	q, cmd := in.Opened, in.Call
 	if q.Func {
 		return record.Failf("only the approval of a tool call can carry arguments")
 	}
@@ -123,9 +133,16 @@ func (j *judge) edit(ctx context.Context, r *run, q record.Opened, d *record.Dec
 	if err != nil {
 		return err
 	}
-	p, err := j.planner.plan(ctx, r, record.ToolCall{Command: record.Command{Node: q.Node}, Tool: q.Tool, Args: d.Args, FromModel: q.FromModel, When: q.When})
-	if err == nil && p.Refused != "" {
+	cmd.Args = d.Args
+	p, err := j.planner.plan(ctx, r, cmd, j.planner.book(r, cmd))
+	switch {
+	case err != nil:
+	case p.Refused != "":
 		return fmt.Errorf("%w: %s", approval.ErrMalformed, p.Refused)
+	case p.Denied != "":
+		return fmt.Errorf("%w: a rule denies the edited call: %s", approval.ErrNotAllowed, p.Denied)
+	default:
+		err = r.present(ctx, cmd, &p)
 	}
 	// The editor approves the destination that they were shown, and not this process's.
 	p.Binding, p.Destination = q.Binding, q.Destination

@@ -52,8 +52,8 @@ func (c *courier) deliver(ctx context.Context, r *run, cmd record.ToolCall, p pl
 		ok, now, err := c.planner.stillAllowed(context.WithoutCancel(ctx), r, cmd, p)
 		switch unsent := d.last.End == tool.NotSent && d.doubt == ""; {
 		case ok && err == nil:
-		case unsent && (cmd.Grant != nil || err == nil && now.Rule != nil):
-			return outcome{Withheld: &now.Verdict}
+		case unsent && (cmd.Grant != nil || err == nil && (now.Rule != nil || now.Denied != "")):
+			return outcome{Withheld: &now.Verdict, Void: true}
 		default:
 			return d.outcome()
 		}
@@ -116,6 +116,12 @@ func (d *delivery) again() bool {
 }
 
 func (d *delivery) outcome() outcome {
+	o := d.result()
+	o.Void = d.doubt == "" && (d.last.End == tool.NotSent || d.last.Declined)
+	return o
+}
+
+func (d *delivery) result() outcome {
 	o := d.last
 	switch {
 	case o.End == tool.Answered && !o.Failed, o.Lost && d.cmd.FromModel && !o.ReadOnly:

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/core/policy"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -95,9 +94,9 @@ func (r locator) place(p plan) string {
 	return r.digest([]byte(to.Name), to)
 }
 
-// facts says whether a call no longer leads where it was pinned to.
-func (r locator) facts(cmd record.ToolCall, p plan) policy.Facts {
+// moved reports whether a call no longer leads where it was pinned to.
+func (r locator) moved(cmd record.ToolCall, p plan) bool {
 	name, _, _ := strings.Cut(cmd.Tool, ".")
 	pinned, ok := r.scope.Destinations[cmd.Node[:strings.LastIndex(cmd.Node, "/")+1]+name]
-	return policy.Facts{Moved: ok && !sameDestination(pinned, r.place(p))}
+	return ok && !sameDestination(pinned, r.place(p))
 }

@@ -14,8 +14,8 @@ import (
 // concluded: the grant must be for exactly this call and binding, and its
 // approvals must still add up under today's rule and roster.
 func (pl *planner) allowed(ctx context.Context, r *run, cmd record.ToolCall, p plan) (bool, error) {
-	if p.Refused != "" || cmd.Grant == nil {
-		return p.Refused == "" && p.Rule == nil, nil
+	if barred := p.Refused != "" || p.Denied != ""; barred || cmd.Grant == nil {
+		return !barred && p.Rule == nil, nil
 	}
 	g := *cmd.Grant
 	if !policy.Covers(cmd, r.row.ID, r.nonce()) || !r.locator().leadsTo(p, g.Binding) {
@@ -26,7 +26,7 @@ func (pl *planner) allowed(ctx context.Context, r *run, cmd record.ToolCall, p p
 		return false, err
 	}
 	g.Approvals = standing(g, trust)
-	return policy.Stands(g, p.Rule, time.Now()), nil
+	return policy.Stands(g, p.Rules(), time.Now()), nil
 }
 
 // stillAllowed is allowed for a further try at a call: it reads the graph and the roster again.
@@ -42,10 +42,12 @@ func (pl *planner) stillAllowed(ctx context.Context, r *run, cmd record.ToolCall
 		err = now.locate(def, cmd.Tool)
 	}
 	if err == nil {
-		now.Rule, err = r.Rule(ctx, now.policy.Approval, cmd.Args, r.locator().facts(cmd, now))
+		// The call has been claimed, so it is in the totals already.
+		now.Verdict, err = r.Weigh(ctx, cmd, r.terms(cmd, now, nil))
+		now.Adds = p.Adds
 	}
 	if err == nil {
-		err = r.locator().bind(ctx, &now)
+		err = r.present(ctx, cmd, &now)
 	}
 	if err == nil {
 		ok, err = pl.allowed(ctx, r, cmd, now)

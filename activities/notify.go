@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
@@ -40,13 +42,22 @@ var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 // maxSubject keeps a notification's text within what Slack shows, in characters.
 const maxSubject = 2000
 
-// notify posts a new request, masked, to PARAPH_NOTIFY_URL.
+// notify posts a new or escalated request, masked, to PARAPH_NOTIFY_URL.
 func (n *notifier) notify(ctx context.Context, q approval.Request) (wire.Done, error) {
 	if _, err := n.runs.own(ctx); err != nil || n.NotifyURL == "" {
 		return wire.Done{}, err
 	}
 	body := notification{Request: q}
 	lines := []string{fmt.Sprintf("Run %s waits at %s: %s", q.Run, escape.Line(q.Node), escape.Clip(escape.Line(q.Subject), maxSubject)), narrate.Needs(q)}
+	for _, why := range narrate.Reasons(q) {
+		lines = append(lines, "Why: "+escape.Line(why))
+	}
+	if q.Said != "" {
+		lines = append(lines, "The agent said: "+escape.Line(q.Said))
+	}
+	if slices.ContainsFunc(q.Escalations(), time.Now().After) {
+		lines[0] = "Escalated. " + lines[0]
+	}
 	if inbox := n.Inbox(); inbox != "" {
 		body.Link = narrate.InboxLink(inbox, q.ID)
 		lines = append(lines, body.Link)

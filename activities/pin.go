@@ -126,7 +126,7 @@ func (p *pinner) words(argv []string) {
 }
 
 func (p *pinner) policy(_ string, policy graph.Policy) graph.Policy {
-	policy.Approval.When = p.field("", policy.Approval.When)
+	policy.Approval, policy.Subject = policy.Approval.Rewrite(func(text string) string { return p.field("", text) }), p.template("", policy.Subject)
 	return policy
 }
 

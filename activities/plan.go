@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/edge/tally"
+	"github.com/paraph-go/paraph/internal/edge/witness"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -28,17 +30,39 @@ type plan struct {
 	args json.RawMessage
 }
 
+// terms are what the planned call is held against. book may be nil.
+func (r *run) terms(cmd record.ToolCall, p plan, book *tally.Book) witness.Terms {
+	return witness.Terms{Policy: p.policy, Moved: r.locator().moved(cmd, p), Run: tally.RunVar(r.row), Book: book}
+}
+
+// book opens the totals of a call's tool. It reads nothing.
+func (pl *planner) book(r *run, cmd record.ToolCall) *tally.Book {
+	b := &tally.Book{Store: pl.Store, Keys: pl.Keys, Run: r.row.ID}
+	if r.served != nil {
+		b.Tool = tally.Name(r.served.Definition, cmd.Node, cmd.Tool)
+	}
+	return b
+}
+
+// present gives a plan what a request for it shows.
+func (r *run) present(ctx context.Context, cmd record.ToolCall, p *plan) (err error) {
+	if p.Subject, err = r.Subject(ctx, cmd, r.terms(cmd, *p, nil)); err != nil {
+		return err
+	}
+	return r.locator().bind(ctx, p)
+}
+
 // plan holds a call against today's graph. A call that can never be made has Refused set.
 // An MCP server's recent list of tools is enough to let a free call go, and for nothing else.
-func (pl *planner) plan(ctx context.Context, r *run, cmd record.ToolCall) (plan, error) {
-	p, err := pl.planBy(ctx, r, cmd, cmd.Grant == nil)
+func (pl *planner) plan(ctx context.Context, r *run, cmd record.ToolCall, book *tally.Book) (plan, error) {
+	p, err := pl.planBy(ctx, r, cmd, book, cmd.Grant == nil)
 	if _, down := errors.AsType[unreachable](err); p.target.MCP != nil && cmd.Grant == nil && !down && (err != nil || p.Refused != "" || p.Rule != nil) {
-		return pl.planBy(ctx, r, cmd, false)
+		return pl.planBy(ctx, r, cmd, book, false)
 	}
 	return p, err
 }
 
-func (pl *planner) planBy(ctx context.Context, r *run, cmd record.ToolCall, recent bool) (p plan, err error) {
+func (pl *planner) planBy(ctx context.Context, r *run, cmd record.ToolCall, book *tally.Book, recent bool) (p plan, err error) {
 	def, err := pl.graphs.today(ctx, r, cmd.Node)
 	if err != nil {
 		return p, err
@@ -50,7 +74,7 @@ func (pl *planner) planBy(ctx context.Context, r *run, cmd record.ToolCall, rece
 	if err != nil {
 		return p, err
 	}
-	p.Verdict, p.args, err = r.Check(ctx, cmd, input, p.policy, r.locator().facts(cmd, p))
+	p.Verdict, p.args, err = r.Check(ctx, cmd, input, r.terms(cmd, p, book))
 	p.Adds = p.Refused == "" && r.scope.Names == ""
 	return p, err
 }

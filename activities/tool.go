@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/edge/tally"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/ledger"
 )
 
 // tools is the one path from a tool call to its effect.
@@ -29,12 +33,18 @@ func (t *tools) check(ctx context.Context, job wire.Job) (wire.Done, error) {
 	if err != nil {
 		return wire.Done{}, err
 	}
+	book := t.planner.book(r, cmd)
+	if cmd.Undone > 0 {
+		if err := book.Void(ctx, cmd.Undone); err != nil {
+			return wire.Done{}, err
+		}
+	}
 	p, err := plan{}, errAbandoned
 	if !job.Abandon {
-		p, err = t.planner.plan(ctx, r, cmd)
+		p, err = t.planner.plan(ctx, r, cmd, book)
 	}
 	if err == nil && p.Refused == "" {
-		err = r.locator().bind(ctx, &p)
+		err = r.present(ctx, cmd, &p)
 	}
 	checked := record.ToolChecked{Verdict: p.Verdict}
 	checked.Answer, err = r.Answer(ctx, cmd.Call, err)
@@ -47,16 +57,15 @@ func (t *tools) call(ctx context.Context, job wire.Job) (wire.Done, error) {
 	if err != nil {
 		return wire.Done{}, err
 	}
-	e, err := t.toolEffect(ctx, r, cmd, job)
-	if err != nil {
-		return wire.Done{}, err
+	o, done, held, err := t.make(ctx, r, cmd, job)
+	for errors.Is(err, ledger.ErrOvertaken) {
+		o, done, held, err = t.make(ctx, r, cmd, job)
 	}
-	o, done, err := t.claims.once(ctx, r, job.Batch, e)
 	if err != nil {
 		return done, err
 	}
 	done.Event, err = o.report(ctx, r, cmd.Call, func(ctx context.Context) (json.RawMessage, error) {
-		if e.held != nil {
+		if held {
 			// An earlier attempt made the call. The result is searched for what that one sent.
 			if _, err := mask.Out(ctx, r.Boundary, cmd.Args, mask.Worker); err != nil {
 				return nil, err
@@ -67,16 +76,57 @@ func (t *tools) call(ctx context.Context, job wire.Job) (wire.Done, error) {
 	return done, err
 }
 
-func (t *tools) toolEffect(ctx context.Context, r *run, cmd record.ToolCall, job wire.Job) (effect, error) {
+// make reads a call's totals and claims it on the strength of them. held is set if this attempt would not have made it.
+func (t *tools) make(ctx context.Context, r *run, cmd record.ToolCall, job wire.Job) (o outcome, done wire.Done, held bool, err error) {
+	book := t.planner.book(r, cmd)
+	counting, leave := book, func() {}
+	if hasTotal(r, cmd) {
+		// An earlier attempt may have claimed the call, which then must not count against itself.
+		if _, claimed, err := t.Store.Claimed(ctx, r.row.ID, cmd.Call); err != nil {
+			return o, done, false, err
+		} else if claimed {
+			counting = nil
+		} else if leave, err = t.claims.hold(ctx, "totals of "+book.Tool); err != nil { // so that only other processes can overtake it
+			return o, done, false, err
+		}
+		defer leave()
+	}
+	e, err := t.toolEffect(ctx, r, cmd, job, counting)
+	if err != nil {
+		return o, done, false, err
+	}
+	if e.claimed = leave; e.held == nil {
+		e.entry, e.after = tally.Entry(book.Tool, r.row, cmd, time.Now()), book.After
+	}
+	o, done, err = t.claims.once(ctx, r, job.Batch, e)
+	if ctx = context.WithoutCancel(ctx); err == nil && o.Void {
+		err = book.Void(ctx, cmd.Call)
+	}
+	if err == nil && e.held == nil {
+		err = book.Update(ctx)
+	}
+	return o, done, e.held != nil, err
+}
+
+func hasTotal(r *run, cmd record.ToolCall) bool {
+	var pinned, today graph.Approval
+	_ = json.Unmarshal(cmd.Rules, &pinned) // there may be none
+	if r.served != nil && r.served.GraphAt(cmd.Node) != nil {
+		today = r.served.GraphAt(cmd.Node).PolicyOf(cmd.Tool).Approval
+	}
+	return slices.ContainsFunc(slices.Concat(pinned.List(), today.List()), func(rule graph.Approval) bool { return rule.Total != nil })
+}
+
+func (t *tools) toolEffect(ctx context.Context, r *run, cmd record.ToolCall, job wire.Job, book *tally.Book) (effect, error) {
 	e := effect{call: cmd.Call}
 	p, err := plan{}, errAbandoned
 	allowed := false
 	if !job.Abandon {
-		p, err = t.planner.plan(ctx, r, cmd)
+		p, err = t.planner.plan(ctx, r, cmd, book)
 	}
 	// A free call that is made only once needs no destination.
 	if err == nil && p.Refused == "" && (cmd.Grant != nil || p.Rule != nil || p.policy.Idempotent) {
-		err = r.locator().bind(ctx, &p)
+		err = r.present(ctx, cmd, &p)
 	}
 	if err == nil {
 		allowed, err = t.planner.allowed(ctx, r, cmd, p)

@@ -41,7 +41,7 @@ func (v Vote) contradicts(w Vote) bool {
 // Granted reports whether enough different people have approved. It judges each
 // approval by the request as it is now, so tightening a rule can void one.
 func (r *Request) Granted() bool {
-	return !slices.ContainsFunc(r.Needs(), func(n Need) bool { return r.people(n) < n.Quorum })
+	return !slices.ContainsFunc(r.Needs(), func(n Need) bool { return r.Lacks(n) > 0 })
 }
 
 // people counts the different people whose approvals go toward n.
@@ -49,7 +49,7 @@ func (r *Request) people(n Need) int {
 	// A vote can show that two people counted apart so far are one, so groups merge.
 	var people [][]Vote
 	for _, v := range r.Approvals {
-		if v.Answer == Reject || !n.takes(v) || r.eligible(v) != nil {
+		if v.Answer == Reject || !r.takes(n, v) || r.eligible(v) != nil {
 			continue
 		}
 		person := []Vote{v}
@@ -79,7 +79,7 @@ func (r *Request) eligible(v Vote) error {
 	case v.knownAs(r.StartedBy):
 		return fmt.Errorf("%w: %s started this run; someone else must decide", ErrSelfApproval, r.StartedBy)
 	case !r.Heeds(v):
-		roles := r.Roles()
+		roles := r.Roles(v.At)
 		for i, role := range roles {
 			roles[i] = strconv.Quote(role)
 		}

@@ -115,11 +115,11 @@ func TestTightenNeverLoosens(t *testing.T) {
 	r := Request{Kind: KindTool, OpenedAt: noon}
 	for _, step := range []struct{ rule, want Rule }{
 		{Rule{}, Rule{Quorum: 1}},
-		{Rule{"finance", 2, time.Hour}, Rule{"finance", 2, time.Hour}},
-		{Rule{}, Rule{"finance", 2, time.Hour}},
-		{Rule{"", 1, 2 * time.Hour}, Rule{"finance", 2, time.Hour}},
-		{Rule{"legal", 3, time.Minute}, Rule{"finance", 2, time.Minute}},
-		{Rule{Role: "legal"}, Rule{"finance", 2, time.Minute}},
+		{Rule{Role: "finance", Quorum: 2, Expires: time.Hour}, Rule{Role: "finance", Quorum: 2, Expires: time.Hour}},
+		{Rule{}, Rule{Role: "finance", Quorum: 2, Expires: time.Hour}},
+		{Rule{Role: "", Quorum: 1, Expires: 2 * time.Hour}, Rule{Role: "finance", Quorum: 2, Expires: time.Hour}},
+		{Rule{Role: "legal", Quorum: 3, Expires: time.Minute}, Rule{Role: "finance", Quorum: 2, Expires: time.Minute}},
+		{Rule{Role: "legal"}, Rule{Role: "finance", Quorum: 2, Expires: time.Minute}},
 	} {
 		r.Tighten(step.rule)
 		got := Rule{Role: r.Role, Quorum: r.Quorum}
@@ -130,18 +130,18 @@ func TestTightenNeverLoosens(t *testing.T) {
 			t.Errorf("after %v: got %v, want %v", step.rule, got, step.want)
 		}
 	}
-	if want := []Need{{"finance", 2}, {"legal", 3}}; !slices.Equal(r.Needs(), want) {
+	if want := []Need{{Role: "finance", Quorum: 2}, {Role: "legal", Quorum: 3}}; !slices.Equal(r.Needs(), want) {
 		t.Errorf("it needs %v, want %v", r.Needs(), want)
 	}
 	outcome := Request{Kind: KindOutcome, OpenedAt: noon}
-	outcome.Tighten(Rule{"finance", 2, time.Hour})
+	outcome.Tighten(Rule{Role: "finance", Quorum: 2, Expires: time.Hour})
 	if outcome.Role != "finance" || outcome.Quorum != 1 || outcome.ExpiresAt != nil {
 		t.Errorf("outcome: %+v", outcome)
 	}
 }
 
 func TestRuleJSON(t *testing.T) {
-	for text, rule := range map[string]Rule{`{}`: {}, `{"role":"finance","quorum":2,"expires":"24h0m0s"}`: {"finance", 2, 24 * time.Hour}} {
+	for text, rule := range map[string]Rule{`{}`: {}, `{"role":"finance","quorum":2,"expires":"24h0m0s"}`: {Role: "finance", Quorum: 2, Expires: 24 * time.Hour}} {
 		var back Rule
 		got, err := json.Marshal(rule)
 		if err != nil || string(got) != text || json.Unmarshal(got, &back) != nil || back != rule {

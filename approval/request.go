@@ -31,8 +31,12 @@ type Request struct {
 
 	// Call numbers the request among the calls and requests of its run.
 	Call int `json:"call"`
-	// Also is what further rules need, beside Role and Quorum.
-	Also []Need `json:"also,omitempty"`
+	// Escalate belongs to Role and Quorum, and Also is what further rules need beside those.
+	Escalate Escalation `json:"escalate,omitzero"`
+	Also     []Need     `json:"also,omitempty"`
+	// Reasons lists the rules that hold and say why. Said is what an agent wrote beside its call.
+	Reasons []Reason `json:"reasons,omitempty"`
+	Said    string   `json:"said,omitempty"`
 	// Binding is a keyed digest of where the call leads, and Destination its origin or its program's name.
 	Binding     string `json:"binding,omitempty"`
 	Destination string `json:"destination,omitempty"`

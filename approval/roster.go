@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -21,6 +22,8 @@ const maxRoster = 4 << 20
 //	audit@example.com: {decides: false, reads: all}
 type Roster struct {
 	members map[string]Member // by folded name
+	// firstEnd is the earliest Until.
+	firstEnd time.Time
 }
 
 // Member is one name on a roster.
@@ -36,6 +39,8 @@ type Member struct {
 	StartsOnly bool
 	// ReadsAll is "reads: all": the inbox shows them every run's personal data.
 	ReadsAll bool
+	// Until, if set, is the moment from which the name counts for nothing new: see [Roster.At].
+	Until time.Time
 }
 
 // Is reports whether name is one of the member's, or of anyone who shares a key with them.
@@ -62,6 +67,16 @@ func (r *Roster) Lookup(name string) (Member, bool) {
 	return m, ok
 }
 
+// At returns the roster without those whose time had ended by then.
+func (r *Roster) At(now time.Time) *Roster {
+	if r == nil || r.firstEnd.IsZero() || now.Before(r.firstEnd) {
+		return r
+	}
+	members := maps.Clone(r.members)
+	maps.DeleteFunc(members, func(_ string, m Member) bool { return !m.Until.IsZero() && !now.Before(m.Until) })
+	return &Roster{members, r.firstEnd}
+}
+
 // People counts those who decide and hold a role, or any if role is empty. Names that share a key count once.
 func (r *Roster) People(role string) int {
 	if r == nil {
@@ -69,7 +84,7 @@ func (r *Roster) People(role string) int {
 	}
 	people := map[string]bool{}
 	for _, m := range r.members {
-		if !m.StartsOnly && (role == "" || slices.Contains(m.Roles, role)) {
+		if !m.StartsOnly && (role == "" || holds(m.Roles, role)) {
 			people[m.Person] = true
 		}
 	}

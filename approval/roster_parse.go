@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -42,7 +43,9 @@ func ParseRoster(name string, data []byte) (*Roster, error) {
 		if err := file.member(entry.Value, &m); err != nil {
 			return nil, err
 		}
-		roster.members[fold(m.Name)] = m
+		if roster.members[fold(m.Name)] = m; !m.Until.IsZero() && (roster.firstEnd.IsZero() || m.Until.Before(roster.firstEnd)) {
+			roster.firstEnd = m.Until
+		}
 	}
 	roster.identifyPeople()
 	return roster, nil
@@ -74,8 +77,14 @@ func (f rosterFile) member(n *yamljson.Node, m *Member) error {
 			if m.ReadsAll = v.Text == "all"; !m.ReadsAll {
 				err = f.errorf(v.Position, `reads must be "all" for %s; leave it out for only their own runs and requests`, m.Name)
 			}
+		case "until":
+			if day, notDay := time.Parse(time.DateOnly, v.Text); notDay == nil {
+				m.Until = day.AddDate(0, 0, 1)
+			} else if m.Until, err = time.Parse(time.RFC3339, v.Text); err != nil {
+				err = f.errorf(v.Position, "until must be a date such as 2027-03-31, or a time such as 2027-03-31T17:00:00+01:00, for %s", m.Name)
+			}
 		default:
-			err = f.errorf(field.Position, `unknown key %.20q for %s; use "roles", "keys", "decides" or "reads"`, field.Key, m.Name)
+			err = f.errorf(field.Position, `unknown key %.20q for %s; use "roles", "keys", "decides", "reads" or "until"`, field.Key, m.Name)
 		}
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/ground/yamljson"
 )
 
@@ -117,8 +118,10 @@ func (d *fileDecoder) decodeSpecial(n *yamljson.Node, target any, at keyPath) (d
 		if n.Kind == yamljson.Object {
 			return false
 		}
-		if target.Never = n.Text == "never"; !target.Never && n.Text != "always" {
-			d.refuse(n, at, "expected never, always, or a rule with when, role, quorum or expires")
+		if n.Kind == yamljson.Array && len(n.Items) > 0 {
+			d.decode(n, reflect.ValueOf(&target.Rules).Elem(), at)
+		} else if target.Never = n.Text == "never"; !target.Never && n.Text != "always" {
+			d.refuse(n, at, "expected never, always, a rule such as {when: args.amount > 50}, or a list of rules")
 		}
 	case *Editable:
 		switch n.Kind {
@@ -220,9 +223,16 @@ func (d *fileDecoder) decodeStruct(n *yamljson.Node, v reflect.Value, at keyPath
 		d.positions[at.key(key)] = f.Position
 		switch {
 		case key == "description" && f.Value.Kind == yamljson.Null:
-		case (key == "role" || key == "when") && f.Value.Kind == yamljson.String && f.Value.Text == "":
+		case slices.Contains([]string{"role", "when", "deny", "of", "per", "within"}, key) && f.Value.Text == "" && len(f.Value.Items) == 0 &&
+			(f.Value.Kind == yamljson.String || f.Value.Kind == yamljson.Array):
 			// A file made from a template with a value missing must not lose a restriction unnoticed.
 			d.refuse(f.Value, at.key(key), "is empty; give it a value, or leave the key out")
+		case key == "role" && f.Value.Kind == yamljson.Array:
+			var roles []string
+			if d.decode(f.Value, reflect.ValueOf(&roles).Elem(), at.key(key)); slices.Contains(roles, "") {
+				d.refuse(f.Value, at.key(key), "holds an empty role")
+			}
+			v.FieldByIndex(fields[key]).SetString(approval.AnyOf(roles...))
 		case key == "retry":
 			d.decodeRetry(f.Value, v.FieldByIndex(fields[key]), at.key(key))
 		default:

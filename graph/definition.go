@@ -97,7 +97,9 @@ type Tool struct {
 // Policy governs the calls of a tool. The zero value asks a person every time,
 // never repeats a call, and keeps secrets that a model names from the tool.
 type Policy struct {
-	Approval   Approval `json:"approval,omitzero"`
+	Approval Approval `json:"approval,omitzero"`
+	// Subject is a template over args and run, which words a request for the call.
+	Subject    string   `json:"subject,omitempty"`
 	Idempotent bool     `json:"idempotent,omitempty"`
 	Timeout    Duration `json:"timeout,omitempty"`
 	// Reveal lists what the tool gets unmasked: "personal", "secrets". Nil means personal.
@@ -108,16 +110,6 @@ type Policy struct {
 
 // Editable is all of a call's arguments, or those listed. A file writes it as true, false or the list.
 type Editable = approval.Editable
-
-// Approval says when a call needs people, and which. A file may write it as
-// "never" or "always".
-type Approval struct {
-	Never   bool     `json:"-"`
-	When    string   `json:"when,omitempty"`
-	Role    string   `json:"role,omitempty"`
-	Quorum  int      `json:"quorum,omitempty"`
-	Expires Duration `json:"expires,omitempty"`
-}
 
 // HTTP binds a tool to a request.
 type HTTP struct {

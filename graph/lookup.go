@@ -4,9 +4,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/paraph-go/paraph/approval"
 )
 
 // GraphAt returns the graph that holds the node with this path, such as
@@ -26,11 +23,6 @@ func (d *Definition) PolicyOf(tool string) Policy {
 		return d.MCP[server].Tools[name]
 	}
 	return d.Tools[tool].Policy
-}
-
-// Rule is who must decide when approval is needed, and by when.
-func (a Approval) Rule() approval.Rule {
-	return approval.Rule{Role: a.Role, Quorum: a.Quorum, Expires: time.Duration(a.Expires)}
 }
 
 // Edits says what an approver may change in a call. By default that is nothing in a

@@ -63,12 +63,13 @@ type ToolCall struct {
 
 // Gate waits for people to allow the run to go on.
 type Gate struct {
-	Subject  string   `json:"subject"`
-	Role     string   `json:"role,omitempty"`
-	Quorum   int      `json:"quorum,omitempty"`
-	Expires  Duration `json:"expires,omitempty"`
-	OnReject string   `json:"onReject,omitempty"`
-	OnExpire string   `json:"onExpire,omitempty"`
+	Subject  string      `json:"subject"`
+	Role     string      `json:"role,omitempty"`
+	Quorum   int         `json:"quorum,omitempty"`
+	Expires  Duration    `json:"expires,omitempty"`
+	Escalate *Escalation `json:"escalate,omitempty"`
+	OnReject string      `json:"onReject,omitempty"`
+	OnExpire string      `json:"onExpire,omitempty"`
 	// Output names a channel that gets {decision, by, reason}.
 	Output string `json:"output,omitempty"`
 }
@@ -123,5 +124,5 @@ func (n Node) Inner() *Definition {
 
 // Approval is the gate's rule, in the form that a tool has it.
 func (g Gate) Approval() Approval {
-	return Approval{Role: g.Role, Quorum: g.Quorum, Expires: g.Expires}
+	return Approval{Role: g.Role, Quorum: g.Quorum, Expires: g.Expires, Escalate: g.Escalate}
 }

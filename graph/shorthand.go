@@ -11,27 +11,32 @@ import (
 // approvalRule is an Approval without its JSON methods.
 type approvalRule Approval
 
-// MarshalJSON writes "never", "always" or the rule.
+// MarshalJSON writes "never", "always", the rule or the list.
 func (a Approval) MarshalJSON() ([]byte, error) {
-	switch a {
-	case Approval{Never: true}:
+	switch {
+	case len(a.Rules) > 0:
+		return json.Marshal(a.Rules)
+	case a.bare() && a.Never:
 		return []byte(`"never"`), nil
-	case Approval{}:
+	case a.bare():
 		return []byte(`"always"`), nil
 	}
 	// Never beside a rule is a contradiction that Validate reports. The rule is the safe half.
 	return json.Marshal(approvalRule(a))
 }
 
-// UnmarshalJSON reads "never", "always" or a rule.
+// UnmarshalJSON reads "never", "always", a rule or a list.
 func (a *Approval) UnmarshalJSON(data []byte) error {
 	*a = Approval{}
 	word, isText := jsonv.AsString(data)
+	if jsonv.Type(data) == "array" {
+		return jsonv.Strict(data, &a.Rules)
+	}
 	if !isText {
 		return jsonv.Strict(data, (*approvalRule)(a))
 	}
 	if word != "never" && word != "always" {
-		return errors.New("approval is never, always, or a rule with when, role, quorum or expires")
+		return errors.New("approval is never, always, a rule or a list of rules")
 	}
 	a.Never = word == "never"
 	return nil

@@ -140,14 +140,8 @@ func (v *validator) program(at keyPath, key string, argv []string, env map[strin
 }
 
 func (v *validator) policy(at keyPath, p Policy, s exprScope) {
-	a := p.Approval
-	if a.Never && a != (Approval{Never: true}) {
-		v.fail(at.key("approval"), "is both never and a rule; keep only one")
-	}
-	if a.When != "" {
-		v.typed(at.key("approval", "when"), a.When, s, Boolean)
-	}
-	v.rule(at.key("approval"), a)
+	v.approval(at.key("approval"), p.Approval, s.withRun())
+	v.template(at.key("subject"), p.Subject, s.withRun())
 	v.notNegative(at.key("timeout"), int64(p.Timeout))
 	if e := p.Editable; e != nil {
 		if e.All && len(e.Args) > 0 {
@@ -162,14 +156,6 @@ func (v *validator) policy(at keyPath, p Policy, s exprScope) {
 	for i, kind := range p.Reveal {
 		v.oneOf(at.key("reveal").index(i), "kind", kind, []string{"personal", "secrets"})
 	}
-}
-
-func (v *validator) rule(at keyPath, a Approval) {
-	if strings.Contains(a.Role, "{{") || strings.Contains(a.Role, "${") {
-		v.fail(at.key("role"), "a role is a fixed name from the roster; {{ }} and ${ } have no meaning here")
-	}
-	v.notNegative(at.key("quorum"), int64(a.Quorum))
-	v.notNegative(at.key("expires"), int64(a.Expires))
 }
 
 func (v *validator) server(at keyPath, name string, s MCP) {

@@ -3,6 +3,7 @@ package graph
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/paraph-go/paraph/internal/ground/expr"
@@ -22,6 +23,16 @@ type exprScope struct {
 	// inTool is set where args is the only variable. fields lists its properties, if the schema does.
 	inTool bool
 	fields []string
+	// run is set where RunVar describes the run.
+	run bool
+}
+
+func (s exprScope) withRun() exprScope {
+	if _, taken := s.types[RunVar]; !taken {
+		s.types, s.run = maps.Clone(s.types), true
+		s.types[RunVar] = string(Object)
+	}
+	return s
 }
 
 func argsScope(input schemaOutline) exprScope {
@@ -50,11 +61,13 @@ func (v *validator) nodeScope(ways []arrival) exprScope {
 			s.types[errorVar] = anyType
 		}
 	}
-	return s
+	return s.withRun()
 }
 
 func (s exprScope) unknown(name string) string {
 	switch {
+	case s.inTool && s.run:
+		return fmt.Sprintf("unknown variable %q; a rule sees only args and run, so pass the value as an argument", name)
 	case s.inTool:
 		return fmt.Sprintf("unknown variable %q; a tool sees only args, so pass the value as an argument", name)
 	case name == itemVar:
@@ -64,7 +77,7 @@ func (s exprScope) unknown(name string) string {
 	case name == argsVar:
 		return "args exists only in a tool's binding and approval rule"
 	}
-	return unknownName("channel", name, sortedNames(s.types))
+	return unknownName("channel", name, slices.DeleteFunc(sortedNames(s.types), func(known string) bool { return s.run && known == RunVar }))
 }
 
 // expression checks one expression and returns its type, which is any after a mistake.
@@ -82,6 +95,11 @@ func (v *validator) expression(at keyPath, src string, s exprScope) string {
 	if len(s.fields) > 0 {
 		for _, field := range e.Fields(argsVar) {
 			v.oneOf(at, "argument", field, s.fields)
+		}
+	}
+	for _, path := range e.Reads(RunVar) {
+		if s.run {
+			v.runRead(at, path)
 		}
 	}
 	result, err := e.Check(s.types)

@@ -48,6 +48,9 @@ type Batch struct {
 	Closed  []string  // IDs of the run's requests; applied after Open
 	// Destination is kept with a claim that the batch makes: a digest of where the call goes.
 	Destination string
+	// Call is listed with a claim that the batch makes, by a [Counter]. If After is set, the list must be that long.
+	Call  *Call
+	After *int64
 }
 
 // A Claim is the state of one call that must happen at most once.

@@ -15,7 +15,6 @@ import (
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/core/machine"
-	"github.com/paraph-go/paraph/internal/core/policy"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -35,6 +34,8 @@ type Report struct {
 	// Steps counts the nodes that ran. Attested counts those among them that
 	// evaluated something on masked values, which a replay must take as recorded.
 	Steps, Attested int
+	// Changes lists the run's calls that the other graph's rules would have treated otherwise, also past a mismatch.
+	Changes []Change
 }
 
 // OK reports whether the replay matched the record.
@@ -63,6 +64,9 @@ func Against(e *attest.Evidence, def *graph.Definition) (*Report, error) {
 		return nil, ErrErased
 	}
 	p := &player{evidence: e, other: def, attested: map[string]int{}}
+	if def != nil {
+		p.report.Changes = changes(e, def)
+	}
 	for r := range record.All(e) {
 		if m := p.play(r); m != nil {
 			m.Seq, m.Kind, m.Node = r.Seq, string(r.Kind), r.Node()
@@ -80,6 +84,7 @@ func Against(e *attest.Evidence, def *graph.Definition) (*Report, error) {
 type player struct {
 	evidence *attest.Evidence
 	other    *graph.Definition
+	version  int
 	machine  machine.Machine
 	// expected holds what the Machine has said and the chain has yet to show.
 	expected []record.Record
@@ -146,7 +151,7 @@ func (p *player) tally(r record.Record) {
 		p.attest(node)
 	case record.KindToolCheck:
 		// Whether such a call needs approval is the worker's word.
-		if c := record.Read[record.ToolCall](r); policy.Decide([]graph.Approval{{When: c.When}}, policy.Call{Args: c.Args, Masked: true}, policy.Facts{}).Blind {
+		if c := record.Read[record.ToolCall](r); p.blind(c) {
 			p.attest(node)
 		}
 	case record.KindNodeFinished, record.KindNodeFailed:

@@ -17,7 +17,7 @@ func (p *player) start(run string, data json.RawMessage) (json.RawMessage, error
 	if err := json.Unmarshal(data, &started); err != nil {
 		return data, err
 	}
-	if started.Run != run {
+	if p.version = started.Machine; started.Run != run {
 		return data, errors.New("it starts another run")
 	}
 	if p.other == nil {

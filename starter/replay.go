@@ -129,4 +129,10 @@ func (a *app) printReplay(r audit.Replayed, rec audit.Recording, source, file st
 			a.printf("\n%s\n", strings.TrimSuffix(diff, "\n"))
 		}
 	}
+	if len(r.Changes) > 0 {
+		a.printf("\nIts rules would have treated these calls otherwise:\n")
+	}
+	for _, c := range r.Changes {
+		a.printf("  record %d, %s %s\n    was: %s\n    now: %s\n", c.Seq, escape.Line(c.Tool), escape.Brief(string(c.Args), 200), escape.Line(c.Was), escape.Line(c.Now))
+	}
 }

@@ -47,6 +47,13 @@ func (l lens) request(p page, asked approval.Request) (err error) {
 	if r.Replaces != "" {
 		p.printf("  An approver edited these arguments, so approvals of the earlier ones do not count.\n")
 	}
+	if r.Said != "" {
+		p.printf("  The agent said:\n")
+		p.quote(r.Said)
+	}
+	for _, why := range narrate.Reasons(r) {
+		p.printf("  %s %s\n", p.paint(bold, "Why:"), escape.Line(why))
+	}
 	p.printf("  %s\n", escape.Line(narrate.Needs(r)))
 	if e := r.Editable; e != nil && len(e.Args) > 0 {
 		p.printf("  An approver may edit: %s.\n", escape.Line(strings.Join(e.Args, ", ")))

@@ -29,7 +29,7 @@ var groups = []struct {
 	{"Decide", []builder{pendingCommand, approveCommand, rejectCommand, resolveCommand}},
 	{"Look", []builder{runsCommand, showCommand, eventsCommand, fileCommand}},
 	{"Evidence", []builder{exportCommand, keyCommand, replayCommand, checkpointCommand, auditCommand, eraseCommand, rotateCommand}},
-	{"Write graphs", []builder{initCommand, checkCommand, redactCommand}},
+	{"Write graphs", []builder{initCommand, checkCommand, explainCommand, redactCommand}},
 }
 
 // A builder makes a command. Its Use line says how its arguments are checked and completed, unless it sets those itself.

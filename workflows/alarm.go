@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -20,10 +21,15 @@ func (a *alarm) rang() bool { return a.timer != nil && a.timer.IsReady() }
 
 func (a *alarm) set(d *driver) {
 	var at time.Time
-	var node string
+	var what string
 	for _, r := range d.Machine.Pending() {
 		if r.ExpiresAt != nil && (at.IsZero() || r.ExpiresAt.Before(at)) {
-			at, node = *r.ExpiresAt, r.Node
+			at, what = *r.ExpiresAt, r.Node+": request expires"
+		}
+		for _, due := range r.Escalations() {
+			if due.After(d.Escalated) && (at.IsZero() || due.Before(at)) {
+				at, what = due, r.Node+": request escalates"
+			}
 		}
 	}
 	if at.Equal(a.at) && !a.rang() {
@@ -35,7 +41,7 @@ func (a *alarm) set(d *driver) {
 	*a = alarm{at: at}
 	if !at.IsZero() {
 		ctx, cancel := workflow.WithCancel(d.ctx)
-		options := workflow.TimerOptions{Summary: escape.Line(node) + ": request expires"}
+		options := workflow.TimerOptions{Summary: escape.Line(what)}
 		a.timer, a.cancel = workflow.NewTimerWithOptions(ctx, max(at.Sub(d.tick()), time.Millisecond), options), cancel
 	}
 }
@@ -48,4 +54,14 @@ func (d *driver) expire() (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// escalate has people told again of the requests that further roles can now decide.
+func (d *driver) escalate() {
+	since := d.Escalated
+	for _, r := range d.Machine.Pending() {
+		if slices.ContainsFunc(r.Escalations(), func(due time.Time) bool { return due.After(since) && !due.After(d.tick()) }) {
+			d.Unannounced, d.Escalated, d.stale = append(d.Unannounced, r.ID), d.Now, true
+		}
+	}
 }

@@ -52,6 +52,12 @@ func describeRequest(b *strings.Builder, r approval.Request, signed bool) {
 	if r.Tool != "" { // in running text, the UI would curl the arguments' quotation marks
 		fmt.Fprintf(b, "%s\n\n", escape.CodeBlock(escape.JSON(r.Args)))
 	}
+	if r.Said != "" {
+		fmt.Fprintf(b, "The agent said:\n\n%s\n\n", escape.CodeBlock(escape.Block(r.Said)))
+	}
+	for _, why := range narrate.Reasons(r) {
+		fmt.Fprintf(b, "Why: %s\n\n", escape.Markdown(why))
+	}
 	fmt.Fprintf(b, "%s\n\n", escape.Markdown(narrate.Needs(r)))
 	fmt.Fprintf(b, "Answer from a shell:\n\n%s\n\n", escape.CodeBlock(strings.Join(narrate.Starter("starter", r, signed), "\n")))
 	if signed {

@@ -54,12 +54,14 @@ type carried struct {
 	// Heard lists the models' hosts that have answered the run.
 	Heard []string `json:"heard,omitempty"`
 	// Unannounced lists the requests that nobody has been told of yet.
-	Unannounced []string           `json:"unannounced,omitempty"`
-	Receipts    []wire.Receipt     `json:"receipts,omitempty"`
-	Refused     []approval.Refusal `json:"refused,omitempty"`
-	Refusals    int                `json:"refusals,omitempty"`
-	Stopped     bool               `json:"stopped,omitempty"`
-	Result      *record.Finished   `json:"result,omitempty"`
+	Unannounced []string `json:"unannounced,omitempty"`
+	// Escalated is the time up to which people have been told of escalations.
+	Escalated time.Time          `json:"escalated,omitzero"`
+	Receipts  []wire.Receipt     `json:"receipts,omitempty"`
+	Refused   []approval.Refusal `json:"refused,omitempty"`
+	Refusals  int                `json:"refusals,omitempty"`
+	Stopped   bool               `json:"stopped,omitempty"`
+	Result    *record.Finished   `json:"result,omitempty"`
 }
 
 // run takes its input raw, so that one it cannot read gets an answer that says why.
@@ -118,6 +120,7 @@ func (d *driver) turn() error {
 	if d.journal.behind() {
 		return d.flush()
 	}
+	d.escalate()
 	d.announce()
 	d.describe()
 	return d.wait()

@@ -29,6 +29,17 @@ func (s *store) Claim(ctx context.Context, b ledger.Batch, call int) (ledger.Cla
 		if found || err != nil {
 			return c, err
 		}
+		if b.Call != nil {
+			size, listed, err := s.lockList(tx, b.Call.Tool)
+			if err == nil && b.After != nil && size != *b.After {
+				err = ledger.ErrOvertaken
+			}
+			if err != nil {
+				return c, err
+			} else if listed {
+				list(tx, *b.Call, size)
+			}
+		}
 		// Until there is a result, its column holds the destination.
 		var destination []byte
 		if b.Destination != "" {

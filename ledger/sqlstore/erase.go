@@ -32,6 +32,7 @@ func (s *store) Erase(ctx context.Context, tombstone attest.Record) error {
 		tx.exec(`UPDATE paraph_entries SET salt = NULL, data = NULL WHERE run = $1`, run)
 		tx.exec(`DELETE FROM paraph_values WHERE run = $1`, run)
 		tx.exec(`DELETE FROM paraph_claims WHERE run = $1`, run)
+		tx.exec(`UPDATE paraph_calls SET data = NULL WHERE run = $1`, run)
 		return nil
 	})
 	if err != nil && !errors.Is(err, ledger.ErrErased) {

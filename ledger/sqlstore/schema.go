@@ -79,6 +79,32 @@ CREATE INDEX paraph_values_kind ON paraph_values (run, kind) WHERE kind <> '';
 CREATE TABLE paraph_log (size BIGINT NOT NULL);
 INSERT INTO paraph_log VALUES (0);
 CREATE TABLE paraph_log_hashes (place BIGINT NOT NULL PRIMARY KEY, hash BLOB NOT NULL);
+`, `
+CREATE TABLE paraph_tools (tool TEXT NOT NULL PRIMARY KEY, size BIGINT NOT NULL);
+CREATE TABLE paraph_calls (
+	tool   TEXT NOT NULL,
+	place  BIGINT NOT NULL,
+	run    TEXT NOT NULL,
+	number BIGINT NOT NULL,
+	void   BIGINT NOT NULL,
+	made   BIGINT NOT NULL,
+	data   BLOB,
+	PRIMARY KEY (tool, place)
+);
+CREATE UNIQUE INDEX paraph_calls_run ON paraph_calls (run, number, void);
+
+CREATE TABLE paraph_totals (total TEXT NOT NULL PRIMARY KEY, next_place BIGINT NOT NULL);
+CREATE TABLE paraph_sums (total TEXT NOT NULL, grp TEXT NOT NULL, amount BLOB, PRIMARY KEY (total, grp));
+CREATE TABLE paraph_shares (
+	run    TEXT NOT NULL,
+	number BIGINT NOT NULL,
+	total  TEXT NOT NULL,
+	grp    TEXT NOT NULL,
+	made   BIGINT NOT NULL,
+	amount BLOB,
+	PRIMARY KEY (run, number, total)
+);
+CREATE INDEX paraph_shares_group ON paraph_shares (total, grp, made);
 `}
 
 // migrate applies the steps that the database lacks, all or none.

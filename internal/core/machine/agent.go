@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/expr"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -20,6 +22,8 @@ const (
 	// maxRepairs is how often a model may try again at an answer that fits its schema,
 	// and how often in a row after a reply that says nothing.
 	maxRepairs = 2
+	// maxSaid is how many characters of a model's text a request repeats.
+	maxSaid = 1000
 )
 
 // conversation is one visit of an agent node. Its messages are in the records, not here.
@@ -164,6 +168,9 @@ func (m *Machine) hear(t *thread, a *graph.Agent, e record.ModelReplied) error {
 		}
 		again := fmt.Sprintf("That answer does not fit the schema: %s\nAnswer again, with only the JSON value.", e.Misfit)
 		return m.say(t, a, record.Said{Messages: []record.Message{{Text: again}}})
+	}
+	if m.s.Version > 1 {
+		t.Talk.Said = escape.Clip(strings.TrimSpace(e.Text), maxSaid)
 	}
 	return m.callTools(t, e.Calls)
 }

@@ -31,6 +31,8 @@ type call struct {
 	Hide  bool   `json:"hide,omitempty"`
 	Text  bool   `json:"text,omitempty"`
 	File  bool   `json:"file,omitempty"`
+	// Run is the variable run as the call's last command had it.
+	Run json.RawMessage `json:"run,omitempty"`
 	// Repeat is set once a person has said that the call did not happen.
 	Repeat   bool              `json:"repeat,omitempty"`
 	EditedBy string            `json:"editedBy,omitempty"`
@@ -47,7 +49,11 @@ type call struct {
 
 	// Vote is the decision that closed the last request.
 	Vote *approval.Vote `json:"vote,omitempty"`
-	// Denied is record.Rejected or record.Expired.
+	// By is the last approver of the call's grant. Logged is its place among the tool's ended calls, counted from 1.
+	By     string `json:"by,omitempty"`
+	Logged int    `json:"logged,omitempty"`
+	// Denied is record.Rejected, record.Expired or, with Why, record.Denied.
+	Why     string          `json:"why,omitempty"`
 	Denied  record.Status   `json:"denied,omitempty"`
 	Failure *record.Failure `json:"failure,omitempty"`
 	Status  string          `json:"status,omitempty"`
@@ -74,26 +80,30 @@ func (c *call) denial() string {
 	if c.Denied == record.Expired {
 		return "nobody approved it in time"
 	}
+	if c.Denied == record.Denied {
+		return "a rule denies it: " + c.Why
+	}
 	if c.Vote.Reason == "" {
 		return "rejected by " + c.Vote.By
 	}
 	return fmt.Sprintf("rejected by %s: %s", c.Vote.By, c.Vote.Reason)
 }
 
-// pinned returns the approval rule that the run started with. Today's rule can
-// tighten it but not loosen it, so replay can tell that a call needed a decision.
-func (m *Machine) pinned(t *thread, c *call) graph.Approval {
+// pinned returns the policy that the run started with. Today's can tighten
+// it but not loosen it, so replay can tell that a call needed a decision.
+func (m *Machine) pinned(t *thread, c *call) graph.Policy {
 	if c.Func {
-		return graph.Approval{Never: true}
+		return graph.Policy{Approval: graph.Approval{Never: true}}
 	}
-	a := m.graph(t).PolicyOf(c.Tool).Approval
-	a.When = expr.Bare(a.When)
-	return a
+	p := m.graph(t).PolicyOf(c.Tool)
+	p.Approval.When = expr.Bare(p.Approval.When)
+	return p
 }
 
-// decide holds a call against the pinned rule.
-func (m *Machine) decide(t *thread, c *call, facts policy.Facts) policy.Verdict {
-	return policy.Decide([]graph.Approval{m.pinned(t, c)}, policy.Call{Args: c.Args, Masked: true}, facts)
+// decide holds a call against the pinned rules, with the variable run as a worker was given it.
+func (m *Machine) decide(t *thread, c *call, found []record.Fact) policy.Verdict {
+	call := policy.Call{Args: c.Args, Run: c.Run, Masked: true, Version: m.s.Version}
+	return policy.Decide(m.pinned(t, c).Approval.List(), call, policy.Facts{Found: found})
 }
 
 // attempt starts a call on its way. One that the pinned rule leaves free goes
@@ -102,11 +112,16 @@ func (m *Machine) attempt(t *thread, c *call) error {
 	if c.Func && c.Repeat {
 		return m.ask(t, c, m.request(t, c, record.Verdict{}))
 	}
-	if m.decide(t, c, policy.Facts{}).Free() && !c.Repeat {
+	cmd := m.toolCall(t, c)
+	if c.Run = cmd.Run; m.decide(t, c, nil).Free() && !c.Repeat {
 		return m.makeCall(t, c, nil)
 	}
-	cmd := m.toolCall(t, c, 0)
-	cmd.When = m.pinned(t, c).When
+	if cmd.Command = m.callCommand(t, c, 0); cmd.Rules == nil {
+		cmd.When = m.pinned(t, c).Approval.When
+	}
+	if c.Repeat && m.s.Version > 1 {
+		cmd.Undone = c.Interrupted
+	}
 	return m.launch(t, c, checking, record.KindToolCheck, cmd.Call, cmd)
 }
 
@@ -115,18 +130,29 @@ func (m *Machine) makeCall(t *thread, c *call, grant *approval.Request) error {
 	number := 0
 	if grant != nil {
 		number, c.Role, c.Also, c.Destination = grant.Call, grant.Role, grant.Also, grant.Destination
-		grant.Refused = nil
+		if grant.Refused = nil; m.s.Version > 1 {
+			c.By = grant.Approvals[len(grant.Approvals)-1].By
+		}
 	}
 	if c.Func {
 		return m.callFunc(t, c, number)
 	}
-	cmd := m.toolCall(t, c, number)
-	cmd.Grant = grant
+	cmd := m.toolCall(t, c)
+	cmd.Command, cmd.Grant, c.Run = m.callCommand(t, c, number), grant, cmd.Run
 	return m.launch(t, c, running, record.KindToolCall, cmd.Call, cmd)
 }
 
-func (m *Machine) toolCall(t *thread, c *call, number int) record.ToolCall {
-	return record.ToolCall{Command: m.callCommand(t, c, number), Tool: c.Tool, Args: c.Args, FromModel: c.ID != "", Text: c.Text, File: c.File}
+// toolCall describes a call to a worker, with what that needs to hold it against the pinned rules as things stand.
+func (m *Machine) toolCall(t *thread, c *call) record.ToolCall {
+	cmd := record.ToolCall{Tool: c.Tool, Args: c.Args, FromModel: c.ID != "", Text: c.Text, File: c.File}
+	p := m.pinned(t, c)
+	if m.s.Version > 1 {
+		cmd.Run = m.runVar(t, graph.RunReads(p))
+	}
+	if a := p.Approval; len(a.Rules) > 0 || a.Total != nil || a.Deny != "" || cmd.Run != nil {
+		cmd.Rules = jsonv.Encode(a)
+	}
+	return cmd
 }
 
 func (m *Machine) callCommand(t *thread, c *call, number int) record.Command {
@@ -199,12 +225,15 @@ func (c *call) failed(f *record.Failure) error {
 	return nil
 }
 
-// judge acts on a verdict: it refuses the call, asks for it, or makes it.
+// judge acts on a verdict: it refuses or denies the call, asks for it, or makes it.
 func (m *Machine) judge(t *thread, c *call, v record.Verdict, withheld bool) error {
 	if v.Refused != "" {
 		return c.failed(&record.Failure{Message: v.Refused})
 	}
-	rules := m.rules(t, c, v, withheld)
+	rules, denied := m.rules(t, c, v, withheld)
+	if denied != "" {
+		return m.deny(t, c, denied)
+	}
 	if len(rules) == 0 && !withheld && !c.Repeat {
 		return m.makeCall(t, c, nil)
 	}
@@ -215,17 +244,24 @@ func (m *Machine) judge(t *thread, c *call, v record.Verdict, withheld bool) err
 	return m.ask(t, c, m.request(t, c, v), rules...)
 }
 
-// rules lists the rules that want approval for the call: those from before an edit, the pinned one, then today's.
-// unchecked is set when the verdict does not cover the pinned condition.
-func (m *Machine) rules(t *thread, c *call, v record.Verdict, unchecked bool) []approval.Rule {
-	rules := slices.Concat(c.Floor, m.decide(t, c, policy.Facts{Cleared: !v.When && !unchecked}).Rules)
-	if v.Rule != nil {
-		if len(rules) > 0 && !m.adds(v) {
-			rules[0].Role = cmp.Or(v.Rule.Role, rules[0].Role)
-		}
-		rules = append(rules, *v.Rule)
+func (m *Machine) deny(t *thread, c *call, why string) error {
+	c.Denied, c.Why = record.Denied, why
+	return m.emitBounded(record.KindToolDenied, t.labels(), record.Denial{Tool: c.Tool, Args: c.Args, Why: why})
+}
+
+// rules lists the rules that want approval for the call: those from before an edit, the pinned ones, then today's.
+// unchecked is set when Verdict.When does not cover the pinned condition.
+func (m *Machine) rules(t *thread, c *call, v record.Verdict, unchecked bool) (_ []approval.Rule, denied string) {
+	if v.Facts == nil {
+		v.Facts = []record.Fact{{When: v.When || unchecked}}
 	}
-	return rules
+	pinned, today := m.decide(t, c, v.Facts), v.Rules()
+	rules := slices.Concat(c.Floor, pinned.Rules)
+	if len(rules) > 0 && len(today) > 0 && !m.adds(v) {
+		rules[0].Role = cmp.Or(today[0].Role, rules[0].Role)
+		today[0].Role = rules[0].Role
+	}
+	return append(rules, today...), cmp.Or(pinned.Denied, v.Denied)
 }
 
 // adds is false only for what the first release recorded, where a later rule could displace an earlier one.
@@ -243,8 +279,11 @@ func (c *call) String() string {
 
 func (m *Machine) request(t *thread, c *call, v record.Verdict) approval.Request {
 	r := approval.Request{
-		Kind: approval.KindTool, Subject: "Call " + c.String(), Tool: c.Tool, Args: c.Args,
+		Kind: approval.KindTool, Subject: cmp.Or(v.Subject, "Call "+c.String()), Tool: c.Tool, Args: c.Args,
 		Binding: v.Binding, Destination: v.Destination, Editable: v.Editable,
+	}
+	if by := t.caller(); by != nil {
+		r.Said = by.Said
 	}
 	// A graph of version 1 could not say what is editable, so today's alone does.
 	if m.s.Version > 1 && !c.Func {
@@ -285,10 +324,14 @@ func (m *Machine) askOutcome(t *thread, c *call, why string) {
 		m.doubt(t, c)
 		return
 	}
-	role := c.Role
-	if role == "" {
-		role = m.pinned(t, c).Role
+	// A call that needed no role is settled by any that its rules name.
+	var named []string
+	for _, rule := range m.pinned(t, c).Approval.List() {
+		if rule.Role != "" && !slices.Contains(named, rule.Role) {
+			named = append(named, rule.Role)
+		}
 	}
+	role := cmp.Or(c.Role, approval.AnyOf(named...))
 	r := approval.Request{
 		Kind: approval.KindOutcome, Tool: c.Tool, Args: c.Args, Destination: c.Destination,
 		Subject: fmt.Sprintf("Did the call of %s take effect? %s", c, why),

@@ -17,6 +17,8 @@ import (
 type caller struct {
 	// Offered maps the names that the caller knows to the graph's tools.
 	Offered map[string]string `json:"offered,omitempty"`
+	// Said is what the caller wrote beside its latest calls.
+	Said string `json:"said,omitempty"`
 	// Rejected holds the rejections of this visit, by call.Asked.
 	Rejected map[string]*approval.Vote `json:"rejected,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/expr"
@@ -67,7 +68,13 @@ func (m *Machine) variables(t *thread) record.Values {
 // evaluate gives the value of an expression. If want names a JSON type, a
 // placeholder is no answer, since only the boundary can tell what it stands for.
 func (m *Machine) evaluate(t *thread, op, source, want string, hide bool) (json.RawMessage, error) {
-	value, read, ok, err := expr.Derive(source, m.variables(t))
+	vars := m.variables(t)
+	if vars[graph.RunVar] == nil && m.s.Version > 1 && strings.Contains(source, graph.RunVar) {
+		if run := m.runVar(t, graph.RunReads(source)); run != nil {
+			vars[graph.RunVar] = run
+		}
+	}
+	value, read, ok, err := expr.Derive(source, vars)
 	if _, opaque := placeholder.Whole(value); !ok || err == nil && (opaque && want != "" || hide && !opaque) {
 		value, err = m.attested(t, record.Evaluate{Command: record.Command{Hide: hide}, Op: op, Source: source, Vars: read})
 	}

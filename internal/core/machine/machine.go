@@ -47,6 +47,10 @@ type state struct {
 	// Closed remembers the latest closed requests, to tell a latecomer what happened.
 	Closed []record.Closed `json:"closed,omitempty"`
 
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	// Ended holds the ended calls of each tool that some expression asks after, by the tool's path.
+	Ended map[string][]ended `json:"ended,omitempty"`
+
 	LastThread int                     `json:"lastThread"`
 	LastCall   int                     `json:"lastCall"`
 	Steps      int                     `json:"steps"`
@@ -215,6 +219,10 @@ func (m *Machine) started(e record.Started) error {
 		Version: e.Machine, Run: e.Run, StartedBy: e.StartedBy, Nonce: e.Nonce, Roster: e.Roster,
 		Graph: def, Listed: e.Listed, Pure: e.Pure,
 		Threads: map[int]*thread{}, InFlight: map[int]int{}, Asking: map[string]int{}, Usage: map[string]record.Usage{},
+	}
+	if e.Machine > 1 {
+		m.s.StartedAt = m.now
+		m.track()
 	}
 	m.emit(record.KindStarted, map[string]string{record.LabelGraph: def.Name, record.LabelMachine: strconv.Itoa(e.Machine)}, e)
 	m.spawn(&thread{Node: def.Start, Channels: initial(def, e.Input)})

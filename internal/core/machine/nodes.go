@@ -70,19 +70,20 @@ func (m *Machine) closeGate(t *thread, g *graph.Gate) error {
 	return nil
 }
 
-// divert sends a node whose request was rejected or expired to its handler. With
+// divert sends a node whose call was denied, rejected or expired to its handler. With
 // no handler it ends the run with that status, and returns false.
 func (m *Machine) divert(t *thread, c *call, onReject, onExpire string) bool {
+	status := record.Rejected
 	switch c.Denied {
-	case record.Rejected:
+	case record.Rejected, record.Denied:
 		t.Goto = onReject
 	case record.Expired:
-		t.Goto = onExpire
+		t.Goto, status = onExpire, record.Expired
 	default:
 		return true
 	}
 	if t.Goto == "" {
-		m.end(t, c.Denied, fmt.Sprintf("node %s: %s", t.path(), c.denial()))
+		m.end(t, status, fmt.Sprintf("node %s: %s", t.path(), c.denial()))
 	}
 	return t.Goto != ""
 }

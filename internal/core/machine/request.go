@@ -49,7 +49,7 @@ func (m *Machine) opened(t *thread, c *call, r *approval.Request) record.Opened 
 	case c.Func:
 		o.NoLog = m.graph(t).NoLog()
 	case r.Kind == approval.KindTool:
-		o.When = m.pinned(t, c).When
+		o.When = m.pinned(t, c).Approval.When
 	case r.Kind == approval.KindGate:
 		o.Hide = m.hides(t, m.node(t).Gate.Output)
 	}
@@ -104,6 +104,17 @@ func (m *Machine) Request(id string) (record.Opened, error) {
 		return record.Opened{}, err
 	}
 	return m.opened(t, c, c.Request), nil
+}
+
+// Call describes the call of an open request, for a worker that must check it again. It has no number.
+func (m *Machine) Call(request string) (cmd record.ToolCall) {
+	if t, c, err := m.asked(request); err == nil && c.Tool != "" && !c.Func {
+		if cmd = m.toolCall(t, c); cmd.Rules == nil {
+			cmd.When = m.pinned(t, c).Approval.When
+		}
+		cmd.Node = t.path()
+	}
+	return cmd
 }
 
 // Targets returns the channels that the result of an open request's call may be written to.
@@ -178,7 +189,7 @@ func (m *Machine) decided(e record.Decided) error {
 		return err
 	}
 	edited := len(e.Args) > 0
-	if edited && (e.Edit == nil || e.Edit.Refused != "" || c.Func) {
+	if edited && (e.Edit == nil || e.Edit.Refused != "" || e.Edit.Denied != "" || c.Func) {
 		return fmt.Errorf("%w: the edited arguments were not accepted", approval.ErrMalformed)
 	}
 	m.emit(record.KindDecision, requestLabels(c.Request), e)
@@ -225,7 +236,7 @@ func (m *Machine) settleOutcome(t *thread, c *call, vote approval.Vote) {
 // The editor's approval is its first, if they hold a role that it needs.
 func (m *Machine) replace(t *thread, c *call, e record.Decided) error {
 	old := m.closeRequest(t, c, record.Replaced)
-	c.Args, c.EditedBy = e.Args, e.By
+	c.Args, c.EditedBy, c.Run = e.Args, e.By, m.toolCall(t, c).Run
 	if m.adds(*e.Edit) {
 		floor := old.Rules()
 		if c.Floor != nil { // an edit had only what time was left
@@ -238,7 +249,11 @@ func (m *Machine) replace(t *thread, c *call, e record.Decided) error {
 	if c.Floor != nil {
 		r.ExpiresAt = old.ExpiresAt
 	}
-	if err := m.ask(t, c, r, m.rules(t, c, *e.Edit, false)...); err != nil {
+	rules, denied := m.rules(t, c, *e.Edit, false)
+	if denied != "" {
+		return m.deny(t, c, denied)
+	}
+	if err := m.ask(t, c, r, rules...); err != nil {
 		return err
 	}
 	return m.grant(t, c)

@@ -97,7 +97,7 @@ func (m *Machine) node(t *thread) graph.Node { return m.graph(t).Nodes[t.Node] }
 
 // advance moves t as far as its current phase goes.
 func (m *Machine) advance(t *thread) {
-	if t.Halt != nil {
+	if m.logEnded(t); t.Halt != nil {
 		m.unwind(t)
 		return
 	}
@@ -169,6 +169,9 @@ func (m *Machine) work(t *thread, n graph.Node) error {
 		if c.Stage != settled {
 			return nil
 		}
+	}
+	if err := m.lightenEnded(t); err != nil {
+		return err
 	}
 	switch {
 	case n.Agent != nil:

@@ -29,6 +29,9 @@ func (e *Entry) call(s runstate.Seen) bool {
 	case record.FuncCall:
 		e.tell(Action, "Called the function "+c.Func, fmt.Sprintf("call %d", c.Call))
 		e.Line = c.Func
+	case record.Denial:
+		e.tell(Bad, "A rule denied a call of "+c.Tool, "nobody was asked", Part{Label: "why", Text: c.Why}, Part{Value: c.Args})
+		e.news(c.Tool + " was denied: " + c.Why)
 	case record.ToolChecked:
 		e.checked(s.Call.Name, c)
 	case record.Returned:
@@ -127,6 +130,8 @@ func (e *Entry) checked(name string, c record.ToolChecked) {
 	case c.Refused != "":
 		e.tell(Bad, "A call of "+name+" was refused", "", Part{Text: c.Refused})
 		e.news(name + " was not called: " + c.Refused)
+	case c.Denied != "":
+		e.Line = "denied"
 	case c.Rule != nil:
 		e.Line = "needs approval"
 	default:
@@ -144,9 +149,12 @@ func (e *Entry) returned(name string, r record.Returned) {
 	case r.Failure != nil:
 		e.tell(Bad, name+" failed", which, Part{Text: r.Failure.Message})
 		e.news(name + " failed: " + r.Failure.Message)
+	case r.Withheld != nil && r.Withheld.Denied != "":
+		e.tell(Bad, "The worker did not make the call of "+name, which+", a rule denies it")
+		e.Line = name + " was not called"
 	case r.Withheld != nil:
 		e.tell(Ask, "The worker did not make the call of "+name, "it was refused, or today's policy asks for approval", Part{Text: r.Withheld.Refused})
-		if e.news(name + " was not called, and needs approval now: its rule, its destination or who may approve has changed"); r.Withheld.Refused != "" {
+		if e.news(name + " was not called, and needs approval now: a rule, a total, its destination or who may approve has changed"); r.Withheld.Refused != "" {
 			e.news(name + " was not called: " + r.Withheld.Refused)
 		}
 	case r.Status != "":

@@ -2,6 +2,7 @@ package narrate
 
 import (
 	"net/url"
+	"strings"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -21,8 +22,12 @@ type Question struct {
 // QuestionOf has the words for each kind of request.
 func QuestionOf(r approval.Request) Question {
 	const decide = "Decide here? [a]pprove or [r]eject: "
+	worded := ""
+	if !strings.HasPrefix(r.Subject, "Call "+r.Tool+" {") && r.Subject != "Call "+r.Tool && !strings.HasPrefix(r.Subject, "Call "+r.Tool+" [") {
+		worded = r.Subject
+	}
 	return map[approval.Kind]Question{
-		approval.KindTool: {Asked: "Asked for approval to call " + r.Tool, Needed: "Approval needed:", Does: "wants to call " + r.Tool + " with", Prompt: decide},
+		approval.KindTool: {Asked: "Asked for approval to call " + r.Tool, Needed: "Approval needed:", Does: "wants to call " + r.Tool + " with", Subject: worded, Prompt: decide},
 		approval.KindGate: {Asked: "Asked for approval", Needed: "Approval needed:", Does: "asks", Subject: r.Subject, Prompt: decide},
 		approval.KindOutcome: {
 			Asked: "Asked a person what happened", Needed: "Outcome unknown:", Does: "called " + r.Tool, Subject: r.Subject,

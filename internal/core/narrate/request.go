@@ -13,18 +13,51 @@ import (
 
 // Who words the people whom a request needs.
 func Who(r approval.Request) string {
-	var needs []string
-	for _, n := range r.Needs() {
-		s := "one person"
-		if n.Quorum > 1 {
-			s = fmt.Sprintf("%d people", n.Quorum)
-		}
-		if n.Role != "" {
-			s += " with the role " + n.Role
-		}
-		needs = append(needs, s)
+	return list(r.Needs(), " and ", func(n approval.Need) string { return people(r, n, n.Quorum) })
+}
+
+func people(r approval.Request, n approval.Need, count int) string {
+	s := "one person"
+	if count > 1 {
+		s = fmt.Sprintf("%d people", count)
 	}
-	return strings.Join(needs, " and ")
+	if n.Role != "" {
+		s += " with the role " + n.Role
+	}
+	if e := n.Escalate; e.Role != "" {
+		s += fmt.Sprintf(" (from %s, %s too)", r.OpenedAt.Add(e.After).UTC().Format(time.RFC3339), e.Role)
+	}
+	return s
+}
+
+// Reasons says, a line for each rule that holds, why it asks and what it still needs.
+func Reasons(r approval.Request) (lines []string) {
+	for _, reason := range r.Reasons {
+		needs := "has its approvals"
+		if lacks := r.Lacks(reason.Need); lacks == reason.Quorum {
+			needs = "needs " + people(r, reason.Need, lacks)
+		} else if lacks > 0 {
+			needs = "still needs " + people(r, reason.Need, lacks)
+		}
+		lines = append(lines, strings.TrimSuffix(reason.Why, ".")+": "+needs+"."+SoFar(reason.Total))
+	}
+	return lines
+}
+
+// SoFar words a total, to follow a sentence. It is empty for none.
+func SoFar(t *approval.Total) (s string) {
+	if t == nil {
+		return ""
+	}
+	if t.Before != "" {
+		s = " The total before this call is " + string(t.Before) + "."
+	}
+	if len(t.Latest) > 0 {
+		s += " Latest: " + list(t.Latest, "; ", func(c approval.Counted) string {
+			return strings.TrimPrefix(string(c.Amount)+" in run "+c.Run, " in ") + " at " + c.At.UTC().Format(time.RFC3339)
+		}) + "."
+	}
+	return s
 }
 
 // Needs says where a call goes, who can decide a request, and by when.
@@ -97,6 +130,15 @@ func (e *Entry) opened(r approval.Request) {
 		terms += ", until " + r.ExpiresAt.UTC().Format(time.DateTime) + " UTC"
 	}
 	e.tell(Ask, q.Asked, terms+", request "+r.ID, what, Part{Label: "goes to", Text: r.Destination})
+	if r.Tool != "" && q.Subject != "" && !r.Kind.Terms().Fact {
+		e.Parts = append(e.Parts, Part{Label: "arguments", Value: r.Args})
+	}
+	for _, why := range Reasons(r) {
+		e.Parts = append(e.Parts, Part{Label: "why", Text: why})
+	}
+	if r.Said != "" {
+		e.Parts = append(e.Parts, Part{Label: "the agent said", Text: r.Said})
+	}
 	e.Line = r.Subject
 }
 

@@ -19,11 +19,11 @@ func Covers(cmd record.ToolCall, run, nonce string) bool {
 		bytes.Equal(g.Args, cmd.Args) && g.ID == g.Identify(nonce)
 }
 
-// Stands reports whether a grant's approvals add up under today's rule too, which may be nil,
+// Stands reports whether a grant's approvals add up under today's rules too,
 // and are not too old to use, as when the workers were down past the deadline.
-func Stands(g approval.Request, today *approval.Rule, now time.Time) bool {
-	if today != nil {
-		g.Tighten(*today)
+func Stands(g approval.Request, today []approval.Rule, now time.Time) bool {
+	for _, rule := range today {
+		g.Tighten(rule)
 	}
 	return g.Granted() && (!g.Overdue(now) || slices.ContainsFunc(g.Approvals, func(v approval.Vote) bool { return now.Sub(v.At) < grace }))
 }

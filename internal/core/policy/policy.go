@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -12,70 +13,111 @@ import (
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/expr"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // Call is what rules are held against.
 type Call struct {
-	Args json.RawMessage
-	// Masked is set where Args are as the records have them. Only a worker has the real ones.
+	// Run is the variable run. It may lack what no pinned rule reads.
+	Args, Run json.RawMessage
+	// Masked is set where those are as the records have them. Only a worker has the real ones.
 	Masked bool
+	// Version is the Machine's. Under version 1, one masked argument hides them all.
+	Version int
+}
+
+// Vars is what a rule's expressions read.
+func (c Call) Vars() map[string]json.RawMessage {
+	return map[string]json.RawMessage{"args": c.Args, graph.RunVar: c.Run}
 }
 
 // Facts is what a verdict rests on beside the call. They are read at the boundary.
 type Facts struct {
-	// Cleared is a worker's word that, on real values, the conditions which masking hides do not hold.
-	Cleared bool
+	// Found has one for each rule, or none. A rule that lacks what it needs of them holds.
+	Found []record.Fact
 	// Moved is set on a call behind a gate that no longer leads where it did as the run started.
 	Moved bool
 }
 
 // Verdict is what a call needs.
 type Verdict struct {
-	// Rules are those that ask for approval. All of them apply, and a call with none is free.
-	Rules []approval.Rule
-	// Blind is set if masking hid some condition, so that the verdict rests on Facts.Cleared.
-	Blind bool
+	// Held has the place of each rule that holds.
+	Held []int
+	// Denied says why the call is forbidden. If it is not, Rules are those that ask for approval, and all of them apply.
+	Denied string
+	Rules  []approval.Rule
+	// Blind is set if masking hid some value, so that the verdict rests on a worker's word. Unread is set if a fact was lacking.
+	Blind, Unread bool
 }
 
-// Free reports whether nobody need be asked.
-func (v Verdict) Free() bool { return len(v.Rules) == 0 }
+// Free reports whether the call can run with nobody asked.
+func (v Verdict) Free() bool { return len(v.Rules) == 0 && v.Denied == "" }
 
-// Rule is what a record keeps of the verdict on one rule: nil if the call is free.
-func (v Verdict) Rule() *approval.Rule {
-	if v.Free() {
-		return nil
+// Outcome is "free", "ask" or "deny".
+func (v Verdict) Outcome() string {
+	switch {
+	case v.Denied != "":
+		return "deny"
+	case v.Free():
+		return "free"
 	}
-	return &v.Rules[0]
+	return "ask"
 }
 
-// Decide holds a call against rules. It fails closed: a condition that cannot be evaluated asks.
+// Decide holds a call against rules. It fails closed: one that cannot be evaluated holds.
 func Decide(rules []graph.Approval, call Call, facts Facts) (v Verdict) {
-	for _, rule := range rules {
-		holds, known := call.meets(rule)
-		if v.Blind = v.Blind || !known; holds || !known && !facts.Cleared {
-			v.Rules = append(v.Rules, rule.Rule())
+	for i, rule := range rules {
+		fact, found := record.Fact{When: true}, i < len(facts.Found)
+		if found {
+			fact = facts.Found[i]
+		}
+		holds, known := call.Meets(rule.When)
+		if !known {
+			holds, v.Blind, v.Unread = fact.When, true, v.Unread || !found
+		}
+		if holds && rule.Total != nil {
+			holds, known = call.passes(*rule.Total, fact.Total)
+			v.Blind, v.Unread = v.Blind || !known && fact.Total != nil, v.Unread || fact.Total == nil
+		}
+		if !holds {
+			continue
+		}
+		if v.Held, v.Denied = append(v.Held, i), cmp.Or(v.Denied, rule.Deny); rule.Deny == "" {
+			asks := rule.Rule()
+			if asks.Total = fact.Total; call.Version == 1 {
+				asks.Why = ""
+			}
+			v.Rules = append(v.Rules, asks)
 		}
 	}
 	if v.Free() && facts.Moved {
-		v.Rules = []approval.Rule{{}}
+		v.Rules = []approval.Rule{{Why: "the tool no longer leads where it did as the run started"}}
 	}
 	return v
 }
 
-func (c Call) meets(rule graph.Approval) (holds, known bool) {
-	if rule.Never || rule.When == "" {
-		return !rule.Never, true
+// Meets evaluates a rule's condition. It is not known if masking hides what that reads.
+func (c Call) Meets(when string) (holds, known bool) {
+	if when == "" {
+		return true, true
 	}
-	when, vars := expr.Bare(rule.When), map[string]json.RawMessage{"args": c.Args}
-	if !c.Masked {
-		value, _ := expr.With(vars)(when) // an error gives no value
-		return string(value) != "false" || ambiguous(when, c.Args), true
+	if c.Version == 1 {
+		value, _, ok, err := expr.Derive(expr.Bare(when), c.Vars())
+		return string(value) != "false", ok && (err != nil || jsonv.Type(value) == "boolean")
 	}
-	value, _, ok, err := expr.Derive(when, vars)
-	if !ok || err == nil && jsonv.Type(value) != "boolean" {
-		return false, false
+	value, known := c.eval(when)
+	return string(value) != "false", known
+}
+
+// eval gives no value for an expression that cannot be evaluated.
+func (c Call) eval(source string) (value json.RawMessage, known bool) {
+	if source = expr.Bare(source); c.Masked && !expr.Clear(source, c.Vars()) {
+		return nil, false
 	}
-	return string(value) != "false", true
+	if !ambiguous(source, c.Args) {
+		value, _ = expr.With(c.Vars())(source)
+	}
+	return value, true
 }
 
 var word = regexp.MustCompile(`[\pL\pN_]+`)

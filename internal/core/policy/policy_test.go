@@ -30,11 +30,11 @@ func TestDecide(t *testing.T) {
 		"a key in another case":          {rule: large, args: `{"Amount":900,"amount":1}`, asks: true},
 		"nothing masked":                 {rule: large, args: `{"amount":9}`, masked: true},
 		"masked":                         {rule: large, args: masked, masked: true, asks: true, blind: true},
-		"masked, and cleared":            {rule: large, args: masked, masked: true, facts: Facts{Cleared: true}, blind: true},
-		"cleared against what is plain":  {rule: large, args: `{"amount":51}`, masked: true, facts: Facts{Cleared: true}, asks: true},
+		"masked, and cleared":            {rule: large, args: masked, masked: true, facts: Facts{Found: []record.Fact{{}}}, blind: true},
+		"cleared against what is plain":  {rule: large, args: `{"amount":51}`, masked: true, facts: Facts{Found: []record.Fact{{}}}, asks: true},
 	} {
 		v := Decide([]graph.Approval{c.rule}, Call{Args: []byte(c.args), Masked: c.masked}, c.facts)
-		if v.Free() == c.asks || v.Blind != c.blind || c.asks && v.Rule().Role != c.rule.Role {
+		if v.Free() == c.asks || v.Blind != c.blind || c.asks && v.Rules[0].Role != c.rule.Role {
 			t.Errorf("%s: %+v", name, v)
 		}
 	}
@@ -74,7 +74,7 @@ func TestAGrantStandsUntilItsDeadlineOrATighterRule(t *testing.T) {
 			t.Errorf("%s after the deadline, it is not %v", after, want)
 		}
 	}
-	if Stands(g, &approval.Rule{Quorum: 2}, vote.At) {
+	if Stands(g, []approval.Rule{{Quorum: 2}}, vote.At) {
 		t.Error("one approval stands under a quorum of two")
 	}
 }

@@ -111,6 +111,8 @@ type Deciding struct {
 	Scope  Scope         `json:"scope"`
 	Signal []byte        `json:"signal"`
 	Opened record.Opened `json:"opened"`
+	// Call is the request's tool call, as it would be checked now.
+	Call record.ToolCall `json:"call,omitzero"`
 	// Targets are the channels that an outcome's result is bound for.
 	Targets map[string]graph.Channel `json:"targets,omitempty"`
 }

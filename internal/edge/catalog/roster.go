@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"sync"
+	"time"
 
 	"github.com/paraph-go/paraph/approval"
 )
@@ -43,5 +44,5 @@ func (c *Catalog) Roster() (*approval.Roster, error) {
 		}
 		r.stamp, r.roster = stamp, roster
 	}
-	return r.roster, nil
+	return r.roster.At(time.Now()), nil
 }

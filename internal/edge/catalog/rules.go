@@ -16,25 +16,30 @@ type demand struct {
 }
 
 func demands(def *graph.Definition) (all []demand) {
-	note := func(place, role string, quorum int) {
-		if role != "" || quorum > 1 {
-			all = append(all, demand{place, role, max(quorum, 1)})
+	note := func(place string, a graph.Approval) {
+		for _, rule := range a.List() {
+			if rule.Role != "" || rule.Quorum > 1 {
+				all = append(all, demand{place, rule.Role, max(rule.Quorum, 1)})
+			}
+			if rule.Escalate != nil {
+				all = append(all, demand{place, rule.Escalate.Role, 1})
+			}
 		}
 	}
 	for name, t := range def.Tools {
-		note("tool "+name, t.Approval.Role, t.Approval.Quorum)
+		note("tool "+name, t.Approval)
 	}
 	for server, s := range def.MCP {
 		for name, p := range s.Tools {
-			note("tool "+server+"."+name, p.Approval.Role, p.Approval.Quorum)
+			note("tool "+server+"."+name, p.Approval)
 		}
 	}
 	for name, n := range def.Nodes {
 		if n.Gate != nil {
-			note("node "+name, n.Gate.Role, n.Gate.Quorum)
+			note("node "+name, n.Gate.Approval())
 		}
 	}
-	slices.SortFunc(all, func(a, b demand) int { return strings.Compare(a.place, b.place) })
+	slices.SortStableFunc(all, func(a, b demand) int { return strings.Compare(a.place, b.place) })
 	return all
 }
 
@@ -47,7 +52,7 @@ func checkRules(def *graph.Definition, roster bool) error {
 	if roster || len(places) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s: a role, or a quorum above 1, needs a roster; set PARAPH_APPROVERS to its file", strings.Join(places, ", "))
+	return fmt.Errorf("%s: a role, or a quorum above 1, needs a roster; set PARAPH_APPROVERS to its file", strings.Join(slices.Compact(places), ", "))
 }
 
 // Shortfalls words each rule that a roster has too few people to meet. None is an
@@ -64,8 +69,14 @@ func Shortfalls(def *graph.Definition, roster *approval.Roster) (lines []string)
 			}
 			if n := roster.People(d.role); n < d.quorum {
 				lines = append(lines, fmt.Sprintf("%s: the roster has too few %s (%d of %d)", d.place, who, n, d.quorum))
+				continue
+			}
+			for _, role := range approval.Alternatives(d.role) {
+				if roster.People(role) == 0 {
+					lines = append(lines, fmt.Sprintf("%s: nobody on the roster has the role %s", d.place, role))
+				}
 			}
 		}
 	}
-	return lines
+	return slices.Compact(lines)
 }

@@ -2,6 +2,7 @@ package mask
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"time"
@@ -100,7 +101,43 @@ func (k *Keys) Rotate(ctx context.Context, s ledger.Store) error {
 	} else if now.id != key.id {
 		return errors.New("another rotation of the data key is under way; try again when it ends")
 	}
-	return k.rewrapAll(ctx, s, key)
+	_, err = k.totalsKey(ctx, s, key, false)
+	return errors.Join(err, k.rewrapAll(ctx, s, key))
+}
+
+// totalsName stands where a run's ID does. No run's has a slash.
+const totalsName = "paraph/totals"
+
+// Totals returns the vault that keys and encrypts a ledger's totals. It stores no values, and its key outlasts rotation.
+func (k *Keys) Totals(ctx context.Context, s ledger.Store) (*Vault, error) {
+	key, err := k.bind(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	secret, err := k.totalsKey(ctx, s, key, true)
+	if err != nil {
+		return nil, err
+	}
+	return NewVault(nil, totalsName, secret), nil
+}
+
+// totalsKey reads the key of the totals, and leaves it wrapped by key.
+func (k *Keys) totalsKey(ctx context.Context, s ledger.Store, key *dataKey, create bool) (secret []byte, err error) {
+	for swapped := false; !swapped && err == nil; {
+		var stored string
+		if stored, err = s.Setting(ctx, ledger.SettingTotalsKey); err != nil || stored == "" && !create {
+			return nil, err
+		}
+		if secret = randomKey(); stored != "" {
+			wrapped, _ := hex.DecodeString(stored) // unwrap refuses what is damaged
+			var by *dataKey
+			if secret, by, err = k.unwrap(ledger.Run{ID: totalsName, Key: wrapped}); err != nil || by.id == key.id || create {
+				return secret, err
+			}
+		}
+		swapped, err = s.SwapSetting(ctx, ledger.SettingTotalsKey, stored, hex.EncodeToString(key.wrap(totalsName, secret)))
+	}
+	return secret, err
 }
 
 func (k *Keys) rewrapAll(ctx context.Context, s ledger.Store, key *dataKey) error {

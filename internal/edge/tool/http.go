@@ -109,6 +109,7 @@ func (c Call) outcomeOf(resp *http.Response, harmless bool) Outcome {
 		o.End, o.Cause = Unknown, "it was answered "+status
 	}
 	o.Again, o.Wait = again(resp)
+	o.Declined = resp.StatusCode/100 == 4
 	return o
 }
 

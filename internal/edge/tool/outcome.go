@@ -33,6 +33,8 @@ type Outcome struct {
 	Failed bool
 	// Lost marks a failure to take in the result of a call that succeeded. Value says so.
 	Lost bool
+	// Declined marks an answer that says that nothing was done: a 4xx.
+	Declined bool
 	// Status is the transport's verdict, such as "HTTP 404" or "exit status 3".
 	Status string
 

@@ -6,9 +6,6 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/core/policy"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/file"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -18,32 +15,16 @@ import (
 
 // Check holds a call against its tool's schema and policy, and returns the arguments that
 // the tool is to get. A call that can never be made has Refused set.
-func (w Witness) Check(ctx context.Context, cmd record.ToolCall, input json.RawMessage, p graph.Policy, facts policy.Facts) (v record.Verdict, args json.RawMessage, err error) {
-	if args, err = w.prepare(ctx, cmd, input, p.Reveal); err != nil {
+func (w Witness) Check(ctx context.Context, cmd record.ToolCall, input json.RawMessage, today Terms) (v record.Verdict, args json.RawMessage, err error) {
+	if args, err = w.prepare(ctx, cmd, input, today.Reveal); err != nil {
 		refused, err := w.Failure(ctx, err)
 		if refused != nil {
 			v.Refused = refused.Message
 		}
 		return v, nil, err
 	}
-	if v.Editable = new(p.Edits(cmd.FromModel)); cmd.When != "" {
-		pinned, err := w.Rule(ctx, graph.Approval{When: cmd.When}, cmd.Args, policy.Facts{})
-		if v.When = pinned != nil; err != nil {
-			return v, nil, err
-		}
-	}
-	v.Rule, err = w.Rule(ctx, p.Approval, cmd.Args, facts)
+	v, err = w.Weigh(ctx, cmd, today)
 	return v, args, err
-}
-
-// Rule returns what a call with these arguments needs on its real values, or nil if it is free.
-func (w Witness) Rule(ctx context.Context, a graph.Approval, args json.RawMessage, facts policy.Facts) (_ *approval.Rule, err error) {
-	if a.When != "" {
-		if a.When, err = mask.Out(ctx, w.Boundary, a.When, mask.Worker); err == nil {
-			args, err = mask.Out(ctx, w.Boundary, args, mask.Worker)
-		}
-	}
-	return policy.Decide([]graph.Approval{a}, policy.Call{Args: args}, facts).Rule(), err
 }
 
 // prepare checks a call's real arguments, and restores as much of them as the tool may see.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/core/policy"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/edge/witness"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
@@ -79,7 +78,7 @@ func TestCheck(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRun(t)
 			cmd := record.ToolCall{Args: r.json(c.args), FromModel: c.model, When: c.when}
-			v, args, err := r.Check(ctx, cmd, []byte(input), graph.Policy{Reveal: c.reveal, Approval: graph.Approval{When: c.when}}, policy.Facts{})
+			v, args, err := r.Check(ctx, cmd, []byte(input), witness.Terms{Policy: graph.Policy{Reveal: c.reveal, Approval: graph.Approval{When: c.when}}})
 			switch {
 			case err != nil, (v.Refused == "") != (c.refused == ""), !strings.Contains(v.Refused, c.refused), strings.Contains(v.Refused, "lovelace"):
 				t.Errorf("refused with %q (%v), want %q", v.Refused, err, c.refused)

@@ -2,10 +2,13 @@ package expr
 
 import (
 	"encoding/json"
+	"maps"
 	"regexp"
+	"slices"
 
 	"cel.dev/cel-go/common/operators"
 
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
@@ -56,4 +59,27 @@ func Sum(source string) (variable, rest string) {
 		return "", ""
 	}
 	return parts[1], parts[2]
+}
+
+// Clear reports whether source reads nothing that is masked, in itself or in the parts of vars that it names.
+func Clear(source string, vars map[string]json.RawMessage) bool {
+	e, err := Compile(source)
+	if placeholder.In(source) || err != nil {
+		return !placeholder.In(source)
+	}
+	for name, value := range vars {
+		if placeholder.In(value) && slices.ContainsFunc(e.Reads(name), func(path []string) bool { return hides(value, path) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func hides(value json.RawMessage, path []string) bool {
+	members := jsonv.Members(value)
+	if len(path) == 0 || members == nil {
+		return placeholder.In(value)
+	}
+	// A masked key may be the one that is named.
+	return slices.ContainsFunc(slices.Collect(maps.Keys(members)), placeholder.In) || hides(members[path[0]], path[1:])
 }

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -84,6 +85,16 @@ func (e *Expr) Vars() []string { return slices.Clone(e.uses.vars) }
 
 // Fields lists the fields that e names directly on a variable, sorted.
 func (e *Expr) Fields(variable string) []string { return slices.Clone(e.uses.fields[variable]) }
+
+// Reads lists the parts of a variable that e reads, each as the names that lead there, sorted.
+func (e *Expr) Reads(variable string) (paths [][]string) {
+	for _, path := range slices.Sorted(maps.Keys(e.uses.paths)) {
+		if names := strings.Split(path, "\x00"); names[0] == variable && e.uses.paths[path] > 0 {
+			paths = append(paths, names[1:])
+		}
+	}
+	return paths
+}
 
 // Path returns the names of a plain a or a.b.c, and nil for any other expression.
 func (e *Expr) Path() []string { return slices.Clone(e.path) }

@@ -18,7 +18,9 @@ import (
 type uses struct {
 	vars   []string
 	fields map[string][]string // by variable
-	spelt  map[string]bool     // fields and strings in the source, which an error may repeat
+	// paths counts the chains of names, such as args.to.city, that are read and not only led through.
+	paths map[string]int
+	spelt map[string]bool // fields and strings in the source, which an error may repeat
 }
 
 var (
@@ -35,7 +37,7 @@ func parse(src string) (*cel.Ast, uses, error) {
 	if issues.Err() != nil {
 		return nil, uses{}, syntaxError(issues.Errors()[0])
 	}
-	r := resolver{uses: uses{fields: map[string][]string{}, spelt: map[string]bool{}}}
+	r := resolver{uses: uses{fields: map[string][]string{}, paths: map[string]int{}, spelt: map[string]bool{}}}
 	r.walk(tree.NativeRep().Expr(), nil)
 	slices.Sort(r.vars)
 	r.vars = slices.Compact(r.vars)
@@ -65,6 +67,10 @@ type resolver struct {
 }
 
 func (r *resolver) walk(e ast.Expr, bound []string) {
+	if names := chain(e); names != nil && !slices.Contains(bound, names[0]) {
+		r.paths[strings.Join(names, "\x00")]++
+		r.paths[strings.Join(names[:len(names)-1], "\x00")]--
+	}
 	switch e.Kind() {
 	case ast.IdentKind:
 		if strings.HasPrefix(e.AsIdent(), ".") {
@@ -169,6 +175,29 @@ func plainPath(e ast.Expr) []string {
 		if path := plainPath(e.AsSelect().Operand()); path != nil {
 			return append(path, e.AsSelect().FieldName())
 		}
+	}
+	return nil
+}
+
+// chain is plainPath for every way of naming a field in the source.
+func chain(e ast.Expr) []string {
+	var of ast.Expr
+	var name string
+	switch call := e.AsCall(); {
+	case e.Kind() == ast.IdentKind:
+		return []string{e.AsIdent()}
+	case e.Kind() == ast.SelectKind:
+		of, name = e.AsSelect().Operand(), e.AsSelect().FieldName()
+	case slices.Contains([]string{operators.Index, operators.OptIndex, operators.OptSelect}, call.FunctionName()):
+		literal, ok := call.Args()[1].AsLiteral().(types.String)
+		if of, name = call.Args()[0], string(literal); !ok || strings.Contains(name, "\x00") {
+			return nil
+		}
+	default:
+		return nil
+	}
+	if names := chain(of); names != nil {
+		return append(names, name)
 	}
 	return nil
 }

@@ -41,6 +41,12 @@ type ToolCall struct {
 	File bool `json:"file,omitempty"`
 	// When is the pinned approval condition, which a check evaluates on real values.
 	When string `json:"when,omitempty"`
+	// Rules takes the place of When if the pinned policy has more than a condition on args. It is a graph's approval.
+	Rules json.RawMessage `json:"rules,omitempty"`
+	// Run is as much of the variable run as the pinned policy reads.
+	Run json.RawMessage `json:"run,omitempty"`
+	// Undone, on a check, is an earlier attempt that a person has said did not happen.
+	Undone int `json:"undone,omitempty"`
 	// Grant is the request that people approved.
 	Grant *approval.Request `json:"grant,omitempty"`
 }
@@ -51,8 +57,15 @@ type Verdict struct {
 	Refused string `json:"refused,omitempty"`
 	// When is set if ToolCall.When held, or could not be evaluated.
 	When bool `json:"when,omitempty"`
-	// Rule is set if today's policy asks for approval.
-	Rule *approval.Rule `json:"rule,omitempty"`
+	// Facts has what real values and the ledger said of each of ToolCall.Rules.
+	Facts []Fact `json:"facts,omitempty"`
+	// Denied says why those rules, or today's, forbid the call.
+	Denied string `json:"denied,omitempty"`
+	// Rule is set if they ask for approval, and More if several do.
+	Rule *approval.Rule  `json:"rule,omitempty"`
+	More []approval.Rule `json:"more,omitempty"`
+	// Subject words the request, if the tool says how.
+	Subject string `json:"subject,omitempty"`
 	// Binding, Destination and Editable are today's, for the request.
 	Binding     string             `json:"binding,omitempty"`
 	Destination string             `json:"destination,omitempty"`
@@ -60,6 +73,43 @@ type Verdict struct {
 	// Adds gives a run of version 1 what later ones always have: Rule applies beside
 	// the pinned rule and that of an edited request, and takes the place of neither.
 	Adds bool `json:"adds,omitempty"`
+}
+
+// Rules lists Rule and More.
+func (v Verdict) Rules() []approval.Rule {
+	if v.Rule == nil {
+		return nil
+	}
+	return append([]approval.Rule{*v.Rule}, v.More...)
+}
+
+// Fact is what a verdict on one rule rests on.
+type Fact struct {
+	// When is set if the rule's condition held, could not be evaluated, or is absent.
+	When bool `json:"when"`
+	// Total is set if the rule has one, and When is.
+	Total *approval.Total `json:"total,omitempty"`
+}
+
+// RunVar is the variable run. Its fields are in the order of their keys, so that it is written in stored form.
+type RunVar struct {
+	Calls     Values    `json:"calls"`
+	ID        string    `json:"id"`
+	StartedAt time.Time `json:"startedAt"`
+	StartedBy string    `json:"startedBy"`
+}
+
+// How a call can end, besides Failed, Rejected and Expired.
+const (
+	OK     Status = "ok"
+	Denied Status = "denied"
+)
+
+// Denial notes that a rule forbade a call.
+type Denial struct {
+	Tool string          `json:"tool"`
+	Args json.RawMessage `json:"args"`
+	Why  string          `json:"why"`
 }
 
 // ToolChecked answers a check.
@@ -79,6 +129,8 @@ type Returned struct {
 	Unknown string `json:"unknown,omitempty"`
 	// Withheld is set when the call was not made, because it is refused or needs (new) approval.
 	Withheld *Verdict `json:"withheld,omitempty"`
+	// Void is set on a call that counts toward no total: it was not sent, or was answered 4xx.
+	Void bool `json:"void,omitempty"`
 }
 
 // FuncCall asks for a Go function to be run on the graph's channels.

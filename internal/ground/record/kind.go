@@ -43,6 +43,7 @@ const (
 	KindNodeStarted   Kind = "node.started"
 	KindNodeFinished  Kind = "node.finished"
 	KindNodeFailed    Kind = "node.failed"
+	KindToolDenied    Kind = "tool.denied"
 	KindRequestOpened Kind = "request.opened"
 	KindRequestClosed Kind = "request.closed"
 	KindFinished      Kind = "run.finished"
@@ -85,6 +86,7 @@ var kinds = map[Kind]struct {
 	KindNodeStarted:   {decode: as[NodeStarted]},
 	KindNodeFinished:  {decode: as[NodeFinished]},
 	KindNodeFailed:    {decode: as[NodeFailed]},
+	KindToolDenied:    {decode: as[Denial]},
 	KindRequestOpened: {decode: as[Opened]},
 	KindRequestClosed: {decode: as[Closed]},
 	KindFinished:      {decode: as[Finished]},

@@ -25,8 +25,9 @@ type Opened struct {
 // PolicyRead is what the worker's rule and roster said when a decision came in.
 // It is recorded when that changes the request.
 type PolicyRead struct {
-	Request string        `json:"request"`
-	Rule    approval.Rule `json:"rule"`
+	Request string          `json:"request"`
+	Rule    approval.Rule   `json:"rule"`
+	More    []approval.Rule `json:"more,omitempty"`
 	// Standing lists the earlier approvers whom the roster still backs.
 	Standing []Standing `json:"standing"`
 	// Adds is set when Rule's role is needed beside the request's. The first release replaced the one with the other.
@@ -37,8 +38,11 @@ type PolicyRead struct {
 func (e PolicyRead) Apply(r approval.Request) approval.Request {
 	if !e.Adds {
 		r.Role = cmp.Or(e.Rule.Role, r.Role)
+		e.Rule.Role = r.Role
 	}
-	r.Tighten(e.Rule)
+	for _, rule := range append([]approval.Rule{e.Rule}, e.More...) {
+		r.Tighten(rule)
+	}
 	earlier := r.Approvals
 	r.Approvals = []approval.Vote{}
 	for _, v := range earlier {

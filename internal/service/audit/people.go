@@ -66,7 +66,7 @@ func (p *people) started(r record.Record, s record.Started) error {
 		return nil
 	}
 	start := sign.Start{Run: s.Run, Graph: s.Source, By: s.StartedBy, Input: s.Signature.Input}
-	key, err := sign.VerifyStart(s.Signature.Proof, start, p.Roster)
+	key, err := sign.VerifyStart(s.Signature.Proof, start, p.Roster.At(r.Time))
 	if err == nil && key != s.Signature.Key {
 		err = errors.New("the signature is by another key than the record names")
 	}
@@ -99,7 +99,8 @@ func (p *people) decided(r record.Record, v approval.Vote, request *approval.Req
 // judge returns a vote with the assurance, roles and person that the auditor's trust gives it.
 func (p *people) judge(v approval.Vote, request approval.Request) (_ approval.Vote, err error) {
 	unsigned := v.Proof == "" && v.Assurance == approval.Asserted
-	switch m, listed := p.Roster.Lookup(v.By); {
+	p.signers.Roster = p.Roster.At(v.At)
+	switch m, listed := p.signers.Roster.Lookup(v.By); {
 	case unsigned && p.Roster == nil:
 	case unsigned && !listed:
 		err = errors.New("that name is not on the roster")

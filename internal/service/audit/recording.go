@@ -69,6 +69,7 @@ type Replayed struct {
 	Status     string            `json:"status"`
 	Steps      Steps             `json:"steps"`
 	Signatures KeySource         `json:"signatures"`
+	Changes    []replay.Change   `json:"changes,omitempty"`
 }
 
 // Replay replays the run on def or, if that is nil, on the graph that it pinned.
@@ -83,7 +84,7 @@ func (rec Recording) Replay(def *graph.Definition) (Replayed, error) {
 	case err != nil:
 		return r, err
 	default:
-		r.OK, r.Status = report.OK(), report.Status
+		r.OK, r.Status, r.Changes = report.OK(), report.Status, report.Changes
 		r.Mismatches = append(r.Mismatches, report.Mismatches...)
 		r.Steps = Steps{Rederived: report.Steps - report.Attested, Attested: report.Attested}
 	}

@@ -85,7 +85,10 @@ func restore[T mask.Value](r *Restorer, masked T, to mask.Destination) T {
 // Request restores what a request asks and what people have said of it.
 func (r *Restorer) Request(q approval.Request) approval.Request {
 	q.Subject, q.Args, q.Approvals = r.Text(q.Subject), r.Value(q.Args), r.votes(q.Approvals)
-	q.Destination = r.Text(q.Destination)
+	q.Destination, q.Said, q.Reasons = r.Text(q.Destination), r.Text(q.Said), slices.Clone(q.Reasons)
+	for i, reason := range q.Reasons {
+		q.Reasons[i].Why = r.Text(reason.Why)
+	}
 	return q
 }
 

@@ -60,7 +60,9 @@ func (r *Run) take(v approval.Vote) error {
 		if e.Args, err = w.Edit(ctx, approval.Editable{All: true}, q.Args, e.Args); err != nil {
 			return err
 		}
-		e.Edit = new(r.verdict(w, record.ToolCall{Command: record.Command{Node: q.Node}, Tool: q.Tool, Args: e.Args, FromModel: q.FromModel, When: q.When}))
+		call := r.Machine.Call(q.ID)
+		call.Args = e.Args
+		e.Edit = new(r.verdict(w, call))
 	}
 	return r.Apply(record.KindDecision, e)
 }

@@ -87,9 +87,9 @@ func (r *Run) Return(c Command, e record.Returned) error {
 		v := r.verdict(w, call)
 		allowed := v.Rule == nil
 		if call.Grant != nil {
-			allowed = policy.Covers(call, r.script.Run, nonce(r.script.Run)) && policy.Stands(*call.Grant, v.Rule, r.Now)
+			allowed = policy.Covers(call, r.script.Run, nonce(r.script.Run)) && policy.Stands(*call.Grant, v.Rules(), r.Now)
 		}
-		if v.Refused != "" || !allowed {
+		if v.Refused+v.Denied != "" || !allowed {
 			e = record.Returned{Withheld: &v}
 		}
 	}
@@ -110,6 +110,10 @@ func (r *Run) Return(c Command, e record.Returned) error {
 // verdict holds a call against today's graph.
 func (r *Run) verdict(w witness.Witness, call record.ToolCall) record.Verdict {
 	def := r.Today.GraphAt(call.Node)
-	v, _, err := w.Check(ctx, call, def.Tools[call.Tool].Input, def.PolicyOf(call.Tool), policy.Facts{})
+	today := witness.Terms{Policy: def.PolicyOf(call.Tool)}
+	v, _, err := w.Check(ctx, call, def.Tools[call.Tool].Input, today)
+	if err == nil {
+		v.Subject, err = w.Subject(ctx, call, today)
+	}
 	return must(v, err)
 }

@@ -108,7 +108,7 @@ func (p *requestPage) offer(v *visitor, a action) {
 		case errors.Is(err, approval.ErrSelfApproval):
 			p.Barred = "You started this run, so someone else must decide."
 		case errors.Is(err, approval.ErrNotAllowed):
-			p.Barred = "Only someone with the role " + escape.Line(strings.Join(p.Roles(), " or ")) + " can decide this."
+			p.Barred = "Only someone with the role " + escape.Line(strings.Join(p.Roles(time.Now()), " or ")) + " can decide this."
 		case err != nil:
 			p.Barred = sentence(err.Error())
 		}
