@@ -110,7 +110,7 @@ func (j *judge) rulesToday(ctx context.Context, r *run, in wire.Deciding) ([]app
 	if g := def.Nodes[path.Base(q.Node)].Gate; q.Tool == "" && g != nil {
 		today.Approval = g.Approval()
 	}
-	v, err := r.Weigh(ctx, record.ToolCall{Args: q.Args, Run: in.Call.Run}, today)
+	v, err := r.Weigh(ctx, record.ToolCall{Args: q.Args, Run: in.Run}, today)
 	rules := v.Rules()
 	if r.scope.Names == "" { // the first release's requests gave no reasons, and gaining one is no change of rule
 		for i := range rules {
@@ -122,7 +122,7 @@ func (j *judge) rulesToday(ctx context.Context, r *run, in wire.Deciding) ([]app
 
 // edit masks the arguments that an approver gave, and checks them as a new call.
 func (j *judge) edit(ctx context.Context, r *run, in wire.Deciding, d *record.Decided) error {
-	q, cmd := in.Opened, in.Call
+	q := in.Opened
 	if q.Func {
 		return record.Failf("only the approval of a tool call can carry arguments")
 	}
@@ -133,7 +133,7 @@ func (j *judge) edit(ctx context.Context, r *run, in wire.Deciding, d *record.De
 	if err != nil {
 		return err
 	}
-	cmd.Args = d.Args
+	cmd := record.ToolCall{Command: record.Command{Node: q.Node}, Tool: q.Tool, Args: d.Args, FromModel: q.FromModel, When: q.When, Rules: in.Rules, Run: in.Run}
 	p, err := j.planner.plan(ctx, r, cmd, j.planner.book(r, cmd))
 	switch {
 	case err != nil:

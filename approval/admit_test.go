@@ -185,3 +185,37 @@ func TestSameName(t *testing.T) {
 		}
 	}
 }
+
+func TestEachRuleNeedsItsOwnPeople(t *testing.T) {
+	opened := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	r := Request{Kind: KindTool, OpenedAt: opened}
+	r.Tighten(Rule{Quorum: 2})
+	r.Tighten(Rule{Role: AnyOf("finance", "cfo"), Escalate: Escalation{After: time.Hour, Role: "board"}})
+	vote := func(by string, after time.Duration, roles ...string) Vote {
+		return Vote{Decision: Decision{By: by, Answer: Approve}, Roles: roles, At: opened.Add(after)}
+	}
+	for name, c := range map[string]struct {
+		second  Vote
+		granted bool
+	}{
+		"another with no role": {vote("b", 0), false},
+		"one of the roles":     {vote("b", 0, "cfo"), true},
+		"the board, early":     {vote("b", time.Hour-1, "board"), false},
+		"the board, in time":   {vote("b", time.Hour, "board"), true},
+	} {
+		if r.Approvals = []Vote{vote("a", 0), c.second}; r.Granted() != c.granted {
+			t.Errorf("%s: granted is %v", name, r.Granted())
+		}
+	}
+}
+
+func TestANameCountsUntilTheEndOfItsLastDay(t *testing.T) {
+	roster, err := ParseRoster("r", []byte("a: {until: 2027-03-31}\nb: {}"))
+	end := time.Date(2027, 4, 1, 0, 0, 0, 0, time.UTC)
+	if err != nil || roster.At(end.Add(-1)).People("") != 2 || roster.At(end).People("") != 1 {
+		t.Errorf("got %v, %v", roster, err)
+	}
+	if _, err := ParseRoster("r", []byte("a: {until: 31/03/2027}")); err == nil {
+		t.Error("an ambiguous date was taken")
+	}
+}

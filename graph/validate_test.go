@@ -110,7 +110,7 @@ func TestOneMistakeGivesOneError(t *testing.T) {
 		{`mcp: {t: {command: [p]}}`, "a tool has the same name"},
 		{`mcp: {m: {command: [p], url: "${U}"}}`, "has command and url"},
 		{`mcp: {m: {command: [p], headers: {a: b}}}`, "only goes with url"},
-		{`mcp: {m: {url: "${U}", tools: {w: {approval: {when: s}}}}}`, "a tool sees only args"},
+		{`mcp: {m: {url: "${U}", tools: {w: {approval: {when: s}}}}}`, "a rule sees only args and run"},
 
 		{`nodes: {a: {func: f, next: b/c}, b/c: {func: f}}`, "a node's name"},
 		{`nodes: {a: {func: f, next: end}, end: {func: f}}`, "rename the node"},

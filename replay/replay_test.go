@@ -97,15 +97,17 @@ func TestAnHonestRunReplays(t *testing.T) {
 	}
 }
 
-func TestARuleOnMaskedArgumentsIsOnlyAttested(t *testing.T) {
-	run, err := simulate.Play(refundWith(t), simulate.Script{
-		Replies: map[string][]record.ModelReplied{"assistant": {simulate.Call("refund", `{"amount": 80, "to": "ann@example.com"}`)}},
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, report := signedReplay(t, run, nil); !report.OK() || report.Steps != 1 || report.Attested != 1 {
-		t.Errorf("got %+v", report)
+func TestOnlyARuleThatReadsAMaskedArgumentIsAttested(t *testing.T) {
+	for args, attested := range map[string]int{`{"amount": "ann@example.com"}`: 1, `{"amount": 80, "to": "ann@example.com"}`: 0} {
+		run, err := simulate.Play(refundWith(t), simulate.Script{
+			Replies: map[string][]record.ModelReplied{"assistant": {simulate.Call("refund", args)}},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, report := signedReplay(t, run, nil); !report.OK() || report.Steps != 1 || report.Attested != attested {
+			t.Errorf("%s: got %+v", args, report)
+		}
 	}
 }
 

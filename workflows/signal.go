@@ -85,7 +85,8 @@ func (d *driver) receive(payload []byte) error {
 	s, opened, why := d.address(payload)
 	if why == nil {
 		var judged wire.Judged
-		deciding := wire.Deciding{Scope: d.Scope, Signal: payload, Opened: opened, Call: d.Machine.Call(opened.ID), Targets: d.Machine.Targets(opened.ID)}
+		call := d.Machine.Call(opened.ID)
+		deciding := wire.Deciding{Scope: d.Scope, Signal: payload, Opened: opened, Rules: call.Rules, Run: call.Run, Targets: d.Machine.Targets(opened.ID)}
 		if err := d.locally(wire.DecideActivity, "check a decision", deciding, &judged); err != nil {
 			return err
 		}

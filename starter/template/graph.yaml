@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=graph.schema.json
 #
-# An agent answers a customer. It may send an email only once a person approves.
+# An agent answers a customer. Email goes outside only once a person approves.
 name: NAME
 
 channels:                     # the run's state; give values with --set or --input
@@ -23,7 +23,10 @@ tools:
       required: [to, body]
     # A stand-in that only prints. Put your own program here, or use http: {url: …}
     exec: [echo, "Sent to {{ args.to }}"]
-    approval: always          # or never, or a rule: {when: "size(args.body) > 200"}
+    approval:                 # every rule that holds applies; if none does, the call runs unasked
+      - {when: "!args.to.endsWith('@our-company.example')", why: It goes outside.}
+      # A limit on each call can be split over many calls. A total cannot.
+      - {total: {per: args.to, within: 24h, over: 3}, why: More than three a day to one address.}
 
 start: assistant
 nodes:

@@ -42,13 +42,14 @@
 //	   └───────────── free by the pinned rule ─────────────────┘ │
 //	                                 asking ◀── withheld, or unknown
 //
-// A gate is a call that only asks. A refusal, a rejection or an expiry settles a call too.
+// A gate is a call that only asks. A refusal, a denial, a rejection or an expiry settles a call too.
 //
 // # What always holds
 //
 //   - A call that the pinned rule asks for is issued only with a grant: a request for exactly that
 //     call, approved by enough people, none of whom started the run. The call takes the request's
 //     number, so the grant is spent once.
+//   - The verdict of the pinned rules is derived here, from the call and the facts that a worker has read. A worker can only add to it.
 //   - Rules only tighten. Today's rule adds to the pinned one, and an edit needs all that the request it replaces did.
 //     (Version 1 has this only where the worker's verdict says "adds".)
 //   - A call whose outcome is unknown goes to a person, and is repeated only under a new approval.

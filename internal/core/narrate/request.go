@@ -24,10 +24,15 @@ func people(r approval.Request, n approval.Need, count int) string {
 	if n.Role != "" {
 		s += " with the role " + n.Role
 	}
-	if e := n.Escalate; e.Role != "" {
-		s += fmt.Sprintf(" (from %s, %s too)", r.OpenedAt.Add(e.After).UTC().Format(time.RFC3339), e.Role)
+	return s + Escalation(r.OpenedAt, n.Escalate)
+}
+
+// Escalation says who else can decide, and from when, to follow a role. It is empty for none.
+func Escalation(opened time.Time, e approval.Escalation) string {
+	if e.Role == "" {
+		return ""
 	}
-	return s
+	return fmt.Sprintf(" (from %s, %s too)", opened.Add(e.After).UTC().Format(time.RFC3339), e.Role)
 }
 
 // Reasons says, a line for each rule that holds, why it asks and what it still needs.

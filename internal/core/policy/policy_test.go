@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
 	"time"
@@ -12,37 +13,48 @@ import (
 
 func TestDecide(t *testing.T) {
 	large := graph.Approval{When: "{{ args.amount > 50 }}", Role: "finance"}
-	const masked = `{"amount":9,"to":"[EMAIL_0a1b2c3d]"}`
+	total := graph.Approval{Total: &graph.Total{Of: "args.amount", Over: new(0.3)}}
+	before := func(sum json.Number, over bool) Facts {
+		return Facts{Found: []record.Fact{{When: true, Total: &approval.Total{Before: sum, Over: over}}}}
+	}
+	const masked = `{"amount":"[HIDDEN_0a1b2c3d]"}`
 	for name, c := range map[string]struct {
-		rule        graph.Approval
-		args        string
-		masked      bool
-		facts       Facts
-		asks, blind bool
+		rule                graph.Approval
+		args                string
+		masked              bool
+		facts               Facts
+		asks, denies, blind bool
 	}{
-		"by default":                     {args: `{}`, asks: true},
-		"never":                          {rule: graph.Approval{Never: true}, args: `{}`},
-		"never, but it has moved":        {rule: graph.Approval{Never: true}, args: `{}`, facts: Facts{Moved: true}, asks: true},
-		"above":                          {rule: large, args: `{"amount":51}`, asks: true},
-		"at the limit":                   {rule: large, args: `{"amount":50}`},
-		"a missing argument":             {rule: large, args: `{}`, asks: true},
-		"a condition that is no boolean": {rule: graph.Approval{When: "args.amount"}, args: `{"amount":1}`, asks: true},
-		"a key in another case":          {rule: large, args: `{"Amount":900,"amount":1}`, asks: true},
-		"nothing masked":                 {rule: large, args: `{"amount":9}`, masked: true},
-		"masked":                         {rule: large, args: masked, masked: true, asks: true, blind: true},
-		"masked, and cleared":            {rule: large, args: masked, masked: true, facts: Facts{Found: []record.Fact{{}}}, blind: true},
-		"cleared against what is plain":  {rule: large, args: `{"amount":51}`, masked: true, facts: Facts{Found: []record.Fact{{}}}, asks: true},
+		"by default":                        {args: `{}`, asks: true},
+		"never":                             {rule: graph.Approval{Never: true}, args: `{}`},
+		"a denial that cannot be evaluated": {rule: graph.Approval{When: "args.x", Deny: "No."}, args: `{}`, denies: true},
+		"a total that was not read":         {rule: total, args: `{"amount":1}`, asks: true},
+		"a total at its limit":              {rule: total, args: `{"amount":0.2}`, facts: before("0.1", true)},
+		"a total past it":                   {rule: total, args: `{"amount":0.21}`, facts: before("0.1", false), asks: true},
+		"a total with a masked share":       {rule: total, args: `{"amount":0.1}`, facts: before("", true), asks: true, blind: true},
+		"never, but it has moved":           {rule: graph.Approval{Never: true}, args: `{}`, facts: Facts{Moved: true}, asks: true},
+		"above":                             {rule: large, args: `{"amount":51}`, asks: true},
+		"at the limit":                      {rule: large, args: `{"amount":50}`},
+		"a missing argument":                {rule: large, args: `{}`, asks: true},
+		"a condition that is no boolean":    {rule: graph.Approval{When: "args.amount"}, args: `{"amount":1}`, asks: true},
+		"a key in another case":             {rule: large, args: `{"Amount":900,"amount":1}`, asks: true},
+		"nothing masked":                    {rule: large, args: `{"amount":9}`, masked: true},
+		"masked":                            {rule: large, args: masked, masked: true, asks: true, blind: true},
+		"masked beside what is read":        {rule: large, args: `{"amount":9,"to":"[EMAIL_0a1b2c3d]"}`, masked: true},
+		"a masked key":                      {rule: large, args: `{"[TEXT_0a1b2c3d]":1,"amount":9}`, masked: true, asks: true, blind: true},
+		"masked, and cleared":               {rule: large, args: masked, masked: true, facts: Facts{Found: []record.Fact{{}}}, blind: true},
+		"cleared against what is plain":     {rule: large, args: `{"amount":51}`, masked: true, facts: Facts{Found: []record.Fact{{}}}, asks: true},
 	} {
-		v := Decide([]graph.Approval{c.rule}, Call{Args: []byte(c.args), Masked: c.masked}, c.facts)
-		if v.Free() == c.asks || v.Blind != c.blind || c.asks && v.Rules[0].Role != c.rule.Role {
+		v := Decide(c.rule.List(), Call{Args: []byte(c.args), Masked: c.masked}, c.facts)
+		if (v.Outcome() == "ask") != c.asks || (v.Outcome() == "deny") != c.denies || v.Blind != c.blind || c.asks && v.Rules[0].Role != c.rule.Role {
 			t.Errorf("%s: %+v", name, v)
 		}
 	}
 }
 
 func TestEveryRuleThatHoldsApplies(t *testing.T) {
-	rules := []graph.Approval{{When: "args.n > 1", Role: "a"}, {When: "args.n > 5", Role: "b"}, {Never: true}, {Quorum: 2}}
-	if got, want := Decide(rules, Call{Args: []byte(`{"n":2}`)}, Facts{}).Rules, []approval.Rule{{Role: "a"}, {Quorum: 2}}; !slices.Equal(got, want) {
+	rules := []graph.Approval{{When: "args.n > 1", Role: "a"}, {When: "args.n > 5", Role: "b"}, {Quorum: 2}}
+	if got, want := Decide(rules, Call{Args: []byte(`{"n":2}`)}, Facts{}).Rules, []approval.Rule{{Role: "a", Why: "args.n > 1"}, {Quorum: 2}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -76,5 +88,26 @@ func TestAGrantStandsUntilItsDeadlineOrATighterRule(t *testing.T) {
 	}
 	if Stands(g, []approval.Rule{{Quorum: 2}}, vote.At) {
 		t.Error("one approval stands under a quorum of two")
+	}
+}
+
+func TestAShareIsANumberThatIsNotNegativeInAGroupThatIgnoresSpelling(t *testing.T) {
+	total := graph.Total{Of: "args.n", Per: "args.to"}
+	for args, want := range map[string]string{
+		`{"n":1.50,"to":" ACME\u200b  Ｌtd"}`: "1.5 acmeltd",
+		`{"n":1e3,"to":12.0}`:                "1000 12",
+		`{"n":-1,"to":"a"}`:                  "",
+		`{"n":"5","to":"a"}`:                 "",
+		`{"n":1e999999999,"to":"a"}`:         "",
+		`{"N":900,"n":1,"to":"a"}`:           "",
+		`{"n":1}`:                            "",
+	} {
+		got := ""
+		if amount, per := (Call{Args: []byte(args)}).Share(total); amount != nil {
+			got = string(Digits(amount)) + " " + per
+		}
+		if got != want {
+			t.Errorf("%s: got %q", args, got)
+		}
 	}
 }

@@ -111,8 +111,9 @@ type Deciding struct {
 	Scope  Scope         `json:"scope"`
 	Signal []byte        `json:"signal"`
 	Opened record.Opened `json:"opened"`
-	// Call is the request's tool call, as it would be checked now.
-	Call record.ToolCall `json:"call,omitzero"`
+	// Rules and Run are as a check of the request's call would have them now.
+	Rules json.RawMessage `json:"rules,omitempty"`
+	Run   json.RawMessage `json:"run,omitempty"`
 	// Targets are the channels that an outcome's result is bound for.
 	Targets map[string]graph.Channel `json:"targets,omitempty"`
 }

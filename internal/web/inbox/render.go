@@ -47,7 +47,7 @@ func unchanged(w http.ResponseWriter, r *http.Request, version string) bool {
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	funcs := template.FuncMap{
 		"line": escape.Line, "text": visible, "ago": ago, "left": left, "urgent": urgent, "stamp": stamp, "iso": iso,
-		"assurance": narrate.Assurance,
+		"assurance": narrate.Assurance, "escalation": narrate.Escalation,
 	}
 	all := map[string]*template.Template{}
 	for _, name := range []string{"notice", "waiting", "request", "edit", "runs", "run"} {

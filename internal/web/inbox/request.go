@@ -29,6 +29,10 @@ type requestPage struct {
 	Files            fileList
 	// To is the destination, restored.
 	To string
+	// Worded is set if a call's Question says more than its arguments. Why and AgentSaid are restored.
+	Worded    bool
+	Why       []string
+	AgentSaid string
 
 	// Barred says why the visitor cannot say yes. They may still be able to reject or edit.
 	Barred                     string
@@ -70,7 +74,10 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	p.offer(v, a)
 
 	restorer := t.lens
-	p.To = restorer.Text(t.Destination)
+	p.To, p.AgentSaid, p.Worded = restorer.Text(t.Destination), restorer.Text(t.Said), narrate.QuestionOf(t.Opened.Request).Subject != ""
+	for _, why := range narrate.Reasons(t.Opened.Request) {
+		p.Why = append(p.Why, restorer.Text(why))
+	}
 	for i, vote := range t.Votes {
 		t.Votes[i].Reason = restorer.Text(vote.Reason)
 	}
