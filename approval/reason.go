@@ -14,10 +14,11 @@ type Reason struct {
 
 // Total is where a rule's total stood when a call was checked.
 type Total struct {
-	// Before is the sum of the earlier calls. It is empty if some amount is masked, or if there is no telling.
+	// Before is the sum of the earlier calls. It is empty if some amount is masked, or the total is Unknown.
 	Before json.Number `json:"before,omitempty"`
-	// Over is set if the call takes the sum past the limit, or if there is no telling.
-	Over bool `json:"over"`
+	// Over is set if the call takes the sum past the limit, or the total is Unknown, as when it cannot be evaluated on the call.
+	Over    bool `json:"over"`
+	Unknown bool `json:"unknown,omitempty"`
 	// Latest lists the last few of those calls, newest first.
 	Latest []Counted `json:"latest,omitempty"`
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +54,7 @@ func (a *app) explain(file, tool, args string) error {
 		if r.Deny != "" {
 			does = "denies: " + r.Deny
 		}
-		a.printf("  Rule %d: %s\n    %s\n", r.Rule, escape.Line(r.Why+narrate.SoFar(r.Total)), escape.Line(does))
+		a.printf("  Rule %d: %s\n    %s\n", r.Rule, escape.Line(strings.TrimSuffix(r.Why, ".")+"."+narrate.SoFar(r.Total)), escape.Line(does))
 	}
 	return nil
 }

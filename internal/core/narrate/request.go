@@ -74,7 +74,9 @@ func Needs(r approval.Request) string {
 	if r.StartedBy != "" {
 		s += ", not " + r.StartedBy + ", who started the run"
 	}
-	s += "."
+	if s += "."; len(r.Also) > 0 {
+		s += " A person counts toward each role that they hold."
+	}
 	if len(r.Approvals) > 0 {
 		said := "Approved"
 		if r.Kind.Terms().Fact {

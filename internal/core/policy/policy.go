@@ -41,13 +41,18 @@ type Facts struct {
 
 // Verdict is what a call needs.
 type Verdict struct {
-	// Held has the place of each rule that holds.
-	Held []int
+	Held []Held
 	// Denied says why the call is forbidden. If it is not, Rules are those that ask for approval, and all of them apply.
 	Denied string
 	Rules  []approval.Rule
-	// Blind is set if masking hid some value, so that the verdict rests on a worker's word. Unread is set if a fact was lacking.
-	Blind, Unread bool
+	// Blind is set if masking hid some value, so that the verdict rests on a worker's word.
+	Blind bool
+}
+
+// Held is a rule that holds, by its place in the list.
+type Held struct {
+	Rule int
+	Why  string
 }
 
 // Free reports whether the call can run with nobody asked.
@@ -67,27 +72,37 @@ func (v Verdict) Outcome() string {
 // Decide holds a call against rules. It fails closed: one that cannot be evaluated holds.
 func Decide(rules []graph.Approval, call Call, facts Facts) (v Verdict) {
 	for i, rule := range rules {
-		fact, found := record.Fact{When: true}, i < len(facts.Found)
-		if found {
+		fact := record.Fact{When: true}
+		if i < len(facts.Found) {
 			fact = facts.Found[i]
 		}
-		holds, known := call.Meets(rule.When)
+		met, known := call.Meets(rule.When)
 		if !known {
-			holds, v.Blind, v.Unread = fact.When, true, v.Unread || !found
+			met, v.Blind = fact, true
 		}
+		holds := met.When
 		if holds && rule.Total != nil {
 			holds, known = call.passes(*rule.Total, fact.Total)
-			v.Blind, v.Unread = v.Blind || !known && fact.Total != nil, v.Unread || fact.Total == nil
+			v.Blind, met.Failed = v.Blind || !known && fact.Total != nil, met.Failed || fact.Total != nil && fact.Total.Unknown
 		}
 		if !holds {
 			continue
 		}
-		if v.Held, v.Denied = append(v.Held, i), cmp.Or(v.Denied, rule.Deny); rule.Deny == "" {
-			asks := rule.Rule()
-			if asks.Total = fact.Total; call.Version == 1 {
-				asks.Why = ""
-			}
+		asks := rule.Rule()
+		if asks.Total = fact.Total; met.Failed {
+			asks.Why = "the rule cannot be evaluated on this call, and so holds: " + cmp.Or(rule.Deny, asks.Why)
+		}
+		v.Held = append(v.Held, Held{i, asks.Why})
+		if call.Version == 1 {
+			asks.Why = ""
+		}
+		switch {
+		case rule.Deny == "":
 			v.Rules = append(v.Rules, asks)
+		case met.Failed:
+			v.Denied = cmp.Or(v.Denied, asks.Why)
+		default:
+			v.Denied = cmp.Or(v.Denied, rule.Deny)
 		}
 	}
 	if v.Free() && facts.Moved {
@@ -97,16 +112,16 @@ func Decide(rules []graph.Approval, call Call, facts Facts) (v Verdict) {
 }
 
 // Meets evaluates a rule's condition. It is not known if masking hides what that reads.
-func (c Call) Meets(when string) (holds, known bool) {
+func (c Call) Meets(when string) (_ record.Fact, known bool) {
 	if when == "" {
-		return true, true
+		return record.Fact{When: true}, true
 	}
 	if c.Version == 1 {
 		value, _, ok, err := expr.Derive(expr.Bare(when), c.Vars())
-		return string(value) != "false", ok && (err != nil || jsonv.Type(value) == "boolean")
+		return record.Fact{When: string(value) != "false"}, ok && (err != nil || jsonv.Type(value) == "boolean")
 	}
 	value, known := c.eval(when)
-	return string(value) != "false", known
+	return record.Fact{When: string(value) != "false", Failed: jsonv.Type(value) != "boolean"}, known
 }
 
 // eval gives no value for an expression that cannot be evaluated.

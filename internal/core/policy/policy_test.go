@@ -91,6 +91,15 @@ func TestAGrantStandsUntilItsDeadlineOrATighterRule(t *testing.T) {
 	}
 }
 
+func TestARuleThatCannotBeEvaluatedSaysSo(t *testing.T) {
+	rules := []graph.Approval{{When: "args.country == 'KP'", Deny: "Sanctioned."}}
+	for args, want := range map[string]string{`{"country":"KP"}`: "Sanctioned.", `{}`: "the rule cannot be evaluated on this call, and so holds: Sanctioned."} {
+		if got := Decide(rules, Call{Args: []byte(args)}, Facts{}).Denied; got != want {
+			t.Errorf("%s: got %q", args, got)
+		}
+	}
+}
+
 func TestAShareIsANumberThatIsNotNegativeInAGroupThatIgnoresSpelling(t *testing.T) {
 	total := graph.Total{Of: "args.n", Per: "args.to"}
 	for args, want := range map[string]string{

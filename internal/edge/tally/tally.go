@@ -77,7 +77,7 @@ func (b *Book) Count(ctx context.Context, t graph.Total, call policy.Call, maske
 		if b.Store == nil && share != nil {
 			return &approval.Total{Before: "0", Over: policy.Over(t, new(big.Rat), share)}, nil
 		}
-		return &approval.Total{Over: true}, nil
+		return &approval.Total{Over: true, Unknown: true}, nil
 	}
 	tallied, err := b.follow(ctx, t, per)
 	if err != nil {
@@ -87,7 +87,7 @@ func (b *Book) Count(ctx context.Context, t graph.Total, call policy.Call, maske
 		b.After = &tallied.Next
 	}
 	if share == nil {
-		return &approval.Total{Over: true}, nil
+		return &approval.Total{Over: true, Unknown: true}, nil
 	}
 	sum, err := b.open(tallied.Sum)
 	if err != nil {

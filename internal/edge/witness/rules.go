@@ -97,8 +97,8 @@ func (w Witness) restore(ctx context.Context, rules []graph.Approval, pinned int
 // Find reads the facts for each rule. masked is the call as the records have it.
 func Find(ctx context.Context, rules []graph.Approval, call, masked policy.Call, book *tally.Book) (found []record.Fact, err error) {
 	for _, rule := range rules {
-		var fact record.Fact
-		switch fact.When, _ = call.Meets(rule.When); {
+		fact, _ := call.Meets(rule.When)
+		switch {
 		case rule.Total == nil:
 		case book == nil:
 			fact.Total = new(approval.Total)

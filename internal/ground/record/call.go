@@ -85,8 +85,9 @@ func (v Verdict) Rules() []approval.Rule {
 
 // Fact is what a verdict on one rule rests on.
 type Fact struct {
-	// When is set if the rule's condition held, could not be evaluated, or is absent.
-	When bool `json:"when"`
+	// When is set if the rule's condition held, is absent, or Failed to be evaluated.
+	When   bool `json:"when"`
+	Failed bool `json:"failed,omitempty"`
 	// Total is set if the rule has one, and When is.
 	Total *approval.Total `json:"total,omitempty"`
 }

@@ -66,9 +66,10 @@ func (l Ledger) Explain(ctx context.Context, def *graph.Definition, tool string,
 	}
 	v := policy.Decide(rules, call, policy.Facts{Found: found})
 	e, all := Explanation{Outcome: v.Outcome(), Rules: []Held{}}, approval.Request{OpenedAt: now}
-	for _, i := range v.Held {
+	for _, h := range v.Held {
+		i := h.Rule
 		rule, alone := rules[i].Rule(), approval.Request{OpenedAt: now}
-		held := Held{Rule: i + 1, Why: cmp.Or(rule.Why, "always"), Deny: rules[i].Deny, Total: found[i].Total}
+		held := Held{Rule: i + 1, Why: cmp.Or(h.Why, "always"), Deny: rules[i].Deny, Total: found[i].Total}
 		if held.Deny == "" {
 			alone.Tighten(rule)
 			all.Tighten(rule)
