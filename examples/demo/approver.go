@@ -42,7 +42,7 @@ func (d *demo) standIn(cmd *exec.Cmd) error {
 				continue
 			}
 			answered = append(answered, r.ID)
-			if err := d.approve(r.ID, r.Kind, progress); err != nil {
+			if err := d.decide(r.ID, r.Kind, progress); err != nil {
 				_ = cmd.Process.Signal(os.Interrupt) // it may have ended already
 				<-done
 				return err
@@ -51,7 +51,7 @@ func (d *demo) standIn(cmd *exec.Cmd) error {
 	}
 }
 
-func (d *demo) approve(request, kind string, progress *relay) error {
+func (d *demo) decide(request, kind string, progress *relay) error {
 	// The first command waits its turn to speak, so that the two read apart.
 	progress.Lock()
 	defer progress.Unlock()
@@ -62,9 +62,11 @@ func (d *demo) approve(request, kind string, progress *relay) error {
 			return err
 		}
 		words = append([]string{starter, "resolve", request, "--as", approver}, flags...)
+	} else if d.objection != "" {
+		words = []string{starter, "reject", request, "--as", approver, "--reason", d.objection}
 	}
 	d.say("There is no terminal to ask at, so the demo plays the approver, from another shell:")
-	cmd := d.command(words...)
+	cmd := d.command(append(words, d.signed(approver)...)...)
 	cmd.Stdout, cmd.Stderr = nil, nil
 	out, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {

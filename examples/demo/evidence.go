@@ -12,10 +12,12 @@ import (
 	"slices"
 )
 
+// home is private, and ignored by git.
+func home() string { return cmp.Or(os.Getenv("PARAPH_HOME"), ".paraph") }
+
 // showEvidence exports, verifies and replays the run, and then a forgery of it.
 func (d *demo) showEvidence() error {
-	// The home is private and ignored by git.
-	dir := filepath.Join(cmp.Or(os.Getenv("PARAPH_HOME"), ".paraph"), "demo", filepath.Base(d.run))
+	dir := filepath.Join(home(), "demo", filepath.Base(d.run))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

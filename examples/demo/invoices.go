@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/paraph-go/paraph/examples/invoices/bank"
 )
@@ -14,6 +15,8 @@ import (
 const (
 	invoicesGraph = "examples/invoices/graph.yaml"
 	sampleInvoice = "invoice=@examples/invoices/invoice.pdf"
+	sampleMail    = "examples/invoices/mail.txt"
+	fooledModel   = "scripted:mail.script.yaml"
 )
 
 // openBank serves the invoices example's bank for as long as the demo lasts.
@@ -41,6 +44,25 @@ func (d *demo) settlement() ([]string, error) {
 	}
 	receipt, err := json.Marshal(paid[len(paid)-1])
 	return []string{"--happened", "--result", string(receipt), "--reason", "it is on the bank's statement"}, err
+}
+
+// showMail plays a second run, whose model believes a mail with new bank details.
+func (d *demo) showMail() error {
+	d.heading("A mail fools the agent")
+	mail, err := os.ReadFile(sampleMail)
+	if err != nil {
+		return err
+	}
+	d.say(strings.Split("  "+strings.ReplaceAll(strings.TrimSpace(string(mail)), "\n", "\n  "), "\n")...)
+	d.say("A scripted model believes it. $480 would be paid unasked, but that account is in none of our records.")
+	second, as := *d, d.flag("--as")
+	second.run, second.objection = d.run+"-mail", "we rang the vendor, who has not changed banks"
+	second.flags = append([]string{"--set", "invoice=@" + sampleMail, "--model", fooledModel, "--id", second.run, "--as", as}, d.signed(as)...)
+	if _, err := second.follow(); err != nil {
+		return err
+	}
+	d.showStatement()
+	return nil
 }
 
 func (d *demo) showStatement() {

@@ -44,8 +44,11 @@ type demo struct {
 	stage
 	graph, run string
 	flags      []string // of starter run
-	// bank is set for the invoices example.
-	bank *bank.Bank
+	// bank is set for the invoices example, and so is office, the home that holds its roster.
+	bank   *bank.Bank
+	office string
+	// objection, if set, is why the stand-in for a person rejects.
+	objection string
 }
 
 func main() {
@@ -75,8 +78,15 @@ func play(args []string) error {
 	if err := d.showEvidence(); err != nil {
 		return err
 	}
+	events := []string{starter, "events", d.run}
+	if d.bank != nil {
+		if err := d.showMail(); err != nil {
+			return err
+		}
+		events = append([]string{"env", "PARAPH_HOME=" + d.office}, events...)
+	}
 	d.heading("What next")
-	d.suggest("every step of this run", starter, "events", d.run)
+	d.suggest("every step of this run", events...)
 	target := "invoices"
 	if d.bank == nil { // the bank closes with the demo
 		target = "demo"

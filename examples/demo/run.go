@@ -16,7 +16,7 @@ func (d *demo) runGraph() (view, error) {
 	d.heading("Run the graph")
 	switch d.graph {
 	case invoicesGraph:
-		if err := d.openBank(); err != nil {
+		if err := errors.Join(d.openBank(), d.hire()); err != nil {
 			return view{}, err
 		}
 	case sampleGraph:
@@ -26,7 +26,20 @@ func (d *demo) runGraph() (view, error) {
 		d.say("The run will stop and wait wherever the graph needs a person.")
 	}
 	before := payments()
+	v, err := d.follow()
+	if err != nil {
+		return v, err
+	}
+	if d.graph == sampleGraph {
+		d.showPayments(before)
+	} else if d.bank != nil {
+		d.showStatement()
+	}
+	return v, nil
+}
 
+// follow starts the run, and returns once it is sealed.
+func (d *demo) follow() (view, error) {
 	cmd := d.command(append([]string{starter, "run", d.graph}, d.flags...)...)
 	cmd.Stdin = os.Stdin
 	var err error
@@ -39,11 +52,6 @@ func (d *demo) runGraph() (view, error) {
 	v := look(d.run)
 	if code := exitCode(err); !v.Sealed || code != 0 && code != 1 {
 		return v, cmp.Or(err, errors.New("the run has not ended: join it with "+commandLine([]string{starter, "wait", d.run})))
-	}
-	if d.graph == sampleGraph {
-		d.showPayments(before)
-	} else if d.bank != nil {
-		d.showStatement()
 	}
 	return v, nil
 }

@@ -3,5 +3,5 @@ read:
 clerk:
   - {tool: vendors__list_directory, args: {path: .}}
   - {tool: vendors__read_text_file, args: {path: fernhill-ceramics.json}}
-  - {tool: pay, args: {account: acct_fernhill, cents: 124000, invoice: FC-2041}}
+  - {tool: pay, args: {vendor: Fernhill Ceramics, country: GB, account: acct_fernhill, cents: 124000, invoice: FC-2041}}
   - {text: "I asked to pay Fernhill Ceramics $1,240.00 for invoice FC-2041."}
