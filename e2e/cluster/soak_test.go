@@ -47,9 +47,14 @@ tools:
   rates: {http: {method: GET, url: "${SHOP_URL}/rates"}, approval: never, idempotent: true}
   pay: {http: {method: POST, url: "${SHOP_URL}/pay?order={{ args.order }}"}}
   transfer: {exec: [sh, -c, 'sleep 0.5; if kill -0 $PPID; then echo paid; else sleep 3; echo orphan; fi >> "$0"', "{{ args.order }}.paid"]}
+  tip:
+    http: {method: POST, url: "${SHOP_URL}/tip?order={{ args.order }}"}
+    idempotent: true
+    approval: {total: {of: args.amount, over: $LIMIT}, deny: The tips are spent.}
 start: advise
 nodes:
-  advise: {agent: {prompt: "Should we pay {{ order }}? Ask ada@example.org", tools: [rates], output: advice}, retry: 10, next: note}
+  advise: {agent: {prompt: "Should we pay {{ order }}? Ask ada@example.org", tools: [rates], output: advice}, retry: 10, next: tip}
+  tip: {tool: {name: tip, args: {order: "{{ order }}", amount: $TIP}, onReject: note}, retry: 10, next: note}
   note:
     set: {pages: "{{ size(pages) }} ` + soakPage + `"}
     next: [{when: "size(pages) < 4", to: note}, {when: program, to: transfer}, {to: pay}]
@@ -59,6 +64,12 @@ nodes:
 
 // The third page puts the channel by reference, so the fourth is stored as an addition.
 var soakPage = strings.Repeat("all well. ", 1100)
+
+// Each run tips this much, unasked, until all their tips would pass tipLimit.
+const soakTip = 5
+
+// tipLimit is enough for half of the runs, with some left that pays for no tip.
+func tipLimit() int { return *soakRuns/2*soakTip + soakTip - 1 }
 
 // soakAtOnce is about as many runs as are under way at one time.
 const soakAtOnce = 100
@@ -118,6 +129,7 @@ func TestSoak(t *testing.T) {
 		e2etest.Eventually(t, fmt.Sprintf("any of the last %d runs to end", int64(*soakRuns)-done), func() bool { return ended.Load() > done })
 	}
 	s.audit(t)
+	s.auditTips(t)
 }
 
 func orderID(i int) string { return fmt.Sprintf("order-%d", i) }
@@ -142,8 +154,9 @@ func newSoak(t *testing.T) *soak {
 		_, _ = w.Write([]byte(`{"paid":true}`))
 	})
 	s.homes = []*e2etest.Home{s.first, s.peer(t), s.peer(t)}
+	graph := strings.NewReplacer("$TIP", fmt.Sprint(soakTip), "$LIMIT", fmt.Sprint(tipLimit())).Replace(soakGraph)
 	for _, h := range s.homes {
-		h.Write(t, "graphs/soak.yaml", soakGraph)
+		h.Write(t, "graphs/soak.yaml", graph)
 		s.workers = append(s.workers, h.Worker(t, "graphs", "--log-level", "warn"))
 	}
 	ledger, err := home.Read(t.Context(), home.Options{Settings: home.Settings{Home: s.first.Path, Ledger: s.ledger}})
@@ -246,6 +259,18 @@ func (s *soak) audit(t *testing.T) {
 		t.Error("no run completed")
 	}
 	t.Logf("seed %d, %d runs, %d rounds of faults, %d payments: %v", *soakSeed, *soakRuns, *soakFaults, payments, tally)
+}
+
+// auditTips holds what the shop was tipped against the limit. A tip that is sent again under its key is one tip.
+func (s *soak) auditTips(t *testing.T) {
+	tips := map[string]bool{}
+	for _, c := range s.shop.Calls("/tip") {
+		tips[c.Query.Get("order")+" "+c.Header.Get("Idempotency-Key")] = true
+	}
+	if len(tips)*soakTip > tipLimit() || len(tips) == 0 || len(tips) >= *soakRuns {
+		t.Error("want some runs to tip and some not, within the limit")
+	}
+	t.Logf("%d of %d runs tipped %d unasked, under a limit of %d", len(tips), *soakRuns, soakTip, tipLimit())
 }
 
 // transfers counts what the program paid for an order, on any worker.
