@@ -110,7 +110,7 @@ func (j *judge) rulesToday(ctx context.Context, r *run, in wire.Deciding) ([]app
 	if g := def.Nodes[path.Base(q.Node)].Gate; q.Tool == "" && g != nil {
 		today.Approval = g.Approval()
 	}
-	v, err := r.Weigh(ctx, record.ToolCall{Args: q.Args, Run: in.Run}, today)
+	v, err := r.Weigh(ctx, record.ToolCall{Args: q.Args, Rules: in.Rules, Run: in.Run}, today)
 	rules := v.Rules()
 	if r.scope.Names == "" { // the first release's requests gave no reasons, and gaining one is no change of rule
 		for i := range rules {

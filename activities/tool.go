@@ -136,7 +136,7 @@ func (t *tools) toolEffect(ctx context.Context, r *run, cmd record.ToolCall, job
 	}
 	err = t.postpone(ctx, r, cmd, job.Batch, err)
 	if f, failed := errors.AsType[*record.Failure](err); failed {
-		e.held = &outcome{Failure: f.Message}
+		e.held = &outcome{Failure: f.Message, Void: true}
 		return e, nil
 	} else if err != nil {
 		return e, err

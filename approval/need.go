@@ -14,7 +14,7 @@ type Need struct {
 
 func (r Request) takes(n Need, v Vote) bool {
 	return n.Role == "" || holds(v.Roles, n.Role) ||
-		n.Escalate.Role != "" && holds(v.Roles, n.Escalate.Role) && !v.At.Before(r.OpenedAt.Add(n.Escalate.After))
+		n.Escalate.Role != "" && holds(v.Roles, n.Escalate.Role) && !v.At.Before(r.Since().Add(n.Escalate.After))
 }
 
 // Needs lists all that must be met. A person counts toward each whose role they hold.
@@ -28,7 +28,7 @@ func (r Request) Lacks(n Need) int { return max(0, n.Quorum-r.people(n)) }
 // Roles lists the roles that can decide at a time.
 func (r Request) Roles(at time.Time) (roles []string) {
 	for _, n := range r.Needs() {
-		if roles = append(roles, Alternatives(n.Role)...); n.Escalate.Role != "" && !at.Before(r.OpenedAt.Add(n.Escalate.After)) {
+		if roles = append(roles, Alternatives(n.Role)...); n.Escalate.Role != "" && !at.Before(r.Since().Add(n.Escalate.After)) {
 			roles = append(roles, Alternatives(n.Escalate.Role)...)
 		}
 	}
@@ -40,7 +40,7 @@ func (r Request) Roles(at time.Time) (roles []string) {
 func (r Request) Escalations() (times []time.Time) {
 	for _, n := range r.Needs() {
 		if n.Escalate.Role != "" {
-			times = append(times, r.OpenedAt.Add(n.Escalate.After))
+			times = append(times, r.Since().Add(n.Escalate.After))
 		}
 	}
 	return times

@@ -44,6 +44,16 @@ type Request struct {
 	Editable *Editable `json:"editable,omitempty"`
 	// Replaces is the request whose arguments an approver edited into this one.
 	Replaces string `json:"replaces,omitempty"`
+	// FirstAsked is set if that one escalates, and is when the call was first asked for.
+	FirstAsked time.Time `json:"firstAsked,omitzero"`
+}
+
+// Since is the time that escalations count from.
+func (r Request) Since() time.Time {
+	if r.FirstAsked.IsZero() {
+		return r.OpenedAt
+	}
+	return r.FirstAsked
 }
 
 // Identify derives the ID that fits this request and nothing else: its run, its

@@ -181,3 +181,13 @@ func TestReplaySaysWhichCallsOtherRulesWouldTreatOtherwise(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatWasWithdrawnIsNotOK(t *testing.T) {
+	def := parse(t, `{name: g, channels: {seen: {type: array}}, tools: {check: {exec: [x]}}, start: both, nodes: {
+  both: {parallel: [ask, fail], onError: look}, ask: {tool: {name: check}}, fail: {graph: {definition: {name: i, channels: {n: {type: any}},
+    tools: {t: {exec: [x], approval: never}}, start: a, nodes: {a: {tool: {name: t}, next: b}, b: {set: {n: "{{ 1 / 0 }}"}}}}}},
+  look: {set: {seen: "{{ run.calls.check.map(c, c.status) }}"}}}}`)
+	stub := stubs["notify"]
+	r := paraphtest.Run(t, paraph.App{Graphs: []*graph.Definition{def}}, paraphtest.Case{Stubs: map[string]paraph.Tool{"check": stub, "t": stub}})
+	wantValue(t, r, "seen", []string{"failed"})
+}

@@ -90,8 +90,6 @@ func changes(e *attest.Evidence, def *graph.Definition) (changed []Change) {
 // treat holds a call against other rules, with the facts that were read for the old ones where those fit.
 func treat(call policy.Call, rules, old []graph.Approval, found []record.Fact) string {
 	sure, unsure := make([]record.Fact, len(rules)), make([]record.Fact, len(rules))
-	var had record.RunVar
-	_ = json.Unmarshal(call.Run, &had) // there may be none
 	for i, rule := range rules {
 		sure[i], unsure[i] = record.Fact{Total: new(approval.Total)}, record.Fact{When: true}
 		for j, fact := range found[:min(len(found), len(old))] {
@@ -103,10 +101,9 @@ func treat(call policy.Call, rules, old []graph.Approval, found []record.Fact) s
 				sure[i].Total, unsure[i].Total = fact.Total, fact.Total
 			}
 		}
-		for _, path := range graph.RunReads(rule.When) {
-			if call.Run == nil || len(path) > 1 && path[0] == "calls" && had.Calls[path[1]] == nil {
-				return "unknown"
-			}
+		known := slices.ContainsFunc(old, func(had graph.Approval) bool { return fits(expr.Bare(rule.When), expr.Bare(had.When)) })
+		if !known && (!call.HasCalls(rule.When) || call.Run == nil && graph.RunReads(rule.When) != nil) {
+			return "unknown"
 		}
 	}
 	least := treatment(policy.Decide(rules, call, policy.Facts{Found: sure}))

@@ -305,6 +305,9 @@ func (m *Machine) returned(kind record.Kind, e record.Returned) error {
 		m.askOutcome(t, c, e.Unknown)
 		return nil
 	}
+	if m.s.Version > 1 { // for run.calls, which has the calls of a halted thread too
+		c.Value, c.Status = e.Value, e.Status
+	}
 	m.proceed(t, func() error {
 		switch {
 		case e.Failure != nil:

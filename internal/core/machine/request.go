@@ -246,6 +246,9 @@ func (m *Machine) replace(t *thread, c *call, e record.Decided) error {
 	}
 	r := m.request(t, c, *e.Edit)
 	r.Replaces, r.Approvals = old.ID, []approval.Vote{e.Vote}
+	if len(old.Escalations()) > 0 {
+		r.FirstAsked = old.Since()
+	}
 	if c.Floor != nil {
 		r.ExpiresAt = old.ExpiresAt
 	}

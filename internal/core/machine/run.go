@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -95,7 +96,8 @@ func (m *Machine) logEnded(t *thread) {
 			continue
 		}
 		e := ended{Args: c.Args, By: c.By, Result: c.Value, Status: cmp.Or(c.Denied, record.OK)}
-		if c.Failure != nil || c.Status != "" {
+		// A call that was withdrawn has neither a value nor anyone's word that it happened.
+		if ran := len(c.Value) > 0 || c.Vote != nil && c.Vote.Answer == approval.Happened; c.Denied == "" && (!ran || c.Status != "") {
 			e.Status = record.Failed
 		}
 		if c.Denied == record.Rejected {

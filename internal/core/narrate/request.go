@@ -24,7 +24,7 @@ func people(r approval.Request, n approval.Need, count int) string {
 	if n.Role != "" {
 		s += " with the role " + n.Role
 	}
-	return s + Escalation(r.OpenedAt, n.Escalate)
+	return s + Escalation(r.Since(), n.Escalate)
 }
 
 // Escalation says who else can decide, and from when, to follow a role. It is empty for none.

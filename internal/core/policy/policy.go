@@ -22,6 +22,8 @@ type Call struct {
 	Args, Run json.RawMessage
 	// Masked is set where those are as the records have them. Only a worker has the real ones.
 	Masked bool
+	// Made is set on a call that is only being counted, which a key in another case must not prevent.
+	Made bool
 	// Version is the Machine's. Under version 1, one masked argument hides them all.
 	Version int
 }
@@ -124,12 +126,25 @@ func (c Call) Meets(when string) (_ record.Fact, known bool) {
 	return record.Fact{When: string(value) != "false", Failed: jsonv.Type(value) != "boolean"}, known
 }
 
+// HasCalls reports whether Run has the list of each tool whose calls a condition reads.
+func (c Call) HasCalls(when string) bool {
+	return !slices.ContainsFunc(graph.RunReads(when), func(path []string) bool {
+		value := c.Run
+		for _, name := range path {
+			if value = jsonv.Members(value)[name]; jsonv.Type(value) == "array" {
+				return false
+			}
+		}
+		return len(path) == 0 || path[0] == "calls"
+	})
+}
+
 // eval gives no value for an expression that cannot be evaluated.
 func (c Call) eval(source string) (value json.RawMessage, known bool) {
 	if source = expr.Bare(source); c.Masked && !expr.Clear(source, c.Vars()) {
 		return nil, false
 	}
-	if !ambiguous(source, c.Args) {
+	if c.Made || !ambiguous(source, c.Args) {
 		value, _ = expr.With(c.Vars())(source)
 	}
 	return value, true
@@ -140,7 +155,7 @@ var word = regexp.MustCompile(`[\pL\pN_]+`)
 // ambiguous reports whether args has a key that differs only in case from one that a
 // condition may read. Many servers would take it for that one, and the condition would not.
 func ambiguous(when string, args json.RawMessage) bool {
-	words := word.FindAllString(when, -1)
+	words := word.FindAllString(strings.Join(names(when, args), " "), -1)
 	for key := range jsonv.Keys(args) {
 		for _, part := range word.FindAllString(key, -1) {
 			if !slices.Contains(words, part) && slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(w, part) }) {
@@ -149,4 +164,22 @@ func ambiguous(when string, args json.RawMessage) bool {
 		}
 	}
 	return false
+}
+
+// names returns the paths by which an expression reads args. If it takes in a whole object or list, any word in it may be a key.
+func names(source string, args json.RawMessage) (all []string) {
+	e, err := expr.Compile(source)
+	if err != nil {
+		return nil
+	}
+	for _, path := range e.Reads("args") {
+		value := args
+		for _, name := range path {
+			value = jsonv.Members(value)[name]
+		}
+		if all = append(all, path...); jsonv.Type(value) == "object" || jsonv.Type(value) == "array" {
+			return []string{source}
+		}
+	}
+	return all
 }

@@ -38,6 +38,8 @@ func TestDecide(t *testing.T) {
 		"a missing argument":                {rule: large, args: `{}`, asks: true},
 		"a condition that is no boolean":    {rule: graph.Approval{When: "args.amount"}, args: `{"amount":1}`, asks: true},
 		"a key in another case":             {rule: large, args: `{"Amount":900,"amount":1}`, asks: true},
+		"a text that is also a key":         {rule: graph.Approval{When: "args.method == 'IBAN'"}, args: `{"iban":"","method":"card"}`},
+		"a text that names a key":           {rule: graph.Approval{When: "'force' in args"}, args: `{"Force":true}`, asks: true},
 		"nothing masked":                    {rule: large, args: `{"amount":9}`, masked: true},
 		"masked":                            {rule: large, args: masked, masked: true, asks: true, blind: true},
 		"masked beside what is read":        {rule: large, args: `{"amount":9,"to":"[EMAIL_0a1b2c3d]"}`, masked: true},

@@ -75,7 +75,7 @@ func (b *Book) appendPast(ctx context.Context, calls []ledger.Call, row ledger.R
 				}
 			case record.Returned:
 				// The first release did not say which calls were void.
-				first := state.Started.Machine == 1 && (c.Failure != nil || strings.HasPrefix(c.Status, "HTTP 4"))
+				first := state.Started.Machine == 1 && (c.Failure != nil && !strings.HasPrefix(c.Failure.Message, "the call was made") || strings.HasPrefix(c.Status, "HTTP 4"))
 				if ours[c.Call] && (c.Void || c.Withheld != nil || first) {
 					void(c.Call)
 				}

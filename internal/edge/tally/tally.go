@@ -41,7 +41,10 @@ type data struct {
 
 // Entry is a call as its tool's list has it.
 func Entry(tool string, row ledger.Run, cmd record.ToolCall, at time.Time) *ledger.Call {
-	return &ledger.Call{Tool: tool, Run: row.ID, Number: cmd.Call, At: at, Data: jsonv.Encode(data{cmd.Args, RunVar(row)})}
+	run := RunVar(row)
+	_ = json.Unmarshal(cmd.Run, &run) // the command may have none
+	run.Calls = nil
+	return &ledger.Call{Tool: tool, Run: row.ID, Number: cmd.Call, At: at, Data: jsonv.Encode(data{cmd.Args, run})}
 }
 
 // RunVar is what the ledger alone knows of the variable run.
@@ -177,7 +180,7 @@ func (b *Book) appendShare(ctx context.Context, shares []ledger.Share, t graph.T
 	if err := json.Unmarshal(c.Data, &d); err != nil {
 		return nil, fmt.Errorf("the ledger's list of the calls of %s is damaged: %w", b.Tool, err)
 	}
-	call, a := policy.Call{Args: d.Args, Run: jsonv.Encode(d.Run)}, amount{}
+	call, a := policy.Call{Args: d.Args, Run: jsonv.Encode(d.Run), Made: true}, amount{}
 	if Hides(t, call) {
 		a.Masked = 1
 	}

@@ -45,6 +45,13 @@ func (w Witness) Weigh(ctx context.Context, cmd record.ToolCall, today Terms) (v
 	if err != nil {
 		return v, err
 	}
+	for i, rule := range rules {
+		same := func(had graph.Approval) bool { return expr.Bare(had.When) == expr.Bare(rule.When) }
+		// The run was not asked for the calls that a later rule reads, and having none of them must not pass for there being none.
+		if !slices.ContainsFunc(rules[:len(pinned.List())], same) && !call.HasCalls(rule.When) {
+			rules[i].When, rules[i].Why = "null", rule.Rule().Why
+		}
+	}
 	found, err := Find(ctx, rules, call, masked, today.Book)
 	if err != nil {
 		return v, err

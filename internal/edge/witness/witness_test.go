@@ -147,3 +147,13 @@ func TestEvaluate(t *testing.T) {
 		})
 	}
 }
+
+func TestALaterRuleOnCallsThatTheRunDidNotKeepHolds(t *testing.T) {
+	today := witness.Terms{Policy: graph.Policy{Approval: graph.Approval{When: "size(run.calls.?pay.orValue([])) > 0"}}}
+	w := witness.Witness{Boundary: mask.New(mask.NewVault(mask.Scratch{}, "r", make([]byte, 32)), mask.Config{})}
+	for run, asks := range map[string]bool{`{"calls":{}}`: true, `{"calls":{"pay":[]}}`: false} {
+		if v, err := w.Weigh(t.Context(), record.ToolCall{Args: []byte(`{}`), Run: []byte(run)}, today); err != nil || (v.Rule != nil) != asks {
+			t.Errorf("%s: %+v, %v", run, v, err)
+		}
+	}
+}
