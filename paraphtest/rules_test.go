@@ -60,7 +60,7 @@ func parse(t *testing.T, source string) *graph.Definition {
 }
 
 // paying has an agent look the vendor up, and then ask for each turn's payments at once.
-func paying(t *testing.T, source string, turns [][]payment, decisions ...paraphtest.Decision) *paraphtest.Result {
+func paying(t *testing.T, turns [][]payment, decisions ...paraphtest.Decision) *paraphtest.Result {
 	t.Helper()
 	replies := []paraphtest.Reply{paraphtest.Call("vendor", struct{}{})}
 	for _, turn := range turns {
@@ -70,7 +70,7 @@ func paying(t *testing.T, source string, turns [][]payment, decisions ...parapht
 		}
 		replies = append(replies, reply)
 	}
-	return paraphtest.Run(t, paraph.App{Graphs: []*graph.Definition{parse(t, source)}, Tools: map[string]paraph.Tool{
+	return paraphtest.Run(t, paraph.App{Graphs: []*graph.Definition{parse(t, payables)}, Tools: map[string]paraph.Tool{
 		"vendor": paraph.NewTool("", func(context.Context, struct{}) (map[string]string, error) {
 			return map[string]string{"iban": ourIBAN, "notes": filler}, nil
 		}),
@@ -116,7 +116,7 @@ func TestRulesOfAFinanceDepartment(t *testing.T) {
 			for _, p := range c.pays {
 				turns = append(turns, []payment{p})
 			}
-			r := paying(t, payables, turns, c.decisions...)
+			r := paying(t, turns, c.decisions...)
 			if wantValue(t, r, "story", c.want); strings.Contains(string(r.Capsule), "acme.example") {
 				t.Error("the capsule holds the vendor's address")
 			}
@@ -129,7 +129,7 @@ func TestCallsAtOnceNeverPassATotalUnasked(t *testing.T) {
 	for i := range 12 {
 		turn = append(turn, bill(fmt.Sprint(i), 300))
 	}
-	r := paying(t, payables, [][]payment{turn})
+	r := paying(t, [][]payment{turn})
 	if len(r.Effects) != 1+3 || len(r.Pending) != 9 {
 		t.Fatalf("%d effects and %d requests", len(r.Effects), len(r.Pending))
 	}
@@ -141,14 +141,14 @@ func TestCallsAtOnceNeverPassATotalUnasked(t *testing.T) {
 }
 
 func TestAnApprovalThatWaitedIsDeniedIfItsInvoiceHasSinceBeenPaid(t *testing.T) {
-	r := paying(t, payables, [][]payment{{bill("1", 500), bill("1", 501)}}, paraphtest.Approve("fay"), paraphtest.Approve("fay"))
+	r := paying(t, [][]payment{{bill("1", 500), bill("1", 501)}}, paraphtest.Approve("fay"), paraphtest.Approve("fay"))
 	wantValue(t, r, "story", []string{"ok 500 fay", "denied 501 fay"})
 }
 
 func TestAnEditCannotLeadToADeniedCall(t *testing.T) {
 	edit := bill("1", 600)
 	edit.Country = "IR"
-	r := paying(t, payables, [][]payment{{bill("1", 600)}}, paraphtest.Decision{Answer: approval.Approve, By: "fay", Args: edit})
+	r := paying(t, [][]payment{{bill("1", 600)}}, paraphtest.Decision{Answer: approval.Approve, By: "fay", Args: edit})
 	if len(r.Refused) != 1 || !strings.Contains(r.Refused[0].Message, "Sanctioned") || len(r.Pending) != 1 {
 		t.Errorf("refused %v, and %d wait", r.Refused, len(r.Pending))
 	}
@@ -164,7 +164,7 @@ func TestADeniedToolNodeTakesOnReject(t *testing.T) {
 }
 
 func TestReplaySaysWhichCallsOtherRulesWouldTreatOtherwise(t *testing.T) {
-	r := paying(t, payables, [][]payment{{bill("1", 100)}, {bill("2", 300)}, {bill("3", 450)}})
+	r := paying(t, [][]payment{{bill("1", 100)}, {bill("2", 300)}, {bill("3", 450)}})
 	for edit, want := range map[[2]string]string{
 		{"Sanctioned", "Barred"}:    "",
 		{">= 500", ">= 400"}:        "450: ask one person with the role finance or cfo;",

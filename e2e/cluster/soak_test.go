@@ -34,7 +34,10 @@ var (
 	soakSeed   = flag.Uint64("soak.seed", 1, "the soak's seed")
 )
 
-// The program notes its payment in a file. If it finds itself alive well after its worker, it notes that.
+// transfer notes its payment in a file. If it finds itself alive well after its worker, it notes that.
+// It is a file because the workers' folders differ, and only its bytes then show that it is one destination.
+const transfer = `sleep 0.5; if kill -0 $PPID; then echo paid; else sleep 3; echo orphan; fi >> "$1"`
+
 var soakGraph = `
 name: soak
 channels:
@@ -46,7 +49,7 @@ models: {default: {provider: scripted, script: payment.script.yaml}}
 tools:
   rates: {http: {method: GET, url: "${SHOP_URL}/rates"}, approval: never, idempotent: true}
   pay: {http: {method: POST, url: "${SHOP_URL}/pay?order={{ args.order }}"}}
-  transfer: {exec: [sh, -c, 'sleep 0.5; if kill -0 $PPID; then echo paid; else sleep 3; echo orphan; fi >> "$0"', "{{ args.order }}.paid"]}
+  transfer: {exec: [sh, transfer.sh, "{{ args.order }}.paid"]}
   tip:
     http: {method: POST, url: "${SHOP_URL}/tip?order={{ args.order }}"}
     idempotent: true
@@ -156,6 +159,7 @@ func newSoak(t *testing.T) *soak {
 	s.homes = []*e2etest.Home{s.first, s.peer(t), s.peer(t)}
 	graph := strings.NewReplacer("$TIP", fmt.Sprint(soakTip), "$LIMIT", fmt.Sprint(tipLimit())).Replace(soakGraph)
 	for _, h := range s.homes {
+		h.Write(t, "graphs/transfer.sh", transfer)
 		h.Write(t, "graphs/soak.yaml", graph)
 		s.workers = append(s.workers, h.Worker(t, "graphs", "--log-level", "warn"))
 	}
