@@ -46,7 +46,7 @@ func (pl *planner) book(r *run, cmd record.ToolCall) *tally.Book {
 
 // present gives a plan what a request for it shows.
 func (r *run) present(ctx context.Context, cmd record.ToolCall, p *plan) (err error) {
-	if p.Subject, err = r.Subject(ctx, cmd, r.terms(cmd, *p, nil)); err != nil {
+	if p.Subject, err = r.Subject(ctx, cmd, witness.Terms{Policy: p.policy, Run: tally.RunVar(r.row)}); err != nil {
 		return err
 	}
 	return r.locator().bind(ctx, p)

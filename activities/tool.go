@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/policy"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/edge/tally"
@@ -109,12 +110,11 @@ func (t *tools) make(ctx context.Context, r *run, cmd record.ToolCall, job wire.
 }
 
 func hasTotal(r *run, cmd record.ToolCall) bool {
-	var pinned, today graph.Approval
-	_ = json.Unmarshal(cmd.Rules, &pinned) // there may be none
+	rules, _ := policy.Pinned(cmd) // planning refuses rules that cannot be read
 	if r.served != nil && r.served.GraphAt(cmd.Node) != nil {
-		today = r.served.GraphAt(cmd.Node).PolicyOf(cmd.Tool).Approval
+		rules = append(rules, r.served.GraphAt(cmd.Node).PolicyOf(cmd.Tool).Approval.List()...)
 	}
-	return slices.ContainsFunc(slices.Concat(pinned.List(), today.List()), func(rule graph.Approval) bool { return rule.Total != nil })
+	return slices.ContainsFunc(rules, func(rule graph.Approval) bool { return rule.Total != nil })
 }
 
 func (t *tools) toolEffect(ctx context.Context, r *run, cmd record.ToolCall, job wire.Job, book *tally.Book) (effect, error) {

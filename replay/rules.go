@@ -16,15 +16,10 @@ import (
 
 // blind reports whether masking hides something that a check's pinned rules read.
 func (p *player) blind(c record.ToolCall) bool {
-	pinned := graph.Approval{When: c.When}
-	if c.Rules != nil {
-		_ = json.Unmarshal(c.Rules, &pinned) // the Machine wrote them
-	}
+	pinned, _ := policy.Pinned(c) // the Machine wrote them
 	call := policy.Call{Args: c.Args, Run: c.Run, Masked: true, Version: p.version}
-	return slices.ContainsFunc(pinned.List(), func(rule graph.Approval) bool {
-		_, known := call.Meets(rule.When)
-		return !known || rule.Total != nil && rule.Total.Of != "" && !expr.Clear(expr.Bare(rule.Total.Of), call.Vars())
-	})
+	return policy.Decide(pinned, call, policy.Facts{}).Blind ||
+		slices.ContainsFunc(pinned, func(rule graph.Approval) bool { return rule.Total != nil && call.Hides(*rule.Total) })
 }
 
 // Change is a recorded call that other rules would have treated otherwise.

@@ -112,13 +112,11 @@ func (m *Machine) attempt(t *thread, c *call) error {
 	if c.Func && c.Repeat {
 		return m.ask(t, c, m.request(t, c, record.Verdict{}))
 	}
-	cmd := m.toolCall(t, c)
+	cmd := m.toolCheck(t, c)
 	if c.Run = cmd.Run; m.decide(t, c, nil).Free() && !c.Repeat {
 		return m.makeCall(t, c, nil)
 	}
-	if cmd.Command = m.callCommand(t, c, 0); cmd.Rules == nil {
-		cmd.When = m.pinned(t, c).Approval.When
-	}
+	cmd.Command = m.callCommand(t, c, 0)
 	if c.Repeat && m.s.Version > 1 {
 		cmd.Undone = c.Interrupted
 	}
@@ -151,6 +149,15 @@ func (m *Machine) toolCall(t *thread, c *call) record.ToolCall {
 	}
 	if a := p.Approval; len(a.Rules) > 0 || a.Total != nil || a.Deny != "" || cmd.Run != nil {
 		cmd.Rules = jsonv.Encode(a)
+	}
+	return cmd
+}
+
+// toolCheck is toolCall for a check, which also names the condition of a simple rule.
+func (m *Machine) toolCheck(t *thread, c *call) record.ToolCall {
+	cmd := m.toolCall(t, c)
+	if cmd.Rules == nil {
+		cmd.When = m.pinned(t, c).Approval.When
 	}
 	return cmd
 }

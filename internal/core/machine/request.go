@@ -109,9 +109,7 @@ func (m *Machine) Request(id string) (record.Opened, error) {
 // Call describes the call of an open request, for a worker that must check it again. It has no number.
 func (m *Machine) Call(request string) (cmd record.ToolCall) {
 	if t, c, err := m.asked(request); err == nil && c.Tool != "" && !c.Func {
-		if cmd = m.toolCall(t, c); cmd.Rules == nil {
-			cmd.When = m.pinned(t, c).Approval.When
-		}
+		cmd = m.toolCheck(t, c)
 		cmd.Node = t.path()
 	}
 	return cmd

@@ -109,19 +109,26 @@ func (m *Machine) logEnded(t *thread) {
 
 // lightenEnded puts the long values of a thread's ended calls by reference.
 func (m *Machine) lightenEnded(t *thread) error {
+	spill := func(into *json.RawMessage, value json.RawMessage) error {
+		if len(value) <= keptInline {
+			return nil
+		}
+		reference, err := m.attested(t, record.Evaluate{Op: record.OpSpill, Value: value})
+		if err == nil {
+			*into = reference
+		}
+		return err
+	}
 	for _, c := range t.Calls {
 		if c.Logged == 0 {
 			continue
 		}
 		e := &m.s.Ended[t.Scope+c.Tool][c.Logged-1]
-		for i, value := range []json.RawMessage{c.Args, c.Value} {
-			if len(value) > keptInline {
-				reference, err := m.attested(t, record.Evaluate{Op: record.OpSpill, Value: value})
-				if err != nil {
-					return err
-				}
-				*[]*json.RawMessage{&e.Args, &e.Result}[i] = reference
-			}
+		if err := spill(&e.Args, c.Args); err != nil {
+			return err
+		}
+		if err := spill(&e.Result, c.Value); err != nil {
+			return err
 		}
 	}
 	return nil

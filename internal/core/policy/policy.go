@@ -71,6 +71,17 @@ func (v Verdict) Outcome() string {
 	return "ask"
 }
 
+// Pinned returns the rules that a command carries: all of them, or only the condition of a simple one.
+func Pinned(cmd record.ToolCall) ([]graph.Approval, error) {
+	pinned := graph.Approval{When: cmd.When, Never: cmd.When == ""}
+	if cmd.Rules != nil {
+		if err := json.Unmarshal(cmd.Rules, &pinned); err != nil {
+			return nil, err
+		}
+	}
+	return pinned.List(), nil
+}
+
 // Decide holds a call against rules. It fails closed: one that cannot be evaluated holds.
 func Decide(rules []graph.Approval, call Call, facts Facts) (v Verdict) {
 	for i, rule := range rules {

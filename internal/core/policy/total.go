@@ -13,6 +13,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/expr"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
@@ -36,6 +37,9 @@ func (c Call) Share(t graph.Total) (amount *big.Rat, per string) {
 		return r
 	}, cases.Fold().String(norm.NFKC.String(per)))
 }
+
+// Hides reports whether a call, as the records have it, masks what it adds to a total.
+func (c Call) Hides(t graph.Total) bool { return t.Of != "" && !expr.Clear(expr.Bare(t.Of), c.Vars()) }
 
 func (c Call) amount(t graph.Total) *big.Rat {
 	of, _ := c.eval(cmp.Or(t.Of, "1"))

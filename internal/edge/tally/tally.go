@@ -181,7 +181,7 @@ func (b *Book) appendShare(ctx context.Context, shares []ledger.Share, t graph.T
 		return nil, fmt.Errorf("the ledger's list of the calls of %s is damaged: %w", b.Tool, err)
 	}
 	call, a := policy.Call{Args: d.Args, Run: jsonv.Encode(d.Run), Made: true}, amount{}
-	if Hides(t, call) {
+	if call.Hides(t) {
 		a.Masked = 1
 	}
 	if a.Masked > 0 || t.Per != "" && !expr.Clear(expr.Bare(t.Per), call.Vars()) {
@@ -204,11 +204,6 @@ func (b *Book) appendShare(ctx context.Context, shares []ledger.Share, t graph.T
 		return shares, nil
 	}
 	return append(shares, ledger.Share{Call: c, Group: b.group(t, c.Run, per), Amount: b.vault.Encrypt("amount", jsonv.Encode(a))}), nil
-}
-
-// Hides reports whether a call, as the records have it, masks what it adds to a total.
-func Hides(t graph.Total, masked policy.Call) bool {
-	return t.Of != "" && !expr.Clear(expr.Bare(t.Of), masked.Vars())
 }
 
 func (b *Book) open(box []byte) (amount, error) {

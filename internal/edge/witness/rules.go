@@ -2,7 +2,6 @@ package witness
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -30,25 +29,23 @@ type Terms struct {
 
 // Weigh holds a call, on its real values, against the pinned rules that it names and today's.
 func (w Witness) Weigh(ctx context.Context, cmd record.ToolCall, today Terms) (v record.Verdict, err error) {
-	pinned := graph.Approval{When: cmd.When, Never: cmd.When == ""}
-	if cmd.Rules != nil {
-		if err := json.Unmarshal(cmd.Rules, &pinned); err != nil {
-			return v, record.Failf("the run's rules cannot be read: %v", err)
-		}
+	pinned, err := policy.Pinned(cmd)
+	if err != nil {
+		return v, record.Failf("the run's rules cannot be read: %v", err)
 	}
 	if cmd.Run == nil {
 		cmd.Run = jsonv.Encode(today.Run)
 	}
-	rules := slices.Concat(pinned.List(), today.Approval.List())
+	rules := slices.Concat(pinned, today.Approval.List())
 	masked := policy.Call{Args: cmd.Args, Run: cmd.Run}
-	call, err := w.restore(ctx, rules, len(pinned.List()), masked)
+	call, err := w.restore(ctx, rules, len(pinned), masked)
 	if err != nil {
 		return v, err
 	}
 	for i, rule := range rules {
 		same := func(had graph.Approval) bool { return expr.Bare(had.When) == expr.Bare(rule.When) }
 		// The run was not asked for the calls that a later rule reads, and having none of them must not pass for there being none.
-		if !slices.ContainsFunc(rules[:len(pinned.List())], same) && !call.HasCalls(rule.When) {
+		if !slices.ContainsFunc(rules[:len(pinned)], same) && !call.HasCalls(rule.When) {
 			rules[i].When, rules[i].Why = "null", rule.Rule().Why
 		}
 	}
@@ -56,7 +53,7 @@ func (w Witness) Weigh(ctx context.Context, cmd record.ToolCall, today Terms) (v
 	if err != nil {
 		return v, err
 	}
-	if n := len(pinned.List()); cmd.Rules != nil {
+	if n := len(pinned); cmd.Rules != nil {
 		v.Facts = found[:n]
 	} else if n > 0 {
 		// The command names only the condition of that rule, so the Machine applies it.
@@ -111,7 +108,7 @@ func Find(ctx context.Context, rules []graph.Approval, call, masked policy.Call,
 			fact.Total = new(approval.Total)
 		default:
 			// Read even if the condition fails, since the call counts all the same.
-			if fact.Total, err = book.Count(ctx, *rule.Total, call, tally.Hides(*rule.Total, masked)); err != nil {
+			if fact.Total, err = book.Count(ctx, *rule.Total, call, masked.Hides(*rule.Total)); err != nil {
 				return nil, err
 			} else if !fact.When {
 				fact.Total = nil
