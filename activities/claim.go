@@ -35,6 +35,7 @@ type outcome struct {
 	Failure  string          `json:"failure,omitempty"`
 	Withheld *record.Verdict `json:"withheld,omitempty"`
 	Void     bool            `json:"void,omitempty"`
+	Kept     []string        `json:"kept,omitempty"`
 	// Unknown says why nobody knows. Such an outcome is not stored.
 	Unknown string `json:"-"`
 	// Later leaves an idempotent call to the next worker, as this one is stopping.
@@ -171,7 +172,7 @@ func pauseAtLeast(ctx context.Context, try int, least time.Duration) bool {
 // report turns an outcome into the event that answers its command. masked gives its value.
 func (o outcome) report(ctx context.Context, r *run, call int, masked func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
 	ctx = context.WithoutCancel(ctx)
-	e := record.Returned{Withheld: o.Withheld, Void: o.Void}
+	e := record.Returned{Withheld: o.Withheld, Void: o.Void, Kept: o.Kept}
 	var err error
 	switch {
 	case o.Unknown != "":

@@ -151,8 +151,13 @@ func (t *tools) toolEffect(ctx context.Context, r *run, cmd record.ToolCall, job
 			return claimed == "" && r.scope.Names == "" || r.locator().leadsTo(p, claimed)
 		}
 	}
-	e.make = func(ctx context.Context, resumed bool) outcome { return t.courier.deliver(ctx, r, cmd, p, resumed) }
-	return e, nil
+	kept, err := r.Kept(ctx, cmd.Args, p.args)
+	e.make = func(ctx context.Context, resumed bool) outcome {
+		o := t.courier.deliver(ctx, r, cmd, p, resumed)
+		o.Kept = kept
+		return o
+	}
+	return e, err
 }
 
 // tighter returns the shorter of two time-outs, where zero means none.

@@ -84,7 +84,7 @@ func (o *options) writePage(s *summary, f *audit.Finding) error {
 		if account, err := narrate.AccountOf(f.Evidence); err != nil {
 			p.Unshown = escape.Line(err.Error())
 		} else {
-			p.Report = report.New(account, report.Options{Text: values.Text, Value: values.Value})
+			p.Report = report.New(account, report.Options{Show: values.Show})
 		}
 	}
 	var html bytes.Buffer

@@ -24,10 +24,10 @@ func (e *Entry) call(s runstate.Seen) bool {
 		e.replied(c)
 	case record.ToolCall:
 		if e.Line = c.Tool + " " + jsonv.Text(c.Args); s.Kind == record.KindToolCall {
-			e.tell(Action, "Called "+c.Tool, fmt.Sprintf("call %d, %s", c.Call, allowed(c.Grant)), Part{Value: c.Args})
+			e.tell(Action, "Called "+c.Tool, allowed(c.Grant), Part{Value: c.Args})
 		}
 	case record.FuncCall:
-		e.tell(Action, "Called the function "+c.Func, fmt.Sprintf("call %d", c.Call))
+		e.tell(Action, "Called the function "+c.Func, "")
 		e.Line = c.Func
 	case record.Denial:
 		e.tell(Bad, "A rule denied a call of "+c.Tool, "nobody was asked", Part{Label: "why", Text: c.Why}, Part{Value: c.Args})
@@ -44,21 +44,21 @@ func (e *Entry) call(s runstate.Seen) bool {
 
 // saw lists what a call adds to a conversation, without the results that shown counts as told already.
 func (e *Entry) saw(s record.Said, shown map[string]int) {
-	e.tell(Model, "The agent saw", "", Part{Label: "instructions", Text: s.System})
+	e.tell(Model, "The agent saw", "", Part{Label: "instructions", Text: s.System, To: inPrompt})
 	for _, m := range s.Messages {
 		switch e.Line = m.Text; {
 		case m.For == "":
-			e.Parts = append(e.Parts, Part{Label: "prompt", Text: m.Text})
+			e.Parts = append(e.Parts, Part{Label: "prompt", Text: m.Text, To: inPrompt})
 			for _, value := range m.Attach {
 				if string(value) != "null" {
-					e.Parts = append(e.Parts, Part{Label: "attached", Value: value})
+					e.Parts = append(e.Parts, Part{Label: "attached", Value: value, To: inAttachment})
 				}
 			}
 		case shown[m.Text] > 0:
 			shown[m.Text]--
 			e.Note = "what its calls returned, as above"
 		default:
-			e.Parts = append(e.Parts, Part{Label: "about its call", Text: m.Text})
+			e.Parts = append(e.Parts, Part{Label: "about its call", Text: m.Text, To: inResult})
 		}
 	}
 	e.Parts = append(e.Parts, Part{Label: "tools on offer", Text: list(s.Tools, ", ", func(t record.Tool) string { return t.Name })})
@@ -94,9 +94,9 @@ func (e *Entry) replied(r record.ModelReplied) {
 	if r.Fallback != "" {
 		note += ", as the fallback " + r.Fallback
 	}
-	e.tell(Model, "The agent said", note, Part{Text: r.Text}, Part{Label: "could not be used", Text: r.Lapse}, Part{Label: "does not fit the schema", Text: r.Misfit})
+	e.tell(Model, "The agent said", note, Part{Text: r.Text, To: fromModel}, Part{Label: "could not be used", Text: r.Lapse}, Part{Label: "does not fit the schema", Text: r.Misfit})
 	for _, c := range r.Calls {
-		e.Parts = append(e.Parts, Part{Label: "asks to call " + c.Name, Value: c.Args}, Part{Label: "which is invalid", Text: c.Invalid})
+		e.Parts = append(e.Parts, Part{Label: "asks to call " + c.Name, Value: c.Args, To: fromModel}, Part{Label: "which is invalid", Text: c.Invalid})
 	}
 	switch {
 	case len(r.Calls) > 0:
@@ -140,17 +140,15 @@ func (e *Entry) checked(name string, c record.ToolChecked) {
 }
 
 func (e *Entry) returned(name string, r record.Returned) {
-	// Calls may run side by side, so an answer says whose it is.
-	which := fmt.Sprintf("call %d", r.Call)
 	switch {
 	case r.Unknown != "":
-		e.tell(Bad, "Nobody knows whether "+name+" took effect", which, Part{Text: r.Unknown})
+		e.tell(Bad, "Nobody knows whether "+name+" took effect", "", Part{Text: r.Unknown})
 		e.news(name + " was interrupted")
 	case r.Failure != nil:
-		e.tell(Bad, name+" failed", which, Part{Text: r.Failure.Message})
+		e.tell(Bad, name+" failed", "", Part{Text: r.Failure.Message})
 		e.news(name + " failed: " + r.Failure.Message)
 	case r.Withheld != nil && r.Withheld.Denied != "":
-		e.tell(Bad, "The worker did not make the call of "+name, which+", a rule denies it")
+		e.tell(Bad, "The worker did not make the call of "+name, "a rule denies it")
 		e.Line = name + " was not called"
 	case r.Withheld != nil:
 		e.tell(Ask, "The worker did not make the call of "+name, "it was refused, or today's policy asks for approval", Part{Text: r.Withheld.Refused})
@@ -158,10 +156,10 @@ func (e *Entry) returned(name string, r record.Returned) {
 			e.news(name + " was not called: " + r.Withheld.Refused)
 		}
 	case r.Status != "":
-		e.tell(Bad, name+" returned an error", which+", "+r.Status, Part{Value: r.Value})
+		e.tell(Bad, name+" returned an error", r.Status, Part{Value: r.Value})
 		e.news(name + " returned " + r.Status)
 	default:
-		e.tell(Action, name+" returned", which, Part{Value: r.Value})
+		e.tell(Action, name+" returned", "", Part{Value: r.Value})
 		e.news(name + " returned")
 	}
 }

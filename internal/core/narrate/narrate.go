@@ -25,12 +25,16 @@ type Entry struct {
 	// Title, Note and Parts tell it in full. Bookkeeping has no Title.
 	Title, Note string
 	Parts       []Part
+	// Follows is the record of the call that the entry answers, in an Account.
+	Follows int64
 }
 
 // Part is a labelled text, or a JSON value if it has one.
 type Part struct {
 	Label, Text string
 	Value       json.RawMessage
+	// To is set on what a model or a tool got, or a model wrote.
+	To *Receiver
 }
 
 // Tone is how an entry should strike its reader.
@@ -71,8 +75,11 @@ func Tell(s runstate.Seen) Entry {
 		}
 		e.Line = "next: " + c.Next
 	case record.NodeFailed:
-		e.tell(Bad, "The step ended as "+string(c.Status), "", Part{Text: c.Error})
-		if e.Line = ending(c.Status, c.Error); c.Next != "" {
+		e.tell(Bad, "The step ended as "+string(s.End), "", Part{Text: c.Error})
+		if s.End == runstate.CutShort || s.End == record.Withdrawn {
+			e.tell(Plain, "The step was cut short", "", Part{Label: "because", Text: c.Error})
+		}
+		if e.Line = ending(s.End, c.Error); c.Next != "" {
 			e.Note = "handled by " + c.Next
 			e.news("failed, so " + c.Next + " takes over: " + c.Error)
 		}

@@ -3,6 +3,7 @@ package narrate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -101,8 +102,14 @@ func (e *Entry) request(s runstate.Seen) bool {
 	case record.Opened:
 		e.opened(c.Request)
 	case record.PolicyRead:
-		e.tell(Plain, "The rule or the roster changed while the request was open", "", Part{Value: s.Data})
-		e.Line = string(s.Data)
+		e.tell(Plain, "The rule or the roster changed while the request was open", "")
+		if e.Line = string(s.Data); s.Asked != nil {
+			void := slices.DeleteFunc(slices.Clone(s.Asked.Votes), func(v approval.Vote) bool { v.Args = nil; return !s.Asked.Void(v) })
+			e.Parts = []Part{
+				{Label: "it now needs", Text: Who(s.Asked.Request)},
+				{Label: "approvals that no longer count", Text: list(void, ", ", func(v approval.Vote) string { return v.By })},
+			}
+		}
 	case record.Decided:
 		e.decided(c.Vote)
 	case approval.Refusal:
@@ -142,9 +149,6 @@ func (e *Entry) opened(r approval.Request) {
 	}
 	for _, why := range Reasons(r) {
 		e.Parts = append(e.Parts, Part{Label: "why", Text: why})
-	}
-	if r.Said != "" {
-		e.Parts = append(e.Parts, Part{Label: "the agent said", Text: r.Said})
 	}
 	e.Line = r.Subject
 }

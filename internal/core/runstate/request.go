@@ -84,6 +84,16 @@ func (q *Request) Void(v approval.Vote) bool {
 	return counts(v) && !slices.ContainsFunc(q.Approvals, func(a approval.Vote) bool { return a.By == v.By && a.At.Equal(v.At) })
 }
 
+// Counted reports whether a vote on q stands: no change of rule or roster has undone it, and no later edit.
+// An editor's vote stands or falls in the request that the edit opened.
+func (r *Run) Counted(q *Request, v approval.Vote) bool {
+	if next := r.byID[q.ReplacedBy]; next != nil && len(v.Args) > 0 && v.Request == q.ID {
+		q = next
+	}
+	v.Args = nil
+	return q.Outcome != record.Replaced && !q.Void(v)
+}
+
 // Edits is what the request lets an approver change. One that does not say has its tool's default.
 func (q *Request) Edits() approval.Editable {
 	switch {

@@ -28,6 +28,8 @@ type Run struct {
 
 	// Calls holds the commands in flight, by number.
 	Calls map[int]*Call
+	// Uses lists every call of a tool, whatever became of it, in the order that they were wanted.
+	Uses []*Use
 	// Requests lists all that people were asked, in order.
 	Requests  []*Request
 	Decisions []approval.Vote
@@ -46,6 +48,9 @@ type Run struct {
 	Written map[string]bool
 
 	byID map[string]*Request
+	uses uses
+	// rejected lists the requests that people rejected of agents whose visits go on.
+	rejected []*Request
 	// writing holds what each write at the boundary was given, by its call, until a note refers to it.
 	writing map[int]json.RawMessage
 }
@@ -59,15 +64,6 @@ type Call struct {
 	Pure bool
 }
 
-// Visits is what a run did at one node.
-type Visits struct {
-	Started, Running, Asking, Failures int
-	// Failed is the status of the last visit that did not finish.
-	Failed record.Status
-	// Moves counts the ways out, by the name of the next node.
-	Moves map[string]int
-}
-
 // Seen is a record with what the fold knows of it.
 type Seen struct {
 	record.Record
@@ -76,6 +72,8 @@ type Seen struct {
 	// Call is the command that the record is or answers, and Asked the request that it belongs to. Either may be nil.
 	Call  *Call
 	Asked *Request
+	// End is set on the last record of a visit that did not end well, and is one of Visits.Ends.
+	End record.Status
 	// FailedOpen is set if the record's text went on although a redaction service failed.
 	FailedOpen bool
 }
@@ -88,24 +86,19 @@ func (r *Run) Take(next record.Record) (Seen, error) {
 	}
 	if r.byID == nil {
 		r.byID, r.Calls, r.Nodes, r.Written = map[string]*Request{}, map[int]*Call{}, map[string]*Visits{}, map[string]bool{}
-		r.writing = map[int]json.RawMessage{}
+		r.writing, r.uses.byNumber = map[int]json.RawMessage{}, map[int]*Use{}
 		r.Usage, r.Outages = map[string]record.Usage{}, map[string]record.ModelWaiting{}
 	}
 	s := Seen{Record: next, Content: content, Asked: r.byID[next.Request()]}
 	r.takeRun(&s)
 	r.takeCall(&s)
 	r.takeRequest(&s)
+	r.takeUse(&s)
+	r.takeVisit(&s)
 	if s.FailedOpen {
 		r.FailedOpen = append(r.FailedOpen, s.Seq)
 	}
 	return s, nil
-}
-
-func (r *Run) at(node string) *Visits {
-	if r.Nodes[node] == nil {
-		r.Nodes[node] = &Visits{Moves: map[string]int{}}
-	}
-	return r.Nodes[node]
 }
 
 func (r *Run) takeRun(s *Seen) {
@@ -114,11 +107,7 @@ func (r *Run) takeRun(s *Seen) {
 		if r.Started, s.FailedOpen = c, c.FailedOpen; json.Unmarshal(c.Graph, &r.Graph) != nil {
 			r.Graph = nil
 		}
-	case record.NodeStarted:
-		r.at(s.Node()).Started++
-		r.at(s.Node()).Running++
 	case record.NodeFinished:
-		r.at(s.Node()).leave(c.Next)
 		for i, w := range c.Writes {
 			if w.By != 0 {
 				c.Writes[i].Value = r.writing[w.By]
@@ -126,10 +115,6 @@ func (r *Run) takeRun(s *Seen) {
 			}
 			r.Written[w.Channel] = r.Written[w.Channel] || !strings.Contains(s.Node(), "/")
 		}
-	case record.NodeFailed:
-		v := r.at(s.Node())
-		v.Failed, v.Failures = c.Status, v.Failures+1
-		v.leave(c.Next)
 	case record.Finished:
 		r.Result = &c
 	case record.Sealed:
@@ -141,11 +126,6 @@ func (r *Run) takeRun(s *Seen) {
 			q.Outcome = cmp.Or(q.Outcome, record.Withdrawn)
 		}
 	}
-}
-
-func (v *Visits) leave(next string) {
-	v.Running--
-	v.Moves[next]++
 }
 
 func (r *Run) takeCall(s *Seen) {

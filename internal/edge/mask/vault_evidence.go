@@ -75,13 +75,16 @@ func (d Disclosed) Added(name string) json.RawMessage {
 
 // Value puts them back into a masked value, for display. A file's bytes are not
 // for reading on a page, so it stays shut, as does whatever cannot be restored.
-func (d Disclosed) Value(masked json.RawMessage) json.RawMessage {
+func (d Disclosed) Value(masked json.RawMessage) json.RawMessage { return d.Show(masked, nil) }
+
+// Show is Value, and leaves masked the placeholders that shut names, if that is set.
+func (d Disclosed) Show(masked json.RawMessage, shut func(name string) bool) json.RawMessage {
 	if len(d) == 0 || !placeholder.In(masked) || !json.Valid(masked) {
 		return masked
 	}
 	o := opener{items: map[string]Item{}, opens: Revealing.opens, spent: MaxRestored - maxShown}
 	for names := placeholder.All(string(masked)); len(names) > 0; names = names[1:] {
-		if value, ok := d[names[0]]; ok && o.items[names[0]].Name == "" {
+		if value, ok := d[names[0]]; ok && o.items[names[0]].Name == "" && (shut == nil || !shut(names[0])) {
 			o.spent -= len(value.Data) // what counts against the limit is only what is repeated
 			if stored, err := canonical([]byte(value.Data)); err == nil {
 				o.items[names[0]] = Item{Name: names[0], Kind: placeholder.Kind(names[0]), Value: stored}

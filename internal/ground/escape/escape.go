@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -28,39 +27,10 @@ func CheckName(s string) error {
 		return fmt.Errorf("is longer than %d bytes", maxName)
 	case strings.TrimSpace(s) == "":
 		return errors.New("is empty")
-	case Line(s) != s:
+	case Line(s) != s || strings.ContainsFunc(s, hidden): // a joiner would give one name two spellings
 		return errors.New("holds a control or invisible character; type it again as plain text")
 	}
 	return nil
-}
-
-func hidden(r rune) bool {
-	if r < utf8.RuneSelf {
-		return r < ' ' || r == 0x7f
-	}
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
-		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point, unicode.Noncharacter_Code_Point)
-}
-
-func escape(s, keep string, spell func(rune) string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r == utf8.RuneError || hidden(r) && !strings.ContainsRune(keep, r) }) {
-		return s
-	}
-	var b strings.Builder
-	b.Grow(len(s))
-	for len(s) > 0 {
-		r, size := utf8.DecodeRuneInString(s)
-		switch {
-		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(&b, `\x%02x`, s[0])
-		case hidden(r) && !strings.ContainsRune(keep, r):
-			b.WriteString(spell(r))
-		default:
-			b.WriteString(s[:size])
-		}
-		s = s[size:]
-	}
-	return b.String()
 }
 
 func goEscape(r rune) string {

@@ -16,6 +16,8 @@ import (
 func TestLineAndBlock(t *testing.T) {
 	for in, want := range map[string]string{
 		"café 東京 🙂 C:\\dir \ufffd": "café 東京 🙂 C:\\dir \ufffd",
+		"❤️ 👨\u200d👩\u200d👧 👩🏽\u200d❤️\u200d👨 1️⃣ می\u200cخواهم": "❤️ 👨\u200d👩\u200d👧 👩🏽\u200d❤️\u200d👨 1️⃣ می\u200cخواهم",
+		"a\u200db 1\ufe0f2 ❤\ufe0f\ufe0f ی\u200c\u200cخ":         "a\\u200db 1\\ufe0f2 ❤\ufe0f\\ufe0f ی\\u200c\\u200cخ",
 		"a\nb\tc\r":                `a\nb\tc\r`,
 		"\x1b[2K\x00\x7f":          `\x1b[2K\x00\x7f`,
 		"\u009b\u0085":             `\u009b\u0085`,

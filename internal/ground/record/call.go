@@ -130,6 +130,8 @@ type Returned struct {
 	Unknown string `json:"unknown,omitempty"`
 	// Withheld is set when the call was not made, because it is refused or needs (new) approval.
 	Withheld *Verdict `json:"withheld,omitempty"`
+	// Kept lists the masked values of which the tool got only the placeholder: each by name, or all of a kind by that.
+	Kept []string `json:"kept,omitempty"`
 	// Void is set on a call that counts toward no total: it was not sent, or was answered 4xx.
 	Void bool `json:"void,omitempty"`
 }

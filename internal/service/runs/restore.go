@@ -68,6 +68,18 @@ func (r *Restorer) ready() bool {
 // Value restores a JSON value.
 func (r *Restorer) Value(masked json.RawMessage) json.RawMessage { return restore(r, masked, r.to) }
 
+// Show is Value, and leaves masked the placeholders that shut names, if that is set.
+func (r *Restorer) Show(masked json.RawMessage, shut func(name string) bool) json.RawMessage {
+	if shut == nil || !placeholder.In(masked) || !r.ready() {
+		return r.Value(masked)
+	}
+	value, err := r.b.OutBut(r.ctx, masked, r.to, shut)
+	if r.err = err; err != nil {
+		return masked
+	}
+	return value
+}
+
 // Text restores text, but for the files in it.
 func (r *Restorer) Text(masked string) string { return restore(r, masked, r.to&^mask.Files) }
 

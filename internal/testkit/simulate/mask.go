@@ -21,6 +21,15 @@ func (r *Run) Real(masked json.RawMessage) json.RawMessage {
 	return must(mask.Out(ctx, r.witness().Boundary, masked, mask.Worker))
 }
 
+// Prompt returns the graph's own words as a model reads them, and with result set what a call returned.
+func (r *Run) Prompt(masked string, result bool) string {
+	to := mask.Model | mask.NoLog
+	if result {
+		to = mask.Model
+	}
+	return must(mask.Out(ctx, r.witness().Boundary, masked, to))
+}
+
 // must is for masking a script's values. One that cannot be masked is a bug in its test.
 func must[T any](v T, err error) T {
 	if err != nil {

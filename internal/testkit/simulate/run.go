@@ -54,6 +54,8 @@ type Run struct {
 	InFlight []Command
 	// Today is the graph that the worker serves now. Replace it to change the policy.
 	Today *graph.Definition
+	// Sent holds the arguments that tools got, by the place of each call's record.
+	Sent map[int64]json.RawMessage
 	// Result is set once the run has finished.
 	Result *record.Finished
 
@@ -67,7 +69,7 @@ type Run struct {
 // Start begins a run, and answers none of its commands.
 func Start(def *graph.Definition, s Script) (*Run, error) {
 	s.Run, s.StartedBy = cmp.Or(s.Run, "run-1"), cmp.Or(s.StartedBy, "sam")
-	r := &Run{Machine: new(machine.Machine), Now: Epoch, Today: def, script: s, played: map[string]int{}}
+	r := &Run{Machine: new(machine.Machine), Now: Epoch, Today: def, Sent: map[int64]json.RawMessage{}, script: s, played: map[string]int{}}
 	input := record.Values{}
 	stored, err := jsonv.Canonical([]byte(cmp.Or(s.Input, "{}")))
 	if err == nil {

@@ -84,13 +84,15 @@ func (r *Run) Reply(c Command, e record.ModelReplied) error {
 func (r *Run) Return(c Command, e record.Returned) error {
 	w, call := r.witness(), record.Read[record.ToolCall](c.Record)
 	if c.Kind == record.KindToolCall {
-		v := r.verdict(w, call)
+		v, args := r.check(w, call)
 		allowed := v.Rule == nil
 		if call.Grant != nil {
 			allowed = policy.Covers(call, r.script.Run, nonce(r.script.Run)) && policy.Stands(*call.Grant, v.Rules(), r.Now)
 		}
 		if v.Refused+v.Denied != "" || !allowed {
 			e = record.Returned{Withheld: &v}
+		} else if e.Withheld == nil {
+			e.Kept, r.Sent[c.Seq] = must(w.Kept(ctx, call.Args, args)), args
 		}
 	}
 	var err error
@@ -109,11 +111,17 @@ func (r *Run) Return(c Command, e record.Returned) error {
 
 // verdict holds a call against today's graph.
 func (r *Run) verdict(w witness.Witness, call record.ToolCall) record.Verdict {
+	v, _ := r.check(w, call)
+	return v
+}
+
+// check also returns the arguments as the tool gets them.
+func (r *Run) check(w witness.Witness, call record.ToolCall) (record.Verdict, json.RawMessage) {
 	def := r.Today.GraphAt(call.Node)
 	today := witness.Terms{Policy: def.PolicyOf(call.Tool)}
-	v, _, err := w.Check(ctx, call, def.Tools[call.Tool].Input, today)
+	v, args, err := w.Check(ctx, call, def.Tools[call.Tool].Input, today)
 	if err == nil {
 		v.Subject, err = w.Subject(ctx, call, today)
 	}
-	return must(v, err)
+	return must(v, err), args
 }

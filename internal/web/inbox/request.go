@@ -86,7 +86,7 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	}
 	// What led to a request never changes, so a poll goes without it.
 	if r.Header.Get(versionHeader) == "" {
-		account := report.New(t.account, report.Options{Text: restorer.Text, Value: restorer.Value})
+		account := report.New(t.account, report.Options{Show: restorer.Show})
 		p.Before, p.Files = account.Before(t.ID), s.fileList(restorer, t.Run, a.subject+string(a.args))
 	}
 	if err := restorer.Err(); err != nil {

@@ -80,7 +80,7 @@ func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 		return err
 	}
 	restorer := s.lens(ctx, v, p.Summary, &account.Run)
-	shown := report.New(account, report.Options{Text: restorer.Text, Value: restorer.Value})
+	shown := report.New(account, report.Options{Show: restorer.Show})
 	p.Withheld, p.Diagram, p.Timeline, p.Error = restorer.Withheld, shown.Diagram(), shown.Timeline(), restorer.Text(e.Seal.Error)
 	p.Files = s.fileList(restorer, p.ID, "")
 	if err := restorer.Err(); err != nil {

@@ -19,6 +19,9 @@ const (
 	longest   = 34 // characters; a tooltip has the rest
 )
 
+// widestFit is the widest picture that is shrunk to fit a screen. A wider one scrolls.
+const widestFit = 1400
+
 // Diagram draws the graph, with the path taken, as inline SVG. Where it cannot, it says why.
 func (r *Run) Diagram() template.HTML {
 	var m markup
@@ -35,8 +38,12 @@ func (r *Run) Diagram() template.HTML {
 	s.arrange()
 	const margin = 4
 	w, h := s.w+2*margin, s.h+2*margin
-	m.add(`<figure class="r-diagram"><div class="r-scroll"><svg role="img" aria-label="The graph %s, with the path taken" width="%.0f" height="%.0f" viewBox="0 0 %.0f %.0f">`,
-		r.account.Graph.Name, w, h, w, h)
+	frame := template.HTML(`class="r-fit"`)
+	if w > widestFit {
+		frame = `class="r-scroll" tabindex="0"`
+	}
+	m.add(`<figure class="r-diagram"><div %s><svg role="img" aria-label="The graph %s, with the path taken" width="%.0f" height="%.0f" viewBox="0 0 %.0f %.0f">`,
+		frame, r.account.Graph.Name, w, h, w, h)
 	s.draw(&m, margin, margin)
 	m.add(`</svg></div><figcaption class="r-legend">The run took the heavy arrows. Dashed arrows lead to handlers, and hexagons are gates.</figcaption></figure>`)
 	return m.html()

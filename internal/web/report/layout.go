@@ -206,7 +206,10 @@ func (s *scene) frame(rows [][]*box) {
 				b.h = height
 			}
 		}
-		s.h += height + rowGap
+		// Branches that stand one above another have an empty row between them.
+		if len(row) > 0 {
+			s.h += height + rowGap
+		}
 	}
 	s.h -= rowGap
 }

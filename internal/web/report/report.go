@@ -15,11 +15,12 @@ import (
 //go:embed report.css
 var CSS string
 
-// Options says how to put real values back. A nil function leaves placeholders as
-// they are. The functions are called when a timeline is rendered, for what it shows.
+// Options says what a page can add to the records. Its functions are called as a timeline is rendered, and may be nil.
 type Options struct {
-	Text  func(string) string
-	Value func(json.RawMessage) json.RawMessage
+	// Show puts real values back, but for the placeholders that shut names. shut may be nil.
+	Show func(masked json.RawMessage, shut func(name string) bool) json.RawMessage
+	// Whole gives the address of a page with all of a record's entry.
+	Whole func(seq int64) string
 }
 
 // Run is a run, ready to be shown.

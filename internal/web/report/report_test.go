@@ -51,8 +51,8 @@ func build(run *simulate.Run, o Options) *Run {
 // words returns the text of well-formed markup that has only this package's elements and attributes.
 func words(t *testing.T, html template.HTML) string {
 	t.Helper()
-	elements := strings.Fields("ol li p b span div time figure figcaption svg g title rect path text")
-	attributes := strings.Fields("class datetime title role aria-label width height viewBox transform x y rx d")
+	elements := strings.Fields("ol li p a b mark span div time figure figcaption svg g title rect path text")
+	attributes := strings.Fields("class href tabindex datetime title role aria-label width height viewBox transform x y rx d")
 	var text strings.Builder
 	for d := xml.NewDecoder(strings.NewReader(string(html))); ; {
 		token, err := d.Token()
@@ -94,7 +94,9 @@ func TestTimelineTellsWhatWasSeenSaidDoneAndAllowed(t *testing.T) {
 func TestBeforeStopsAtTheRequestAndRestoresValues(t *testing.T) {
 	run := playTangle("hello")
 	restore := strings.NewReplacer("From", "Restored")
-	r := build(run, Options{Text: restore.Replace, Value: func(v json.RawMessage) json.RawMessage { return []byte(restore.Replace(string(v))) }})
+	r := build(run, Options{Show: func(v json.RawMessage, _ func(string) bool) json.RawMessage {
+		return []byte(restore.Replace(string(v)))
+	}})
 	first := slices.IndexFunc(run.Records, func(e record.Record) bool { return e.Kind == record.KindRequestOpened })
 	text := words(t, r.Before(run.Records[first].Request()))
 	wantInOrder(t, text, "ticket Restored", "prompt Restored", "asks to call refund")
@@ -115,10 +117,13 @@ func TestOutsideTextStaysText(t *testing.T) {
 	}
 }
 
-func TestALongTextIsCutAndSaysSo(t *testing.T) {
-	var m markup
-	new(Run).part(&m, narrate.Part{Text: "x" + strings.Repeat("é", shownBytes)})
-	if text := words(t, m.html()); len(text) > shownBytes+100 || !strings.Contains(text, "more bytes") {
+func TestALongTextIsCutAndLeadsToAllOfIt(t *testing.T) {
+	long := "x" + strings.Repeat("é", shownBytes)
+	r := New(&narrate.Account{Entries: []narrate.Entry{{Title: "Long", Parts: []narrate.Part{{Text: long}}}}}, Options{Whole: func(int64) string { return "/all" }})
+	if text := words(t, r.Timeline()); len(text) > shownBytes+200 || !strings.Contains(text, "more bytes") || !strings.Contains(string(r.Timeline()), `href="/all"`) {
 		t.Errorf("%d bytes, ending in %q", len(text), text[len(text)-60:])
+	}
+	if !strings.Contains(words(t, r.Entry(0)), long) || r.Entry(1) != "" {
+		t.Error("the entry's own page does not have all of it")
 	}
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ const (
 	maxBoxes  = 300
 	maxArrows = 900
 )
+
+// abreast is how many branches stand in a row, so that the picture fits a page.
+const abreast = 3
 
 // A scene is a graph, or the branches of a parallel or each node.
 type scene struct {
@@ -49,7 +53,7 @@ const (
 	gate
 )
 
-// An arrow is every way from one box to another.
+// An arrow is a handler, or every route from one box to another.
 type arrow struct {
 	from, to *box
 	labels   []string
@@ -78,17 +82,25 @@ func (s *stage) state(v *runstate.Visits) (word string, t narrate.Tone) {
 	case v.Started == 0:
 		return "", ""
 	case v.Running > 0 && s.run.Seal != nil:
-		return "cut short", narrate.Bad
+		return string(runstate.CutShort), narrate.Ask
 	case v.Asking > 0:
 		return string(record.Waiting), narrate.Ask
 	case v.Running > 0:
 		return string(record.Running), narrate.Ask
-	case v.Failures > 0 && v.Failures < v.Started:
-		return fmt.Sprintf("%d %s", v.Failures, v.Failed), narrate.Bad
-	case v.Failures > 0:
-		return string(v.Failed), narrate.Bad
 	}
-	return "", narrate.Good
+	var words []string
+	t = narrate.Good
+	for _, end := range slices.Sorted(maps.Keys(v.Ends)) {
+		if words = append(words, string(end)); v.Ends[end] < v.Started {
+			words[len(words)-1] = fmt.Sprint(v.Ends[end], " ", end)
+		}
+		if end != runstate.CutShort && end != record.Withdrawn {
+			t = narrate.Bad
+		} else if t == narrate.Good {
+			t = narrate.Ask
+		}
+	}
+	return strings.Join(words, ", "), t
 }
 
 // A sketch is a scene being built.
@@ -122,9 +134,12 @@ func (k *sketch) inside(n graph.Node, at string) *scene {
 		return k.whole(n.Inner(), at+"/")
 	}
 	branches := &sketch{stage: k.stage, def: k.def, scope: k.scope, named: map[string]*box{}}
-	for _, l := range n.Links() {
-		if l.Branch() {
-			branches.node(l.To)
+	for i, l := range n.Links() {
+		if !l.Branch() {
+			break
+		}
+		if b := branches.node(l.To); b != nil {
+			b.rank = i / abreast * 2
 		}
 	}
 	if branches.scene.boxes == nil {
@@ -156,7 +171,13 @@ func (k *sketch) node(name string) *box {
 		b.shape = gate
 	}
 	b.inner = k.inside(n, at)
-	lead := func(to, label string, handler bool) { k.link(b, to, label, handler, k.visits(at).Moves[to]) }
+	lead := func(to, label string, handler bool) {
+		move := runstate.Move{To: to}
+		if handler {
+			move.Handler = label
+		}
+		k.link(b, to, label, handler, k.visits(at).Moves[move])
+	}
 	otherwise := ""
 	for _, r := range n.Next {
 		lead(r.To, cmp.Or(expr.Bare(r.When), otherwise), false)
@@ -184,10 +205,17 @@ func (k *sketch) link(from *box, name, label string, handler bool, taken int) {
 	if to == k.end && taken > 0 {
 		to.tone = narrate.Good
 	}
-	i := slices.IndexFunc(k.scene.arrows, func(a *arrow) bool { return a.from == from && a.to == to })
+	// Routes to one node share an arrow. So do a node's ways back to itself, which are then labelled by those taken.
+	i := slices.IndexFunc(k.scene.arrows, func(a *arrow) bool { return a.from == from && a.to == to && (from == to || !a.handler && !handler) })
 	if i < 0 {
 		i, k.scene.arrows = len(k.scene.arrows), append(k.scene.arrows, &arrow{from: from, to: to, handler: handler, taken: taken})
 		k.stage.arrows++
+	} else if a := k.scene.arrows[i]; handler && a.taken == 0 && taken > 0 {
+		a.labels, a.handler, a.taken = nil, true, taken
+	} else if handler {
+		if a.taken += taken; a.taken > 0 && taken == 0 {
+			return
+		}
 	}
 	if a := k.scene.arrows[i]; label != "" {
 		a.labels = append(a.labels, label)

@@ -1,8 +1,11 @@
 package report
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"html/template"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +21,8 @@ const (
 	shownBytes = 32 << 10
 	// oneLine is the longest JSON that is not indented.
 	oneLine = 72
+	// scrolls is about the length from which a text may not fit its box.
+	scrolls = 600
 	// shownBefore is the most entries that Before gives after the input.
 	shownBefore = 60
 )
@@ -41,7 +46,20 @@ func (r *Run) Before(request string) template.HTML {
 	return r.list(entries)
 }
 
+// Entry shows one record's entry with nothing cut. It is empty if the record has none.
+func (r *Run) Entry(seq int64) template.HTML {
+	entries := r.account.Entries[r.account.Index(seq):]
+	if len(entries) == 0 || entries[0].Seq != seq {
+		return ""
+	}
+	return r.write(entries[:1], math.MaxInt)
+}
+
 func (r *Run) list(entries []narrate.Entry) template.HTML {
+	return r.write(narrate.Paired(entries), shownBytes)
+}
+
+func (r *Run) write(entries []narrate.Entry, limit int) template.HTML {
 	var m markup
 	var day, node string
 	m.add(`<ol class="r-timeline">`)
@@ -53,7 +71,7 @@ func (r *Run) list(entries []narrate.Entry) template.HTML {
 		}
 		m.add(`<li class="r-entry r-%s"><p class="r-when"><time datetime="%s">%s</time> <span title="record %d">#%d</span></p>`,
 			e.Tone, at.Format("2006-01-02T15:04:05.000Z"), at.Format(time.TimeOnly), e.Seq, e.Seq)
-		m.add(`<div class="r-what"><p class="r-title"><b>%s</b>`, e.Title)
+		m.add(`<div class="r-what"><p class="r-title"><b>%s</b>`, Line(e.Title))
 		// Branches interleave, so an entry names its node unless the last heading does.
 		if own := e.Node(); e.Tone == narrate.Heading {
 			node = own
@@ -61,11 +79,17 @@ func (r *Run) list(entries []narrate.Entry) template.HTML {
 			m.add(` <span class="r-at">%s</span>`, own)
 		}
 		if e.Note != "" {
-			m.add(` <span class="r-note">%s</span>`, r.text(e.Note))
+			m.add(` <span class="r-note">%s</span>`, Line(jsonv.Text(r.show(jsonv.Encode(e.Note), nil))))
 		}
 		m.add(`</p>`)
 		for _, p := range e.Parts {
-			r.part(&m, p)
+			switch rest := r.part(&m, p, limit); {
+			case rest <= 0:
+			case r.options.Whole != nil:
+				m.add(`<p class="r-label"><a href="%s">Read all of it</a>: there are %d more bytes</p>`, r.options.Whole(e.Seq), rest)
+			default:
+				m.add(`<p class="r-label">and %d more bytes, which are in the capsule</p>`, rest)
+			}
 		}
 		m.add("</div></li>\n")
 	}
@@ -73,53 +97,56 @@ func (r *Run) list(entries []narrate.Entry) template.HTML {
 	return m.html()
 }
 
-func (r *Run) text(masked string) string {
-	if r.options.Text == nil {
+func (r *Run) show(masked json.RawMessage, to *narrate.Receiver) json.RawMessage {
+	switch {
+	case r.options.Show == nil:
 		return masked
+	case to == nil:
+		return r.options.Show(masked, nil)
 	}
-	return r.options.Text(masked)
+	return r.options.Show(masked, to.Masked)
 }
 
-func (r *Run) part(m *markup, p narrate.Part) {
-	text, class := r.text(p.Text), "r-text"
-	if value := p.Value; len(value) > 0 {
-		if r.options.Value != nil {
-			value = r.options.Value(value)
-		}
-		switch text = jsonv.Text(value); {
-		case text == "":
-			text = `""`
-		case jsonv.Type(value) == "string":
-		case len(text) > oneLine:
-			text = escape.JSON([]byte(text))
-			fallthrough
-		default:
-			class += " r-code"
-		}
+// part writes at most limit bytes of a part, and returns how many it left out.
+func (r *Run) part(m *markup, p narrate.Part, limit int) (rest int) {
+	if len(p.Value) == 0 && p.Text == "" {
+		return 0
 	}
-	if text == "" {
-		return
+	value := p.Value
+	if len(value) == 0 {
+		value = jsonv.Encode(p.Text)
+	}
+	value = r.show(value, p.To)
+	text, class := cmp.Or(jsonv.Text(value), `""`), "r-text"
+	if jsonv.Type(value) != "string" {
+		if class += " r-code"; len(text) > oneLine {
+			text = escape.JSON([]byte(text))
+		}
 	}
 	if p.Label != "" {
-		m.add(`<p class="r-label">%s</p>`, p.Label)
+		m.add(`<p class="r-label">%s</p>`, Line(p.Label))
 	}
-	rest := len(text) - shownBytes
-	if rest > 0 {
-		text = strings.ToValidUTF8(text[:shownBytes], "")
+	says := ""
+	if p.To != nil {
+		says = p.To.Says(text)
 	}
-	m.add(`<div class="%s">`, class)
-	for {
-		start, end := placeholder.Next(text)
-		if start < 0 {
-			break
-		}
+	if rest = len(text) - limit; rest > 0 {
+		text = strings.ToValidUTF8(text[:limit], "")
+	}
+	// A box that scrolls must take the focus, or a keyboard cannot read it.
+	if len(text) > scrolls || strings.Count(text, "\n") > scrolls/40 {
+		m.add(`<div class="%s" tabindex="0">`, class)
+	} else {
+		m.add(`<div class="%s">`, class)
+	}
+	for start, end := placeholder.Next(text); start >= 0; start, end = placeholder.Next(text) {
 		m.block(text[:start])
 		m.add(`<span class="r-masked">%s</span>`, text[start:end])
 		text = text[end:]
 	}
 	m.block(text)
-	m.add(`</div>`)
-	if rest > 0 {
-		m.add(`<p class="r-label">and %d more bytes, which are in the capsule</p>`, rest)
+	if m.add(`</div>`); says != "" {
+		m.add(`<p class="r-label r-got">%s</p>`, says)
 	}
+	return rest
 }

@@ -46,7 +46,7 @@ func drawGraph(t *rapid.T, depth int) *graph.Definition {
 	for i, rule := range []graph.Approval{
 		{When: "args.n > 1", Role: Role, Quorum: 2, Expires: graph.Duration(Expires)}, {}, {Never: true},
 	} {
-		b.Tool(tools[i], graph.Tool{Exec: []string{"true"}, Policy: graph.Policy{Approval: rule}})
+		b.Tool(tools[i], graph.Tool{Exec: []string{"true"}, Policy: graph.Policy{Approval: rule, Reveal: pick(t, "reveal", nil, []string{}, []string{"personal"})}})
 	}
 	first := "lap"
 	for range rapid.IntRange(1, depth+1).Draw(t, "length") {
@@ -85,7 +85,7 @@ func (b *builder) node(depth int, next graph.Routes) string {
 		args := fmt.Sprintf(`{"n": %d, "to": %q}`, pick(t, "n", 2, 1), pick(t, "to", "x", "{{ who }}", "{{ pin }}"))
 		n.Tool = &graph.ToolCall{Name: pick(t, "tool", tools...), Args: []byte(args), Output: output, OnReject: b.handler(), OnExpire: b.handler()}
 	case "agent":
-		n.Agent = &graph.Agent{Prompt: "Help {{ who }} on lap {{ laps }}.", Tools: tools, Output: output, MaxTurns: 4}
+		n.Agent = &graph.Agent{Prompt: pick(t, "prompt", "Help {{ who }} on lap {{ laps }}.", "{{ who }} has the PIN {{ pin }}."), Tools: tools, Output: output, MaxTurns: 4}
 	case "gate":
 		n.Gate = &graph.Gate{
 			Subject: "Use {{ pin }}?", Role: pick(t, "role", "", Role), Quorum: pick(t, "quorum", 1, 2),
