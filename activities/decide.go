@@ -14,6 +14,7 @@ import (
 	"github.com/paraph-go/paraph/internal/edge/witness"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 )
 
 // judge weighs signals.
@@ -65,7 +66,7 @@ func (j *judge) weigh(ctx context.Context, r *run, in wire.Deciding, judged *wir
 	} else if len(rules) > 0 {
 		read.Rule, read.More = rules[0], rules[1:]
 	}
-	for _, v := range standing(in.Opened.Request, trust) {
+	for _, v := range sign.StandingIn(in.Opened.Request, trust) {
 		read.Standing = append(read.Standing, record.Standing{By: v.By, Person: v.Person, Roles: v.Roles})
 	}
 	judged.Policy, judged.Decided = read, &record.Decided{Vote: vote}

@@ -8,6 +8,7 @@ import (
 	"github.com/paraph-go/paraph/internal/core/policy"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 )
 
 // allowed is the last check before an effect. It trusts nothing that the workflow
@@ -25,7 +26,7 @@ func (pl *planner) allowed(ctx context.Context, r *run, cmd record.ToolCall, p p
 	if err != nil {
 		return false, err
 	}
-	g.Approvals = standing(g, trust)
+	g.Approvals = sign.StandingIn(g, trust)
 	return policy.Stands(g, p.Rules(), time.Now()), nil
 }
 

@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"bytes"
 	"context"
 	"crypto/ed25519"
 	"errors"
@@ -40,17 +39,4 @@ func (v *voters) author(payload []byte, trust sign.Trust) (approval.Vote, error)
 	trust.Workers = []ed25519.PublicKey{attestor.PublicKey()}
 	s, _ := sign.Parse(payload) // Verify repeats its error
 	return s.Verify(trust)
-}
-
-// standing returns the approvals of a request that still count.
-func standing(q approval.Request, trust sign.Trust) []approval.Vote {
-	var votes []approval.Vote
-	for _, v := range q.Approvals {
-		// An editor's approval was given to the request that the edit replaced.
-		edit := q.Replaces != "" && v.Request == q.Replaces && bytes.Equal(v.Args, q.Args)
-		if v, err := sign.Standing(v, trust); err == nil && (v.Request == q.ID || edit) {
-			votes = append(votes, v)
-		}
-	}
-	return votes
 }

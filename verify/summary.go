@@ -9,7 +9,6 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/service/audit"
 )
 
@@ -20,18 +19,18 @@ type summary struct {
 	Faults                          []fault
 	Warnings                        []string
 	Facts                           []fact
-	Decisions                       []decision
+	Calls                           []call
+	Requests                        []*request
 }
 
 type (
-	fault    struct{ Where, Diff string }
-	fact     struct{ Name, Value string }
-	decision struct{ Verdict, Subject, When, Assurance, Reason, Args string }
+	fault struct{ Where, Diff string }
+	fact  struct{ Name, Value string }
 )
 
 const (
 	shownFaults = 20
-	shownBytes  = 2000
+	shownBytes  = 1000
 )
 
 var verdicts = map[string][2]string{
@@ -60,13 +59,7 @@ func summarise(f *audit.Finding, o *options) *summary {
 	}
 	s.facts(f)
 	s.warnings(f, o)
-	for _, d := range f.Decisions {
-		s.Decisions = append(s.Decisions, decision{
-			Verdict: escape.Line(narrate.Answered(approval.Decision{Answer: d.Answer, By: d.By, Args: d.NewArgs})),
-			Subject: clip(subject(d)), When: when(d.At), Assurance: escape.Line(assurance(d.Act)),
-			Reason: clip(d.Reason), Args: clip(jsonv.Text(d.NewArgs)),
-		})
-	}
+	s.acts(f)
 	return s
 }
 
@@ -76,7 +69,7 @@ func (s *summary) facts(f *audit.Finding) {
 	}
 	add("Run", "%s", f.Run)
 	add("Graph", "%s", cmp.Or(f.Graph, "none: the run never started"))
-	add("Status", "%s", strings.TrimSuffix(f.Status+": "+f.Error, ": "))
+	add("Status", "%s", strings.TrimSuffix(f.Status+": "+clip(f.Error), ": "))
 	if f.Started != nil {
 		add("Started", "%s by %s (%s)", when(f.Started.At), f.Started.By, assurance(*f.Started))
 	}
@@ -84,6 +77,9 @@ func (s *summary) facts(f *audit.Finding) {
 		add("Erased", "%s by %s", when(f.Erased.At), f.Erased.By)
 	} else {
 		add("Steps", "%d re-derived, %d only attested", f.Steps.Rederived, f.Steps.Attested)
+	}
+	if f.Erased == nil && len(f.Decisions) == 0 {
+		add("Decisions", "none")
 	}
 	if len(f.Signers) == 0 {
 		add("Records", "%d, under a signed head", f.Records)
@@ -125,14 +121,6 @@ func (s *summary) warnings(f *audit.Finding, o *options) {
 	warn(unchecked > 0, "Who holds each approver's key is the attestor's word. --approvers checks that against your own roster.")
 }
 
-// subject adds a call's arguments where they were too long for the request's own subject.
-func subject(d audit.Decision) string {
-	if len(d.Args) == 0 || strings.Contains(d.Subject, "{") {
-		return d.Subject
-	}
-	return d.Subject + " " + jsonv.Text(d.Args)
-}
-
 func clip(text string) string {
 	if len(text) > shownBytes {
 		text = strings.ToValidUTF8(text[:shownBytes], "") + "… (--json has the rest)"
@@ -172,18 +160,7 @@ func (s *summary) text() string {
 	for _, f := range s.Facts {
 		line("%-9s %s", f.Name, f.Value)
 	}
-	if len(s.Facts) > 0 && len(s.Decisions) == 0 && s.Verdict != audit.Erased {
-		line("Decisions none")
-	}
-	for _, d := range s.Decisions {
-		line("\n%s at %s (%s)\n  %s", d.Verdict, d.When, d.Assurance, d.Subject)
-		if d.Args != "" {
-			line("  New arguments: %s", d.Args)
-		}
-		if d.Reason != "" {
-			line("  Reason: %s", d.Reason)
-		}
-	}
+	s.writeActs(line)
 	if len(s.Warnings) > 0 {
 		line("")
 	}

@@ -198,5 +198,5 @@ func Answered(d approval.Decision) string {
 	if len(d.Args) > 0 {
 		past = "edited and " + past
 	}
-	return strings.ToUpper(past[:1]) + past[1:] + " by " + d.By
+	return capital(past) + " by " + d.By
 }

@@ -90,6 +90,9 @@ func (r *Run) Counted(q *Request, v approval.Vote) bool {
 	if next := r.byID[q.ReplacedBy]; next != nil && len(v.Args) > 0 && v.Request == q.ID {
 		q = next
 	}
+	if v.Answer == approval.Reject || len(v.Args) > 0 && q.ID == v.Request && q.Outcome == record.Replaced {
+		return true // it closed the request by itself
+	}
 	v.Args = nil
 	return q.Outcome != record.Replaced && !q.Void(v)
 }

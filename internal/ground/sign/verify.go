@@ -1,6 +1,7 @@
 package sign
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -106,6 +107,18 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 	}
 	v.Person, v.Roles = m.Person, m.Roles
 	return v, nil
+}
+
+// StandingIn returns the approvals of a request that still count.
+func StandingIn(q approval.Request, t Trust) (votes []approval.Vote) {
+	for _, v := range q.Approvals {
+		// An editor's approval was given to the request that the edit replaced.
+		edit := q.Replaces != "" && v.Request == q.Replaces && bytes.Equal(v.Args, q.Args)
+		if v, err := Standing(v, t); err == nil && (v.Request == q.ID || edit) {
+			votes = append(votes, v)
+		}
+	}
+	return votes
 }
 
 // SignedIn finds the member whose address an identity provider gave.

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -28,8 +29,11 @@ type Facts struct {
 	FailedOpen []int64    `json:"failedOpen"`
 	Started    *Act       `json:"started,omitempty"`
 	Decisions  []Decision `json:"decisions"`
-	Erased     *Act       `json:"erased,omitempty"`
-	Records    int        `json:"records"`
+	// Calls and Requests list all that were wanted or opened, whatever became of them.
+	Calls    []runstate.Use `json:"calls"`
+	Requests []Request      `json:"requests"`
+	Erased   *Act           `json:"erased,omitempty"`
+	Records  int            `json:"records"`
 	// Signers are the IDs of the keys that signed records.
 	Signers []string `json:"signers"`
 	// Masked counts the values that the seal commits to, and Disclosed holds those that the capsule opens.
@@ -55,14 +59,27 @@ type Decision struct {
 	Subject string          `json:"subject"`
 	Answer  approval.Answer `json:"decision"`
 	Act
-	Reason string `json:"reason,omitempty"`
+	// Counted is false for an approval that a change of rule or roster, or a later edit, undid. Outcome is its request's.
+	Counted bool          `json:"counted"`
+	Outcome record.Status `json:"outcome"`
+	Reason  string        `json:"reason,omitempty"`
 	// Args are those of the call that was asked for, and NewArgs what the approver made of them.
 	Args    json.RawMessage `json:"args,omitempty"`
 	NewArgs json.RawMessage `json:"newArgs,omitempty"`
+
+	vote approval.Vote
+}
+
+// Request is a request with how it closed. One that is still open has the outcome "waiting".
+type Request struct {
+	ID      string        `json:"request"`
+	Kind    approval.Kind `json:"kind"`
+	Subject string        `json:"subject"`
+	Outcome record.Status `json:"outcome"`
 }
 
 func noFacts() Facts {
-	return Facts{FailedOpen: []int64{}, Decisions: []Decision{}, Signers: []string{}, Disclosed: map[string]json.RawMessage{}}
+	return Facts{FailedOpen: []int64{}, Decisions: []Decision{}, Calls: []runstate.Use{}, Requests: []Request{}, Signers: []string{}, Disclosed: map[string]json.RawMessage{}}
 }
 
 // outline takes the facts that need no record's contents.
@@ -103,5 +120,21 @@ func (f *Facts) read(e *attest.Evidence, t Trust) (faults []replay.Mismatch) {
 		}
 	}
 	f.CutShort, f.Scripted, f.FailedOpen = e.Sealed && state.Result == nil, state.Scripted, append(f.FailedOpen, state.FailedOpen...)
+	f.outcomes(&state, p.values)
 	return faults
+}
+
+// outcomes takes what can be said only once all records have been read.
+func (f *Facts) outcomes(state *runstate.Run, values mask.Disclosed) {
+	for _, u := range state.Uses {
+		u.Args, u.Why = values.Value(u.Args), values.Text(u.Why)
+		f.Calls = append(f.Calls, *u)
+	}
+	for _, q := range state.Requests {
+		f.Requests = append(f.Requests, Request{q.ID, q.Kind, values.Text(q.Subject), cmp.Or(q.Outcome, record.Waiting)})
+	}
+	for i, d := range f.Decisions {
+		q := state.Request(d.Request)
+		f.Decisions[i].Counted, f.Decisions[i].Outcome = state.Counted(q, d.vote), cmp.Or(q.Outcome, record.Waiting)
+	}
 }

@@ -81,7 +81,7 @@ func (p *people) decided(r record.Record, v approval.Vote, request *approval.Req
 	judged, err := p.judge(v, *request)
 	p.facts.Decisions = append(p.facts.Decisions, Decision{
 		Request: v.Request, Subject: p.values.Text(request.Subject), Answer: v.Answer, Reason: p.values.Text(v.Reason),
-		Args: p.values.Value(request.Args), NewArgs: p.values.Value(v.Args),
+		Args: p.values.Value(request.Args), NewArgs: p.values.Value(v.Args), vote: v,
 		Act: Act{
 			Seq: r.Seq, By: v.By, Assurance: v.Assurance, At: r.Time, Key: v.Key, Issuer: v.Issuer,
 			RosterChecked: err == nil && p.Roster != nil && v.Proof != "",

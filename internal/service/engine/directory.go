@@ -19,7 +19,7 @@ import (
 
 // Directory answers the clients that query this worker. It is there once Register has returned.
 func (e *Engine) Directory() wire.Directory {
-	return directory{runs.Ledger{Home: e.options.Home}, e.config, e.reconciler}
+	return directory{runs.Ledger{Home: e.options.Home, Roster: e.config.Catalog.Roster}, e.config, e.reconciler}
 }
 
 type directory struct {

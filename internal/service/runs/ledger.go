@@ -25,7 +25,11 @@ const (
 )
 
 // Ledger reads the runs of a home.
-type Ledger struct{ Home *home.Home }
+type Ledger struct {
+	Home *home.Home
+	// Roster returns today's. The default reads the one that the home's settings name, or that it remembers.
+	Roster func() (*approval.Roster, error)
+}
 
 func (l Ledger) row(ctx context.Context, id string) (ledger.Run, error) {
 	r, err := l.Home.Store.Run(ctx, id)
@@ -84,7 +88,7 @@ func (l Ledger) Requests(ctx context.Context, f ledger.RequestFilter) ([]approva
 		}
 		requests = append(requests, r)
 	}
-	return requests, nil
+	return requests, l.Standing(ctx, requests)
 }
 
 // Records returns one page of a run's records. The seal comes without its list of
@@ -117,8 +121,8 @@ func (l Ledger) View(ctx context.Context, id string) (runstate.View, error) {
 		return runstate.View{}, err
 	}
 	v := state.View(s, time.Now())
-	if state.Result != nil || state.Graph == nil {
-		return v, nil
+	if err := l.Standing(ctx, v.Pending); err != nil || state.Result != nil || state.Graph == nil {
+		return v, err
 	}
 	var m machine.Machine
 	_, err = Walk(ctx, l, wire.Position{Run: id}, s.Records, func(r record.Record) (err error) {

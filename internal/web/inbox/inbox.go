@@ -82,7 +82,7 @@ func start(o Options, decide func(context.Context, approval.Decision, sign.Optio
 	if o.Roster == nil {
 		o.Roster = func() (*approval.Roster, error) { return nil, nil }
 	}
-	s := &Server{options: o, ledger: runs.Ledger{Home: o.Home}, decide: decide}
+	s := &Server{options: o, ledger: runs.Ledger{Home: o.Home, Roster: o.Roster}, decide: decide}
 	open := s.listenByLink
 	if set.OIDCIssuer != "" {
 		open = s.listenWithSignIn

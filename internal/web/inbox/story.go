@@ -62,8 +62,12 @@ func (s *Server) readStory(ctx context.Context, v *visitor, run runstate.Summary
 		return nil, errNoPage
 	}
 	t := &story{*q, run, account, s.lens(ctx, v, run, &account.Run)}
-	t.Outcome = t.Status(time.Now())
-	return t, nil
+	if t.Outcome = t.Status(time.Now()); t.Outcome == "" {
+		today := []approval.Request{t.Opened.Request}
+		err = s.ledger.Standing(ctx, today)
+		t.Approvals = today[0].Approvals
+	}
+	return t, err
 }
 
 // editable holds for a tool call that is still open, and has something to edit.
