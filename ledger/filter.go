@@ -1,12 +1,17 @@
 package ledger
 
+import "time"
+
 // A RunFilter narrows [Store.Runs]. In every filter, a zero field selects everything.
 type RunFilter struct {
 	Status string
 	Search string // literal text in the ID, Graph or StartedBy, ignoring ASCII case
-	Open   bool   // only runs that are not sealed
-	After  string // the last run of the previous page; ErrNotFound if there is no such run
-	Limit  int
+	Graph  string
+	// Since and Until bound Started: from the one, and before the other.
+	Since, Until time.Time
+	Open         bool   // only runs that are not sealed
+	After        string // the last run of the previous page; ErrNotFound if there is no such run
+	Limit        int
 }
 
 // An EntryFilter narrows [Store.Entries].

@@ -80,7 +80,7 @@ func (w *watcher) requests(p page, requests []approval.Request, how ways) error 
 
 // ways leaves out a server that ends with this process, unless the process is staying.
 func (w *watcher) ways(staying bool) ways {
-	how := ways{self: w.self(), signed: w.state.Started.Roster}
+	how := ways{self: w.self(), signed: w.state.Started.Roster, run: w.summary}
 	if w.session == nil {
 		return how
 	}

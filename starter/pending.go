@@ -125,5 +125,7 @@ func (l lens) listRequests(requests []approval.Request) error {
 func (l lens) waysNow(run string) ways {
 	first, _ := runs.Read(l.ctx, l.reader, run, 1, nil)
 	host, roster := l.site.Peek()
-	return ways{self: l.self(), signed: first.Started.Roster || roster != nil, server: host}
+	summary, _ := l.reader.Run(l.ctx, run)
+	summary.ID = run
+	return ways{self: l.self(), signed: first.Started.Roster || roster != nil, server: host, run: summary}
 }

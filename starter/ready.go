@@ -1,13 +1,13 @@
 package main
 
 import (
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/sign"
@@ -47,6 +47,8 @@ type ways struct {
 	signed bool
 	// server is zero where none will be there to reach.
 	server home.Host
+	// run is that of the request, where server has a UI.
+	run runstate.Summary
 }
 
 // shortest keeps starter and the inbox, for a list of requests.
@@ -61,8 +63,7 @@ func (w ways) links(r approval.Request) (rows [][]string) {
 		rows = append(rows, []string{"Inbox", narrate.InboxLink(w.server.Inbox, r.ID)})
 	}
 	if w.server.UI != "" {
-		path := "/namespaces/" + url.PathEscape(w.server.Namespace) + "/workflows/" + url.PathEscape(r.Run)
-		rows = append(rows, []string{"Web UI", strings.TrimSuffix(w.server.UI, "/") + path})
+		rows = append(rows, []string{"Web UI", narrate.TemporalLink(w.server.UI, w.server.Namespace, w.run)})
 	}
 	return rows
 }

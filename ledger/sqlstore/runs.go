@@ -70,6 +70,15 @@ func (s *store) Runs(ctx context.Context, f ledger.RunFilter) ([]ledger.Run, err
 		if f.Open {
 			sel.where("log_index IS NULL")
 		}
+		if f.Graph != "" {
+			sel.where("graph = " + sel.arg(f.Graph))
+		}
+		if !f.Since.IsZero() {
+			sel.where("started >= " + sel.arg(ceilMilli(f.Since)))
+		}
+		if !f.Until.IsZero() {
+			sel.where("started < " + sel.arg(ceilMilli(f.Until)))
+		}
 		if f.Search != "" {
 			sel.where(fmt.Sprintf("(%[1]s(lower(id), %[2]s) > 0 OR %[1]s(lower(graph), %[2]s) > 0 OR %[1]s(lower(started_by), %[2]s) > 0)",
 				s.dialect.position, sel.arg(strings.Map(lowerASCII, f.Search))))
@@ -85,6 +94,8 @@ func (s *store) Runs(ctx context.Context, f ledger.RunFilter) ([]ledger.Run, err
 		return all(q, query, args, scanRun)
 	})
 }
+
+func ceilMilli(t time.Time) int64 { return t.Add(time.Millisecond - 1).UnixMilli() }
 
 // lowerASCII folds case as lower() does on these columns in both databases.
 func lowerASCII(r rune) rune {

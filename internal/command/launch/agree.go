@@ -48,6 +48,7 @@ func policy(s home.Settings) map[string]string {
 		"PARAPH_INBOX_LISTEN":       s.InboxListen,
 		"PARAPH_OIDC_ISSUER":        s.OIDCIssuer,
 		"PARAPH_OIDC_CLIENT_ID":     s.OIDCClientID,
+		"PARAPH_OIDC_CLAIM":         s.OIDCClaim,
 	} {
 		if value != "" {
 			sum := sha256.Sum256([]byte(value))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 )
@@ -69,4 +70,13 @@ func InboxLink(base, request string) string {
 		return base
 	}
 	return u.JoinPath("requests", request).String()
+}
+
+// TemporalLink returns the address of a run in Temporal's web UI: while it is open, of the tab that shows what it asks.
+func TemporalLink(ui, namespace string, run runstate.Summary) string {
+	link := strings.TrimSuffix(ui, "/") + "/namespaces/" + url.PathEscape(namespace) + "/workflows/" + url.PathEscape(run.ID)
+	if run.Sealed || run.Execution == "" {
+		return link
+	}
+	return link + "/" + url.PathEscape(run.Execution) + "/user-metadata"
 }

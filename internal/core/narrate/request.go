@@ -17,6 +17,12 @@ func Who(r approval.Request) string {
 	return list(r.Needs(), " and ", func(n approval.Need) string { return people(r, n, n.Quorum) })
 }
 
+// Lacking words the people whom a request needs beyond those who have approved.
+func Lacking(r approval.Request) string {
+	needs := slices.DeleteFunc(r.Needs(), func(n approval.Need) bool { return r.Lacks(n) == 0 })
+	return list(needs, " and ", func(n approval.Need) string { return people(r, n, r.Lacks(n)) })
+}
+
 func people(r approval.Request, n approval.Need, count int) string {
 	s := "one person"
 	if count > 1 {

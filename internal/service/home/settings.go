@@ -27,6 +27,8 @@ type Settings struct {
 	InboxListen string
 	// OIDCIssuer turns on sign-in. The secret is empty for a public client.
 	OIDCIssuer, OIDCClientID, OIDCClientSecret string
+	// OIDCClaim names the claim that the roster knows people by, in place of a verified email address.
+	OIDCClaim string
 	// TemporalUI is an outside cluster's web UI, for links.
 	TemporalUI string
 
@@ -50,6 +52,7 @@ func SettingsFromEnv() (Settings, error) {
 		InboxListen:      e.address("PARAPH_INBOX_LISTEN"),
 		OIDCIssuer:       e.base("PARAPH_OIDC_ISSUER"),
 		OIDCClientID:     e.text("PARAPH_OIDC_CLIENT_ID"),
+		OIDCClaim:        e.text("PARAPH_OIDC_CLAIM"),
 		OIDCClientSecret: e.text("PARAPH_OIDC_CLIENT_SECRET"),
 		TemporalUI:       strings.TrimRight(e.base("PARAPH_TEMPORAL_UI_URL"), "/"),
 		BlockSecrets:     e.choice("PARAPH_SECRETS_POLICY", policies, false),

@@ -18,8 +18,8 @@ func (s Settings) CheckInbox() error {
 	exposed := s.InboxListen != "" && !loopback(host)
 	if s.OIDCIssuer == "" {
 		switch {
-		case s.OIDCClientID != "" || s.OIDCClientSecret != "":
-			return errors.New("PARAPH_OIDC_CLIENT_ID and PARAPH_OIDC_CLIENT_SECRET need PARAPH_OIDC_ISSUER; set it, or unset them")
+		case s.OIDCClientID != "" || s.OIDCClientSecret != "" || s.OIDCClaim != "":
+			return errors.New("PARAPH_OIDC_CLIENT_ID, PARAPH_OIDC_CLIENT_SECRET and PARAPH_OIDC_CLAIM need PARAPH_OIDC_ISSUER; set it, or unset them")
 		case exposed && s.InboxForward() == nil:
 			return errors.New("PARAPH_INBOX_LISTEN reaches beyond this machine, which needs sign-in; set PARAPH_OIDC_ISSUER, or listen on 127.0.0.1. " +
 				"In a container whose port is published on loopback, set PARAPH_INBOX_URL to that address")

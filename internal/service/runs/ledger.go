@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
@@ -40,8 +41,10 @@ func (l Ledger) row(ctx context.Context, id string) (ledger.Run, error) {
 }
 
 func summarise(r ledger.Run) runstate.Summary {
+	_, execution, _ := strings.Cut(r.Owner, "/")
 	return runstate.Summary{
-		ID: r.ID, Graph: r.Graph, Status: record.Status(r.Status), StartedBy: r.StartedBy,
+		Execution: execution,
+		ID:        r.ID, Graph: r.Graph, Status: record.Status(r.Status), StartedBy: r.StartedBy,
 		StartedAt: r.Started.UTC(), UpdatedAt: r.Updated.UTC(), Records: r.Next, Sealed: r.Sealed, Erased: r.Erased,
 	}
 }
@@ -55,7 +58,7 @@ func (l Ledger) Run(ctx context.Context, id string) (runstate.Summary, error) {
 // Runs lists one page of runs, newest first.
 func (l Ledger) Runs(ctx context.Context, f ledger.RunFilter) ([]runstate.Summary, error) {
 	f.Limit = pageLimit(f.Limit)
-	rows, err := l.Home.Store.Runs(ctx, f)
+	rows, err := l.rows(ctx, f)
 	runs := make([]runstate.Summary, len(rows))
 	for i, r := range rows {
 		runs[i] = summarise(r)

@@ -1,6 +1,8 @@
 package inbox
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"html/template"
@@ -13,6 +15,7 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/web/report"
 )
 
 // action is what a request asks, as its reader may see it.
@@ -46,25 +49,50 @@ func (s *Server) action(ctx context.Context, l lens, q approval.Request) (action
 
 // argument is one row of the action, in full.
 type argument struct {
-	Name, Value template.HTML
-	// JSON is set unless Value is text that stands for itself.
+	Name template.HTML
+	// Value is nil if an edit left the argument out. Changed is set if an edit did anything to it, and Was unless it added it.
+	Value, Was *shownValue
+	Changed    bool
+}
+
+type shownValue struct {
+	HTML template.HTML
+	// JSON is set unless it is text that stands for itself.
 	JSON bool
 }
 
-func (a action) arguments() []argument {
+func (a action) members() map[string]json.RawMessage {
 	members := jsonv.Members(a.args)
 	if members == nil && jsonv.Type(a.args) != "null" {
 		members = map[string]json.RawMessage{"all arguments": a.args}
 	}
-	var rows []argument
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		// Text keeps its quotes where it could pass for another type, or its ends would not show.
-		text, ok := jsonv.AsString(members[name])
-		quoted := !ok || text == "" || text != strings.TrimSpace(text) && !strings.Contains(text, "\n") || json.Valid([]byte(text))
-		if quoted {
-			text = escape.JSON(members[name])
+	return members
+}
+
+// arguments marks how they differ from those of the action that was edited into this one, if any.
+func (a action) arguments(edited *action) (rows []argument) {
+	was := cmp.Or(edited, &a)
+	now, before := a.members(), was.members()
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(before))))) {
+		row := argument{Name: flagged(escape.Line(name), a.masked), Value: a.show(now[name]), Changed: !bytes.Equal(now[name], before[name])}
+		if row.Changed {
+			row.Was = was.show(before[name])
 		}
-		rows = append(rows, argument{flagged(escape.Line(name), a.masked), flagged(text, a.masked), quoted})
+		rows = append(rows, row)
 	}
 	return rows
+}
+
+func (a action) show(value json.RawMessage) *shownValue {
+	if value == nil {
+		return nil
+	}
+	// Text keeps its quotes where it could pass for another type, or its ends would not show.
+	text, ok := jsonv.AsString(value)
+	core := strings.TrimSpace(text)
+	if !ok || text == "" || text != core && !strings.Contains(core, "\n") || json.Valid([]byte(text)) {
+		return &shownValue{flagged(escape.JSON(value), a.masked), true}
+	}
+	start, end, _ := strings.Cut(text, core)
+	return &shownValue{HTML: report.Line(start) + flagged(core, a.masked) + report.Line(end)}
 }

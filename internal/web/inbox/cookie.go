@@ -25,7 +25,7 @@ type cookieBody[T any] struct {
 // the link, the provider or the address changes.
 func (s *Server) purpose(name string) string {
 	set := s.options.Home.Settings
-	return string(jsonv.Encode([]string{name, s.URL(), s.token, set.OIDCIssuer, set.OIDCClientID}))
+	return string(jsonv.Encode([]string{name, s.URL(), s.token, set.OIDCIssuer, set.OIDCClientID, set.OIDCClaim}))
 }
 
 // cookie is Lax, so that a link in a chat opens a request without another sign-in.

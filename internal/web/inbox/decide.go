@@ -67,20 +67,23 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, v *visitor) erro
 	case filled && d.Answer != approval.Happened:
 		problem = mistake("A call that did not happen returned nothing. Clear the result, or say that it happened.")
 	case filled && t.Text:
-		d.Result = jsonv.Encode(f.Result)
+		d.Result = jsonv.Encode(strings.TrimRight(f.Result, "\n"))
 	case filled:
-		if d.Result, err = jsonv.Canonical([]byte(f.Result)); err != nil {
-			problem = mistake("The result must be JSON. Put text in double quotes.")
-		}
+		d.Result, problem = typedJSON("The result", f.Result)
 	}
 	if problem == nil {
 		problem = s.submit(w, r, v, t, d)
 	}
 	if problem == nil {
-		s.redirect(w, r, "/requests/"+t.ID)
+		s.taken(w, r, v, t.ID, t.ID)
 		return nil
 	}
 	return s.showUntaken(w, r, v, d, f, problem)
+}
+
+// taken leads to the page that shows what has come of a decision.
+func (s *Server) taken(w http.ResponseWriter, r *http.Request, v *visitor, decided, shown string) {
+	s.redirect(w, r, "/requests/"+shown+queueOf(r, v).Query("done", decided))
 }
 
 var errClosed = &untaken{http.StatusConflict, "The request had already closed."}
@@ -104,9 +107,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, v *visitor, t *s
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), decideWait)
 	defer cancel()
-	s.owed.Store(new(time.Now()))
 	err = s.decide(ctx, d, signer)
-	s.owed.Store(new(time.Now()))
 	_, refused := errors.AsType[*runs.Refused](err)
 	switch {
 	case refused || errors.Is(err, approval.ErrMalformed):
@@ -137,9 +138,9 @@ func (s *Server) showUntaken(w http.ResponseWriter, r *http.Request, v *visitor,
 	}
 	// A second click on the same button lost only to the first.
 	if u.status != http.StatusUnprocessableEntity && d.Args == nil && d.Result == nil && slices.ContainsFunc(t.Votes, func(vote approval.Vote) bool {
-		return approval.SameName(vote.By, d.By) && vote.Answer == d.Answer && len(vote.Args) == 0 && !t.Void(vote)
+		return approval.SameName(vote.By, d.By) && vote.Answer == d.Answer && len(vote.Args) == 0 && t.Counts(vote)
 	}) {
-		s.redirect(w, r, "/requests/"+t.ID)
+		s.taken(w, r, v, t.ID, t.ID)
 		return nil
 	}
 	status := http.StatusConflict

@@ -11,10 +11,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
-	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
 // draft is a call's arguments as a form. Values go to the browser and back as
@@ -38,6 +39,8 @@ type field struct {
 	Fixed bool
 	// Hint tells the editor what to type.
 	Hint string
+	// OneLine is set if the value began short, and with no line break.
+	OneLine bool
 }
 
 // Rows is how tall the field's box starts.
@@ -50,10 +53,11 @@ func newDraft(a action, may approval.Editable) draft {
 	d.CanAdd = may.All || slices.ContainsFunc(may.Args, func(name string) bool { return members[name] == nil })
 	for i, name := range slices.Sorted(maps.Keys(members)) {
 		text, ok := jsonv.AsString(members[name])
-		f := field{ID: strconv.Itoa(i), Name: name, Value: text, JSON: !ok || escape.Block(text) != text, Hint: "text", Fixed: !may.Allows(name)}
+		f := field{ID: strconv.Itoa(i), Name: name, Value: text, JSON: !ok || escape.Block(text) != text || text != strings.TrimSpace(text), Hint: "text", Fixed: !may.Allows(name)}
 		if f.JSON {
 			f.Value, f.Hint = escape.JSON(members[name]), cmp.Or(hints[jsonv.Type(members[name])], "JSON")
 		}
+		f.OneLine = len(f.Value) <= 80 && !strings.Contains(f.Value, "\n")
 		d.Fields = append(d.Fields, f)
 	}
 	return d
@@ -64,7 +68,8 @@ func (d *draft) fill(r *http.Request) {
 	for i := range d.Fields {
 		f := &d.Fields[i]
 		if r.PostForm.Has("arg-" + f.ID) {
-			f.Value = posted(r, "arg-"+f.ID)
+			// A line break at the end of a box does not show. Text that needs one is edited as JSON.
+			f.Value = strings.Trim(posted(r, "arg-"+f.ID), "\n")
 		}
 		f.Dropped = r.PostForm.Has("drop-" + f.ID)
 	}
@@ -75,8 +80,9 @@ func (d *draft) fill(r *http.Request) {
 func (d draft) args() (json.RawMessage, error) {
 	members := map[string]json.RawMessage{}
 	if strings.TrimSpace(d.Added) != "" {
-		if json.Unmarshal([]byte(d.Added), &members) != nil || members == nil {
-			return nil, mistake(`Further arguments must be a JSON object, such as {"note": "by phone"}.`)
+		added, err := typedJSON("Further arguments", d.Added)
+		if members = jsonv.Members(added); members == nil {
+			return nil, cmp.Or(err, mistake(`Further arguments must be a JSON object, such as {"note": "by phone"}.`))
 		}
 	}
 	for _, f := range d.Fields {
@@ -88,18 +94,10 @@ func (d draft) args() (json.RawMessage, error) {
 		}
 		members[f.Name] = jsonv.Encode(f.Value)
 		if f.JSON {
-			members[f.Name] = json.RawMessage(f.Value)
-		}
-	}
-	before := jsonv.Members(d.action.args)
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		value, err := jsonv.Canonical(members[name])
-		if err != nil {
-			return nil, mistake(fmt.Sprintf("%q must be JSON: a number such as 12.5, true or false, text in double quotes, a list or an object.", name))
-		}
-		members[name] = value
-		if err := checkMasked(name, before[name], value); err != nil {
-			return nil, err
+			var err error
+			if members[f.Name], err = typedJSON(strconv.Quote(f.Name), f.Value); err != nil {
+				return nil, err
+			}
 		}
 	}
 	args := jsonv.Encode(members)
@@ -109,13 +107,14 @@ func (d draft) args() (json.RawMessage, error) {
 	return args, nil
 }
 
-// checkMasked lets a placeholder through only in an argument that is as it was.
-// Moved into a mail's body, or left in a URL with a new host, it would hand the
-// editor a value that they may not see.
-func checkMasked(name string, was, now json.RawMessage) error {
-	kept, _ := jsonv.Canonical(was)
-	if found := placeholder.All(name + " " + string(now)); len(found) > 0 && !bytes.Equal(kept, now) {
-		return mistake(fmt.Sprintf("%q was changed, and holds the masked value %s. Leave such an argument as it is, or write it without that value.", name, found[0]))
+// typedJSON refuses a key that is given twice, since the typist may not mean the one that would count.
+func typedJSON(what, text string) (json.RawMessage, error) {
+	value, err := jsonv.Canonical([]byte(text))
+	switch {
+	case err != nil:
+		return nil, mistake(what + " must be JSON: a number such as 12.5, true or false, text in double quotes, a list or an object.")
+	case !jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true)):
+		return nil, mistake(what + " has a key twice. Leave one out.")
 	}
-	return nil
+	return value, nil
 }

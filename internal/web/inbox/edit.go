@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 
@@ -10,6 +11,7 @@ import (
 
 type editPage struct {
 	*story
+	Queue  queue
 	Graph  string
 	Draft  draft
 	Masked bool
@@ -27,14 +29,14 @@ func (s *Server) editor(w http.ResponseWriter, r *http.Request, v *visitor) erro
 	}
 	p := requestPage{story: t}
 	if p.offer(v, a); !p.CanEdit {
-		s.redirect(w, r, "/requests/"+t.ID)
+		s.redirect(w, r, "/requests/"+t.ID+queueOf(r, v).Query())
 		return nil
 	}
-	return s.showEditor(w, v, t, http.StatusOK, newDraft(a, t.Edits()), form{By: v.Name})
+	return s.showEditor(w, r, v, t, http.StatusOK, newDraft(a, t.Edits()), form{By: v.Name})
 }
 
-func (s *Server) showEditor(w http.ResponseWriter, v *visitor, t *story, status int, d draft, f form) error {
-	p := editPage{story: t, Graph: t.run.Graph, Draft: d, Masked: len(d.action.masked) > 0, Form: f}
+func (s *Server) showEditor(w http.ResponseWriter, r *http.Request, v *visitor, t *story, status int, d draft, f form) error {
+	p := editPage{story: t, Queue: queueOf(r, v), Graph: t.run.Graph, Draft: d, Masked: len(d.action.masked) > 0, Form: f}
 	return s.render(w, status, "edit", page{Title: "Edit the arguments", Section: "inbox", Visitor: v, Body: p})
 }
 
@@ -68,13 +70,11 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request, v *visitor) error 
 	}
 	u, ok := errors.AsType[*untaken](problem)
 	switch {
-	case problem == nil && t.ReplacedBy != "":
-		s.redirect(w, r, "/requests/"+t.ReplacedBy)
 	case problem == nil:
-		s.redirect(w, r, "/requests/"+t.ID)
+		s.taken(w, r, v, t.ID, cmp.Or(t.ReplacedBy, t.ID))
 	case ok && t.editable() && !v.MustSign:
 		f.Problem = u.why
-		return s.showEditor(w, v, t, u.status, edited, f)
+		return s.showEditor(w, r, v, t, u.status, edited, f)
 	default:
 		return s.showUntaken(w, r, v, d, f, problem)
 	}

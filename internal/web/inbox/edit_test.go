@@ -10,13 +10,13 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
-var textarea = regexp.MustCompile(`(?s)<textarea id="[^"]*" name="([^"]*)"[^>]*>\n(.*?)</textarea>`)
+var textarea = regexp.MustCompile(`(?s)<textarea id="[^"]*" name="([^"]*)"[^>]*>\n(.*?)</textarea>|<input id="(arg-\d+)" name="[^"]*" value="([^"]*)"`)
 
 // retype posts the editor's form as a browser would, with some fields changed.
 func (b *browser) retype(page string, changes ...string) reply {
 	fields := []string{"by", "ann"}
 	for _, m := range textarea.FindAllStringSubmatch(b.get(page).want(200).Body.String(), -1) {
-		fields = append(fields, m[1], strings.ReplaceAll(html.UnescapeString(m[2]), "\n", "\r\n"))
+		fields = append(fields, m[1]+m[3], strings.ReplaceAll(html.UnescapeString(m[2]+m[4]), "\n", "\r\n"))
 	}
 	return b.post(page, append(fields, changes...)...)
 }
@@ -44,12 +44,13 @@ func TestAnEditWithMaskedValues(t *testing.T) {
 	hidden := jsonv.Text(was["passport"])
 
 	// The fields are amount, body, db, passport and to.
-	b.retype(page, "arg-1", "yours is "+hidden).want(422, "was changed", "yours is "+hidden)
-	b.retype(page, "added", `{"cc":"\u005b`+hidden[1:]+`"}`).want(422, "was changed")
-	b.retype(page, "added", `{"`+hidden+`":1}`).want(422, "was changed")
-	b.retype(page, "arg-3", "[HIDDEN_00000000]").want(422, "was changed")
-	b.retype(page, "arg-2", strings.Replace(jsonv.Text(was["db"]), "@db", "@mine", 1)).want(422, "was changed")
-	s.wantSent(0)
+	for _, change := range [][]string{
+		{"arg-1", "yours is " + hidden}, {"added", `{"cc":"\u005b` + hidden[1:] + `"}`}, {"added", `{"` + hidden + `":1}`},
+		{"arg-3", "[HIDDEN_00000000]"}, {"arg-2", strings.Replace(jsonv.Text(was["db"]), "@db", "@mine", 1)},
+	} {
+		b.retype(page, change...).want(409, "was not taken", `id="arg-0"`)
+	}
+	s.sent = nil
 
 	b.retype(page, "arg-0", "5", "drop-1", "on", "added", `{"note":"by phone"}`).want(409, "only a quantity")
 	b.retype(page, "arg-0", "5").want(303)
@@ -62,12 +63,13 @@ func TestAnEditWithMaskedValues(t *testing.T) {
 func TestABadEditKeepsWhatWasTyped(t *testing.T) {
 	s, b := byLink(t, "")
 	page := "/requests/" + s.pay("r1", "always", `{"amount":80}`).ID + "/edit"
-	b.retype(page, "arg-0", "12,50", "reason", "kept").want(422, "must be JSON", "12,50</textarea>", "kept</textarea>")
+	b.retype(page, "arg-0", "12,50", "reason", "kept").want(422, "must be JSON", `value="12,50"`, "kept</textarea>")
 	b.retype(page, "arg-0", "").want(422, "must be JSON")
 	b.retype(page, "added", "null").want(422, "JSON object")
+	b.retype(page, "added", `{"a":{"b":1,"b":2}}`).want(422, "a key twice")
 	b.retype(page, "added", `{"amount":1}`).want(422, "given twice")
 	s.wantSent(0)
-	b.retype(page, "arg-0", `"many"`).want(409, `id="problem"`, "many&#34;</textarea>")
+	b.retype(page, "arg-0", `"many"`).want(409, `id="problem"`, `many&#34;"`)
 }
 
 func TestOnlyWhatIsEditableIsOffered(t *testing.T) {
@@ -80,4 +82,18 @@ func TestOnlyWhatIsEditableIsOffered(t *testing.T) {
 	page = "/requests/" + s.pay("r2", "always, editable: [amount]", args).ID + "/edit"
 	b.get(page).want(200, `name="arg-0"`, "acme").without(`name="arg-1"`, `name="added"`)
 	b.retype(page, "arg-0", "5").follow().want(200, "Edited and approved")
+}
+
+func TestAnEditSendsNoLineBreakUnseenAndIsMarked(t *testing.T) {
+	s, b := byLink(t, "")
+	page := "/requests/" + s.pay("r1", "{quorum: 2}", `{"amount":80,"body":"a\nb\n","memo":"x\n","old":1,"same":2,"to":"acme"}`).ID
+	b.get(page).want(200, `&#34;x\n&#34;`, `b<mark class="r-unseen" title="A line break">`)
+	shown := b.retype(page+"/edit", "arg-5", "globex\r\n", "drop-3", "on", "added", `{"note":"new"}`).follow().
+		want(200, "was <del>acme</del>", ">left out<", ">added<", "Your decision counted. It still needs one person.")
+	if got, want := string(s.sent[0].Args), `{"amount":80,"body":"a\nb\n","memo":"x\n","note":"new","same":2,"to":"globex"}`; got != want {
+		t.Errorf("sent %s\nwant %s", got, want)
+	}
+	if n := strings.Count(shown.Body.String(), `class="changed"`); n != 3 {
+		t.Errorf("%d arguments are marked", n)
+	}
 }

@@ -16,7 +16,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
@@ -50,17 +49,11 @@ type Server struct {
 	provider *provider
 	token    string
 
-	http *http.Server
-	// owed is the time of a decision whose outcome its browser has yet to be shown.
-	owed atomic.Pointer[time.Time]
+	http   *http.Server
+	linger linger
 }
 
-const (
-	// A decision may end the run, and with it the command that hosts the inbox.
-	// Close waits this long for the browser to fetch the page that says so.
-	lingerWait = 5 * time.Second
-	closeWait  = 500 * time.Millisecond
-)
+const closeWait = 500 * time.Millisecond
 
 // Start serves the inbox until Close. A cluster's worker has none unless sign-in or an
 // address is set, and Start then returns nil. It contacts nobody, so it is cheap.
@@ -147,11 +140,7 @@ func (s *Server) Close() {
 	if s == nil {
 		return
 	}
-	for end := time.Now().Add(lingerWait); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
-		if since := s.owed.Load(); since == nil || time.Since(*since) > lingerWait {
-			break
-		}
-	}
+	s.linger.wait()
 	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
 	defer cancel()
 	if s.http.Shutdown(ctx) != nil {

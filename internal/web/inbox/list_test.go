@@ -12,6 +12,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
 	"github.com/paraph-go/paraph/ledger"
 )
 
@@ -104,7 +105,7 @@ func TestARunThroughItsLife(t *testing.T) {
 		t.Error("an open run's capsule is sealed")
 	}
 	s.approve(q, "ann")
-	b.get("/runs/r1").want(200, "Sealed and verified", "All done.").without("data-version")
+	b.get("/runs/r1").want(200, "Sealed and verified", "All done.", "Made, approved by ann")
 
 	records := capsule().Records
 	head := records[len(records)-1].Head()
@@ -166,4 +167,52 @@ func TestASealedRunsPageAgreesWithTheAudit(t *testing.T) {
 		b.get("/runs/r1").want(200, "Not verified").without(`id="timeline"`, `id="capsule"`)
 	}
 	b.get("/runs/r1/capsule").want(409)
+}
+
+func TestWorkingThroughAListKeepsThePlace(t *testing.T) {
+	s, b := byLink(t, "")
+	var ids []string
+	for i := range 60 {
+		id := fmt.Sprintf("r%02d", i)
+		s.create(id, "sam")
+		ids = append(ids, s.ask(call{id: id, by: "sam", rule: "always", args: []byte(`{}`), age: time.Duration(60-i) * time.Minute}).ID)
+	}
+	second := b.open(b.get("/?show=all").want(200, "1 to 25 of 60").link("next")).want(200, "26 to 50 of 60", ids[39]+"?show=all")
+	b.open(second.link("previous")).want(200, "1 to 25 of 60").without(`id="previous"`)
+
+	done := b.post("/requests/"+ids[39]+"?show=all", "decision", "approve", "by", "ann").follow().want(200, "Your decision counted", "Made, approved by ann", " autofocus>Next request")
+	if got := b.open(done.link("next-request")).location(); !strings.HasSuffix(got, ids[40]+"?show=all") {
+		t.Errorf("the next request is at %s", got)
+	}
+	b.open(done.link("onward")).want(200, "26 to 50 of 59", ids[40]+`?show=all" autofocus`)
+	if got := b.get("/requests/" + ids[59] + "/next").location(); !strings.HasSuffix(got, ids[0]) {
+		t.Errorf("after the last comes %s", got)
+	}
+}
+
+func TestRunsAreFoundByWordsInAnyCaseAndByPeriod(t *testing.T) {
+	s, b := byLink(t, "")
+	for id, by := range map[string]string{"publish-1": "Éva Kovács", "publish-2": "bob", "draft-1": "bob", "draft-2": "E\u0301VA"} {
+		s.create(id, by)
+	}
+	today := time.Now().UTC()
+	for query, want := range map[string]string{
+		"q=%C3%A9va": "draft-2 publish-1", "q=publish+BOB": "publish-2", "q=bob&graph=shop": "draft-1 publish-2", "graph=sho": "", "graph=%00": "",
+		"q=bob&until=" + today.Format(time.DateOnly): "draft-1 publish-2", "since=" + today.AddDate(0, 0, 1).Format(time.DateOnly): "",
+	} {
+		if got := strings.Join(slices.Sorted(slices.Values(b.get("/runs?"+query).want(200).rows())), " "); got != want {
+			t.Errorf("%s finds %q, want %q", query, got, want)
+		}
+	}
+	b.get("/runs?since=31/01/2026").want(422, "is no date")
+}
+
+func TestAllOfALongTextCanBeReadWhileItsRunWaits(t *testing.T) {
+	s, b := byLink(t, "")
+	s.create("r1", "sam")
+	q := s.play("{name: shop, channels: {text: {type: string}}, start: g, nodes: {g: {gate: {subject: Go}}}}", 0,
+		simulate.Script{Run: "r1", Input: `{"text": "` + strings.Repeat("and so on ", 20_000) + `the very end"}`})
+	b.get("/requests/"+q.ID).want(200, `/runs/r1/records/0">Read all of it`).without("the very end")
+	b.get("/runs/r1/records/0").want(200, "the very end")
+	b.get("/runs/r1/records/99").want(404)
 }

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"encoding/json"
@@ -14,27 +15,35 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/service/home"
 )
 
-var errUnverified = errors.New("the identity provider did not give a verified email address")
+var errUnverified = errors.New("the identity provider did not give a verified email address; if it never does, set PARAPH_OIDC_CLAIM")
 
 // provider is an OpenID Connect provider. It is discovered at the first sign-in,
 // so that a worker starts, and runs graphs, while the provider is down.
 type provider struct {
 	issuer string
+	// claim, if set, is the one that names a person.
+	claim  string
 	config oauth2.Config
 	http   *http.Client
 	found  atomic.Pointer[oidc.Provider]
 }
 
 func newProvider(set home.Settings, callback string) *provider {
+	scopes := []string{oidc.ScopeOpenID, "email"}
+	if set.OIDCClaim != "" {
+		scopes = append(scopes, "profile")
+	}
 	return &provider{
 		issuer: set.OIDCIssuer,
+		claim:  set.OIDCClaim,
 		http:   &http.Client{Timeout: 15 * time.Second},
 		config: oauth2.Config{
 			ClientID: set.OIDCClientID, ClientSecret: set.OIDCClientSecret, RedirectURL: callback,
-			Scopes: []string{oidc.ScopeOpenID, "email"},
+			Scopes: scopes,
 		},
 	}
 }
@@ -89,24 +98,44 @@ func (p *provider) identify(ctx context.Context, code string, a attempt) (sessio
 	if subtle.ConstantTimeCompare([]byte(id.Nonce), []byte(a.Nonce)) != 1 || id.Subject == "" {
 		return session{}, errors.New("the ID token has no subject, or belongs to another sign-in")
 	}
-	var claims struct {
-		Email    string          `json:"email"`
-		Verified json.RawMessage `json:"email_verified"`
+	var told claims
+	if err := id.Claims(&told); err != nil {
+		return session{}, fmt.Errorf("read the ID token's claims: %w", err)
 	}
-	if err := id.Claims(&claims); err != nil {
-		return session{}, fmt.Errorf("read the ID token's email claims: %w", err)
-	}
-	verified := string(claims.Verified) == "true" && claims.Email != ""
-	// The standard lets a provider keep these claims for its UserInfo endpoint.
-	if !verified && string(claims.Verified) != "false" && found.UserInfoEndpoint() != "" {
+	name, final := p.name(told)
+	// The standard lets a provider keep claims for its UserInfo endpoint.
+	if !final && found.UserInfoEndpoint() != "" {
+		var more claims
 		info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(token))
 		if err != nil {
 			return session{}, err
 		}
-		claims.Email, verified = info.Email, info.EmailVerified && info.Subject == id.Subject
+		if info.Subject == id.Subject && info.Claims(&more) == nil {
+			if info.EmailVerified { // which some providers spell as text there
+				more["email_verified"] = json.RawMessage("true")
+			}
+			name, _ = p.name(more)
+		}
 	}
-	if !verified || escape.CheckName(claims.Email) != nil {
-		return session{}, errUnverified
+	switch {
+	case escape.CheckName(name) == nil:
+		return session{Name: name, Issuer: id.Issuer, Subject: id.Subject}, nil
+	case p.claim != "" && !final:
+		return session{}, fmt.Errorf("the identity provider gave no text in the claim %q that PARAPH_OIDC_CLAIM names", p.claim)
 	}
-	return session{Name: claims.Email, Issuer: id.Issuer, Subject: id.Subject}, nil
+	return session{}, errUnverified
+}
+
+type claims map[string]json.RawMessage
+
+// name is empty unless the claims vouch for one. final is set if they leave nothing more to ask.
+func (p *provider) name(c claims) (name string, final bool) {
+	claim, verified := cmp.Or(p.claim, "email"), string(c["email_verified"])
+	if claim == "email" && (verified == "false" || verified == `"false"`) {
+		return "", true
+	}
+	if p.claim != "" || verified == "true" {
+		name, _ = jsonv.AsString(c[claim])
+	}
+	return name, name != ""
 }

@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/paraph-go/paraph/internal/core/narrate"
-	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/web/report"
 )
 
@@ -36,7 +35,7 @@ const versionHeader = "Paraph-Version"
 
 // unchanged answers a poll whose page is still up to date.
 func unchanged(w http.ResponseWriter, r *http.Request, version string) bool {
-	if r.Header.Get(versionHeader) != version {
+	if r.Header.Get(versionHeader) != version || w.Header().Get(closingHeader) != "" {
 		return false
 	}
 	w.WriteHeader(http.StatusNoContent)
@@ -46,11 +45,11 @@ func unchanged(w http.ResponseWriter, r *http.Request, version string) bool {
 // templates are parsed on first use, since most hosts never show a page.
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	funcs := template.FuncMap{
-		"line": escape.Line, "text": visible, "ago": ago, "left": left, "urgent": urgent, "stamp": stamp, "iso": iso,
+		"line": report.Line, "text": report.Text, "ago": ago, "left": left, "urgent": urgent, "stamp": stamp, "iso": iso,
 		"assurance": narrate.Assurance, "escalation": narrate.Escalation,
 	}
 	all := map[string]*template.Template{}
-	for _, name := range []string{"notice", "waiting", "request", "edit", "runs", "run"} {
+	for _, name := range []string{"notice", "waiting", "request", "edit", "runs", "run", "entry"} {
 		all[name] = template.Must(template.New("layout.html").Funcs(funcs).ParseFS(files, "pages/layout.html", "pages/parts.html", "pages/"+name+".html"))
 	}
 	return all

@@ -11,15 +11,18 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/core/runstate"
-	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
-	"github.com/paraph-go/paraph/internal/web/report"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
 const shownRefusals = 5
 
 type requestPage struct {
 	*story
+	Queue    queue
+	Progress *progress
+	// Done is set on the page that a decision leads to.
+	Done             bool
 	Graph            string
 	Question         template.HTML
 	Arguments        []argument
@@ -33,6 +36,9 @@ type requestPage struct {
 	Worded    bool
 	Why       []string
 	AgentSaid string
+	// FilledIn is set if the agent wrote placeholders there. Kept says which values the tool will not get.
+	FilledIn bool
+	Kept     string
 
 	// Barred says why the visitor cannot say yes. They may still be able to reject or edit.
 	Barred                     string
@@ -49,6 +55,9 @@ type form struct {
 
 // version changes with the run, and often enough to keep the time left true.
 func version(run runstate.Summary) string {
+	if run.Sealed {
+		return fmt.Sprint(run.Records)
+	}
 	return fmt.Sprint(run.Records, ".", time.Now().Unix()/30)
 }
 
@@ -69,12 +78,25 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	if err != nil {
 		return err
 	}
-	p := requestPage{story: t, Graph: t.run.Graph, Arguments: a.arguments(), Masked: len(a.masked) > 0, Withheld: t.lens.Withheld, Form: f}
+	var edited *action
+	if first := t.account.Request(t.Replaces); first != nil {
+		was, err := s.action(r.Context(), t.lens, first.Opened.Request)
+		if edited = &was; err != nil {
+			return err
+		}
+	}
+	p := requestPage{story: t, Graph: t.run.Graph, Arguments: a.arguments(edited), Masked: len(a.masked) > 0, Withheld: t.lens.Withheld, Form: f}
+	p.Queue, p.Done = queueOf(r, v), r.Method == http.MethodGet && r.URL.Query().Has("done")
+	if p.Progress, err = s.progress(r.Context(), v, t); err != nil {
+		return err
+	}
 	p.Question = flagged(a.subject, a.masked)
 	p.offer(v, a)
 
 	restorer := t.lens
 	p.To, p.AgentSaid, p.Worded = restorer.Text(t.Destination), restorer.Text(t.Said), narrate.QuestionOf(t.Opened.Request).Subject != ""
+	p.FilledIn = p.AgentSaid != t.Said
+	p.Kept = narrate.ToolGets(t.account.Graph, t.Node, t.Tool).Says(string(restorer.Show(t.Args, func(name string) bool { return placeholder.Kind(name) != placeholder.Large })))
 	for _, why := range narrate.Reasons(t.Opened.Request) {
 		p.Why = append(p.Why, restorer.Text(why))
 	}
@@ -86,7 +108,7 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	}
 	// What led to a request never changes, so a poll goes without it.
 	if r.Header.Get(versionHeader) == "" {
-		account := report.New(t.account, report.Options{Show: restorer.Show})
+		account := s.report(t.account, restorer)
 		p.Before, p.Files = account.Before(t.ID), s.fileList(restorer, t.Run, a.subject+string(a.args))
 	}
 	if err := restorer.Err(); err != nil {
@@ -94,8 +116,11 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	}
 	// A title ends up in the browser's history, so it holds none of the run's data.
 	title := "Request from " + t.run.Graph
-	return s.render(w, status, "request", page{Title: title, Section: "inbox", Visitor: v, Body: p, Live: t.Outcome == "", Version: version(t.run)})
+	return s.render(w, status, "request", page{Title: title, Section: "inbox", Visitor: v, Body: p, Live: s.live(t.run), Version: version(t.run)})
 }
+
+// live reports whether a run's pages can change. One by link can always lose its host.
+func (s *Server) live(run runstate.Summary) bool { return !run.Sealed || s.provider == nil }
 
 // offer works out what the visitor can do about the request.
 func (p *requestPage) offer(v *visitor, a action) {
@@ -115,7 +140,7 @@ func (p *requestPage) offer(v *visitor, a action) {
 		case errors.Is(err, approval.ErrSelfApproval):
 			p.Barred = "You started this run, so someone else must decide."
 		case errors.Is(err, approval.ErrNotAllowed):
-			p.Barred = "Only someone with the role " + escape.Line(strings.Join(p.Roles(time.Now()), " or ")) + " can decide this."
+			p.Barred = "Only someone with the role " + strings.Join(p.Roles(time.Now()), " or ") + " can decide this."
 		case err != nil:
 			p.Barred = sentence(err.Error())
 		}

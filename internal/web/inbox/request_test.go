@@ -180,3 +180,22 @@ func TestSpan(t *testing.T) {
 		}
 	}
 }
+
+func TestThePageTellsWhatCameOfADecision(t *testing.T) {
+	s, b := byLink(t, "")
+	s.create("r1", "sam")
+	q := s.ask(call{id: "r1", by: "sam", rule: "always", args: []byte(`{}`), result: record.Returned{Unknown: "the line went dead"}})
+	lost := b.post("/requests/"+q.ID, "decision", "approve", "by", "ann").follow().want(200, "its outcome is unknown", "the line went dead")
+	again := b.post("/requests/"+lost.rows()[0], "decision", "not-happened", "by", "ann").follow().want(200, "Your decision counted. Settled.", "said that it did not happen")
+	b.get("/requests/"+again.rows()[0]).want(200, "Allow this call").without("Your decision counted")
+}
+
+func TestARemovedApproverStopsCountingAtOnce(t *testing.T) {
+	s, idp := withSignIn(t)
+	q, kim := s.pay("r1", "{role: finance, quorum: 2}", `{}`), s.as(idp, "kim@example.com")
+	s.as(idp, "bob@example.com").post("/requests/"+q.ID, "decision", "approve").want(303)
+	kim.get("").want(200, "1 of 2 approvals")
+	s.setRoster(strings.Replace(people, "bob@", "rob@", 1))
+	kim.get("").want(200, "0 of 2 approvals")
+	kim.get("/requests/"+q.ID).want(200, "0 of 2 approvals", "no longer counts")
+}

@@ -29,9 +29,11 @@ func (s *Server) handler() http.Handler {
 	mux.Handle("POST /requests/{id}", s.private(s.answer))
 	mux.Handle("GET /requests/{id}/edit", s.private(s.editor))
 	mux.Handle("POST /requests/{id}/edit", s.private(s.edit))
+	mux.Handle("GET /requests/{id}/next", s.private(s.next))
 	mux.Handle("GET /runs", s.private(s.runList))
 	mux.Handle("GET /runs/{id}", s.private(s.run))
 	mux.Handle("GET /runs/{id}/capsule", s.private(s.capsule))
+	mux.Handle("GET /runs/{id}/records/{seq}", s.private(s.entry))
 	mux.Handle("GET /runs/{id}/files/{file}", s.private(s.file))
 	mux.Handle("GET /static/{name}", s.public(static))
 	mux.Handle("/", s.private(func(http.ResponseWriter, *http.Request, *visitor) error { return errNoPage }))
@@ -85,9 +87,10 @@ func (s *Server) private(serve func(http.ResponseWriter, *http.Request, *visitor
 		if err != nil {
 			return err
 		}
-		s.fail(w, r, v, serve(w, r, v))
-		if r.PathValue("id") != "" && r.Header.Get(versionHeader) == "" && w.Header().Get("Location") == "" {
-			s.owed.Store(nil)
+		if answer := func() { s.fail(w, r, v, serve(w, r, v)) }; s.provider == nil {
+			s.linger.around(w, r, answer)
+		} else {
+			answer()
 		}
 		return nil
 	})

@@ -5,14 +5,12 @@ import (
 	"html/template"
 	"mime"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/service/audit"
 	"github.com/paraph-go/paraph/internal/service/runs"
-	"github.com/paraph-go/paraph/internal/web/report"
 )
 
 type runPage struct {
@@ -21,6 +19,8 @@ type runPage struct {
 	Error             string
 	Waiting           []waitingRow
 	MoreWaiting       bool
+	Calls             []callRow
+	MoreCalls         int
 	Diagram, Timeline template.HTML
 	Files             fileList
 	Capsule, Withheld bool
@@ -44,12 +44,12 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, v *visitor) error {
 	}
 	p := runPage{Summary: run}
 	if o := s.options; o.TemporalUI != "" {
-		p.Temporal = o.TemporalUI + "/namespaces/" + url.PathEscape(o.Namespace) + "/workflows/" + url.PathEscape(run.ID)
+		p.Temporal = narrate.TemporalLink(o.TemporalUI, o.Namespace, run)
 	}
 	if err := s.account(r, v, &p); err != nil {
 		return err
 	}
-	return s.render(w, http.StatusOK, "run", page{Title: "Run " + run.ID, Section: "runs", Visitor: v, Body: p, Live: !run.Sealed, Version: version(run)})
+	return s.render(w, http.StatusOK, "run", page{Title: "Run " + run.ID, Section: "runs", Visitor: v, Body: p, Live: s.live(run), Version: version(run)})
 }
 
 // account fills in what the run's chain says. A run that does not pass its audit says nothing.
@@ -80,8 +80,9 @@ func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 		return err
 	}
 	restorer := s.lens(ctx, v, p.Summary, &account.Run)
-	shown := report.New(account, report.Options{Show: restorer.Show})
+	shown := s.report(account, restorer)
 	p.Withheld, p.Diagram, p.Timeline, p.Error = restorer.Withheld, shown.Diagram(), shown.Timeline(), restorer.Text(e.Seal.Error)
+	p.Calls, p.MoreCalls = callRows(account, restorer)
 	p.Files = s.fileList(restorer, p.ID, "")
 	if err := restorer.Err(); err != nil {
 		return err

@@ -1,45 +1,61 @@
 package inbox
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/ledger"
 )
 
 type runsPage struct {
-	ledger.RunFilter
-	Statuses    []record.Status
-	Rows        []runstate.Summary
-	First, Next string
+	// Query holds the filters as they were typed.
+	Query          url.Values
+	After, Problem string
+	Statuses       []record.Status
+	Rows           []runstate.Summary
+	First, Next    string
 }
 
-func (s *Server) runList(w http.ResponseWriter, r *http.Request, v *visitor) (err error) {
-	p := runsPage{Statuses: record.Statuses, RunFilter: ledger.RunFilter{
-		Search: strings.TrimSpace(r.FormValue("q")), Status: r.FormValue("status"), After: r.FormValue("after"), Limit: pageSize + 1,
-	}}
-	if p.Status != "" && !slices.Contains(record.Statuses, record.Status(p.Status)) || p.After != "" && !storable(p.After) {
+func (s *Server) runList(w http.ResponseWriter, r *http.Request, v *visitor) error {
+	p, status := runsPage{Query: url.Values{}, After: r.FormValue("after"), Statuses: record.Statuses}, http.StatusOK
+	for _, name := range []string{"q", "status", "graph", "since", "until"} {
+		if value := strings.TrimSpace(r.FormValue(name)); value != "" {
+			p.Query.Set(name, value)
+		}
+	}
+	f := ledger.RunFilter{Search: p.Query.Get("q"), Status: p.Query.Get("status"), After: p.After, Limit: pageSize + 1}
+	if f.Status != "" && !slices.Contains(record.Statuses, record.Status(f.Status)) || p.After != "" && !storable(p.After) {
 		return errNoPage
 	}
-	if p.Search == "" || storable(p.Search) {
-		if p.Rows, err = s.ledger.Runs(r.Context(), p.RunFilter); err != nil {
+	selected, err := runs.ParseSelection(p.Query.Get("since"), p.Query.Get("until"), p.Query.Get("graph"), time.UTC)
+	if err != nil {
+		status, p.Problem = http.StatusUnprocessableEntity, sentence(err.Error())
+	} else if selected.Graph == "" || storable(selected.Graph) {
+		if p.Rows, err = s.ledger.Runs(r.Context(), selected.Narrow(f)); err != nil {
 			return err
 		}
 	}
-	query := url.Values{"q": {p.Search}, "status": {p.Status}}
-	p.First = s.path("/runs?" + query.Encode())
-	if len(p.Rows) > pageSize {
-		p.Rows = p.Rows[:pageSize]
-		query.Set("after", p.Rows[pageSize-1].ID)
-		p.Next = s.path("/runs?" + query.Encode())
+	link := func(after string) string {
+		query := maps.Clone(p.Query)
+		if after != "" {
+			query.Set("after", after)
+		}
+		return s.path("/runs?" + query.Encode())
+	}
+	if p.First = link(""); len(p.Rows) > pageSize {
+		p.Rows, p.Next = p.Rows[:pageSize], link(p.Rows[pageSize-1].ID)
 	}
 	// A search that finds little reads every run, so it is not repeated unasked.
-	return s.render(w, http.StatusOK, "runs", page{Title: "Runs", Section: "runs", Visitor: v, Live: p.Search == "", Body: p})
+	live := f.Search == "" && selected.Graph == "" && p.Problem == ""
+	return s.render(w, status, "runs", page{Title: "Runs", Section: "runs", Visitor: v, Live: live, Body: p})
 }
 
 // storable reports whether text could be an ID or a name. Postgres takes a NUL for an error.

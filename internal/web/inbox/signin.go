@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -32,13 +31,18 @@ type attempt struct {
 }
 
 // ownPage matches the pages that a sign-in may return to, so it never leads elsewhere.
-var ownPage = regexp.MustCompile(`^/(runs|(runs|requests)/[A-Za-z0-9][A-Za-z0-9._:@-]{0,200})$`)
+var ownPage = regexp.MustCompile(`^/(|runs|runs/[A-Za-z0-9][A-Za-z0-9._:@-]{0,200}|requests/[A-Za-z0-9][A-Za-z0-9._:@-]{0,200}(/edit)?)(\?[\w%&=+.~-]{1,600})?$`)
 
-func nextPage(path string) string {
-	if path = strings.TrimSuffix(path, "/edit"); ownPage.MatchString(path) {
-		return path
+func nextPage(page string) string {
+	if ownPage.MatchString(page) {
+		return page
 	}
 	return "/"
+}
+
+// here is the page that a request is for.
+func here(r *http.Request) string {
+	return (&url.URL{Path: r.URL.Path, RawQuery: r.URL.RawQuery}).String()
 }
 
 func (s *Server) signInLink(next string) string {
@@ -48,7 +52,7 @@ func (s *Server) signInLink(next string) string {
 func (s *Server) askToSignIn(r *http.Request) error {
 	n := &notice{
 		Status: http.StatusUnauthorized, Title: "Sign in", Text: "Sign in to see what is waiting for your approval.",
-		Link: s.signInLink(r.URL.Path), Action: "Sign in",
+		Link: s.signInLink(here(r)), Action: "Sign in",
 	}
 	if r.Method == http.MethodPost {
 		n.Text = "Your session has ended, so nothing was decided. Sign in, and decide again."
@@ -56,11 +60,11 @@ func (s *Server) askToSignIn(r *http.Request) error {
 	return n
 }
 
-func (s *Server) notListed(email string) error {
+func (s *Server) notListed(email, next string) error {
 	return &notice{
 		Status: http.StatusForbidden, Title: "You are not on the roster",
 		Text: email + " is not among the people who approve here. Ask whoever runs Paraph to add that address.",
-		Link: s.signInLink("/") + "&other=1", Action: "Use another account",
+		Link: s.signInLink(next) + "&other=1", Action: "Use another account",
 	}
 }
 
@@ -72,7 +76,8 @@ func (s *Server) signInFailed(cause error, next string) error {
 		Text: "The identity provider could not be reached, or its answer could not be trusted. The worker's log has the cause.",
 	}
 	if errors.Is(cause, errUnverified) {
-		n.Status, n.Text = http.StatusForbidden, "Your identity provider did not give a verified email address. Verify yours there, then try again."
+		n.Status, n.Text = http.StatusForbidden, "Your identity provider did not give a verified email address. Verify yours there, or use another account."
+		n.Link, n.Action = n.Link+"&other=1", "Sign in again"
 	}
 	return n
 }
@@ -116,7 +121,7 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if _, err := sign.SignedIn(who.Name, roster); err != nil {
-		return s.notListed(who.Name)
+		return s.notListed(who.Name, a.Next)
 	}
 	if who.Epoch, err = s.epoch(r.Context(), who); err != nil {
 		return err

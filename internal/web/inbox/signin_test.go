@@ -204,3 +204,17 @@ func TestWaitingForMe(t *testing.T) {
 	sees(kim, "")
 	sees(bob, "", finance.ID)
 }
+
+func TestAProviderThatVerifiesNoAddress(t *testing.T) {
+	s, idp := withSignIn(t)
+	s.home.OIDCClaim = "preferred_username"
+	s.Server = s.serve(s.home)
+	page, b := "/requests/"+s.pay("r1", "always", `{}`).ID+"/edit?show=all", s.stranger()
+	// Under the claim, an address counts for nothing.
+	refused := b.signIn(idp, &mockoidc.MockUser{Subject: "1", PreferredUsername: "mal@example.com", Email: "kim@example.com", EmailVerified: true}, page).want(403, "not on the roster")
+	other := b.open(refused.link("go-on")).want(303).location()
+	if back := b.open(authorize(idp, &mockoidc.MockUser{Subject: "2", PreferredUsername: "kim@example.com"}, other)); !strings.Contains(other, "prompt=") || back.location() != s.path(page) {
+		t.Errorf("sign-in went by %s to %s", other, back.location())
+	}
+	s.stranger().signIn(idp, user("kim@example.com"), "/").want(502)
+}

@@ -61,7 +61,7 @@ func (s *site) serve(h *home.Home) *Server {
 		Home: h, Embedded: true, TemporalUI: "http://temporal.example/", Namespace: "default",
 		Roster: func() (*approval.Roster, error) { return s.roster, s.rosterErr },
 	}, s.deliver))
-	s.t.Cleanup(func() { server.owed.Store(nil); server.Close() })
+	s.t.Cleanup(func() { server.linger.seen.Store(nil); server.Close() })
 	return server
 }
 

@@ -37,7 +37,7 @@ func (s *Server) story(r *http.Request, v *visitor) (*story, error) {
 	return s.readStory(r.Context(), v, run, r.PathValue("id"))
 }
 
-func (s *Server) readStory(ctx context.Context, v *visitor, run runstate.Summary, id string) (*story, error) {
+func (s *Server) readAccount(ctx context.Context, run runstate.Summary) (*narrate.Account, error) {
 	if run.Records == 0 {
 		return nil, errNoPage
 	}
@@ -57,6 +57,14 @@ func (s *Server) readStory(ctx context.Context, v *visitor, run runstate.Summary
 	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", run.ID, err)
 	}
+	return account, nil
+}
+
+func (s *Server) readStory(ctx context.Context, v *visitor, run runstate.Summary, id string) (*story, error) {
+	account, err := s.readAccount(ctx, run)
+	if err != nil {
+		return nil, err
+	}
 	q := account.Request(id)
 	if q == nil {
 		return nil, errNoPage
@@ -72,3 +80,6 @@ func (s *Server) readStory(ctx context.Context, v *visitor, run runstate.Summary
 
 // editable holds for a tool call that is still open, and has something to edit.
 func (t *story) editable() bool { return t.Outcome == "" && t.Edits().Any() }
+
+// Counts reports whether a vote on the request stands.
+func (t *story) Counts(v approval.Vote) bool { return t.account.Counted(&t.Request, v) }

@@ -6,36 +6,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/internal/web/report"
 )
 
-// visible is text as HTML. A character that could reorder the text or hide in it
-// is spelt out, and marked, so that it differs from text that only spells one.
-func visible(s string) template.HTML {
-	if escape.Block(s) == s {
-		return template.HTML(template.HTMLEscapeString(s))
-	}
-	var b strings.Builder
-	for _, r := range s {
-		if shown := escape.Block(string(r)); shown != string(r) {
-			b.WriteString(`<mark class="unseen" title="An invisible character">` + shown + `</mark>`)
-		} else {
-			b.WriteString(template.HTMLEscapeString(shown))
-		}
-	}
-	return template.HTML(b.String())
-}
-
-// flagged is visible, with the masked values marked.
+// flagged is text as HTML, with the masked values marked.
 func flagged(s string, masked map[string]bool) template.HTML {
 	var b strings.Builder
 	for {
 		start, end := placeholder.Next(s)
 		if start < 0 {
-			return template.HTML(b.String()) + visible(s)
+			return template.HTML(b.String()) + report.Text(s)
 		}
-		b.WriteString(string(visible(s[:start])))
+		b.WriteString(string(report.Text(s[:start])))
 		// A placeholder is letters, digits and brackets, so it needs no escaping.
 		if name := s[start:end]; masked[name] {
 			b.WriteString(`<mark class="masked" title="Masked: the real value is not sent to this page">` + name + `</mark>`)

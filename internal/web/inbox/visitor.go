@@ -70,7 +70,7 @@ func (s *Server) admit(r *http.Request) (*visitor, error) {
 	}
 	m, err := sign.SignedIn(who.Name, roster)
 	if err != nil {
-		return nil, s.notListed(who.Name)
+		return nil, s.notListed(who.Name, here(r))
 	}
 	return &visitor{session: who, member: m, SignedIn: true}, nil
 }

@@ -1,33 +1,37 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
-	"github.com/paraph-go/paraph/ledger"
 )
 
 const pageSize = 25
 
 type waitingPage struct {
-	// All includes the requests that the visitor cannot approve.
-	All         bool
-	Rows        []waitingRow
-	After, Next string
+	Queue queue
+	Rows  []waitingRow
+	// From and To number the rows among Total. Focus is the request at the place that the visitor comes back to.
+	From, To, Total     int
+	Focus, Older, Newer string
 }
 
 type waitingRow struct {
 	approval.Request
 	Graph, Title string
-	Summary      []brief
+	// Worded is set if Title is the request's subject, and not its tool.
+	Worded  bool
+	Summary []brief
 }
 
 // brief is an argument as a list shows it.
@@ -35,44 +39,42 @@ type brief struct{ Name, Value string }
 
 const shownArguments = 6
 
+// waiting lists the page after a request, or the one that has, or had, a request at some place on it.
 func (s *Server) waiting(w http.ResponseWriter, r *http.Request, v *visitor) error {
-	ctx := r.Context()
-	p := waitingPage{All: v.Name == "" || r.FormValue("show") == "all", After: r.FormValue("after")}
-	if _, ok := approval.RunOf(p.After); !ok && p.After != "" {
+	ctx, q, at := r.Context(), queueOf(r, v), r.FormValue("at")
+	mark := cmp.Or(at, r.FormValue("after"))
+	if _, ok := approval.RunOf(mark); !ok && mark != "" {
 		return errNoPage
 	}
-	found, err := s.findWaiting(ctx, p.After, func(q approval.Request) bool {
-		return !q.Overdue(time.Now()) && (p.All || v.judge(q) == nil)
-	})
+	ids, start, err := s.places(ctx, q, mark)
 	if err != nil {
 		return err
 	}
-	if len(found) > pageSize {
-		p.Next = found[pageSize-1].ID
+	p := waitingPage{Queue: q, Total: len(ids)}
+	if at != "" && len(ids) > 0 {
+		if start == len(ids) || start > 0 && ids[start-1] == at {
+			start--
+		}
+		p.Focus, start = ids[start], start/pageSize*pageSize
 	}
-	if p.Rows, err = s.waitingRows(ctx, v, found); err != nil {
+	before := func(place int) string { return slices.Concat([]string{""}, ids)[max(place, 0)] }
+	if start >= len(ids) { // all that the page had has been decided
+		start = max(len(ids)-pageSize, 0)
+	}
+	found, err := s.first(ctx, q, before(start), pageSize)
+	if err == nil {
+		p.Rows, err = s.waitingRows(ctx, v, found)
+	}
+	if err != nil {
 		return err
 	}
-	return s.render(w, http.StatusOK, "waiting", page{Title: "Inbox", Section: "inbox", Visitor: v, Live: true, Body: p})
-}
-
-// findWaiting reads only as far as one request past a full page.
-func (s *Server) findWaiting(ctx context.Context, after string, want func(approval.Request) bool) (found []approval.Request, err error) {
-	for f := (ledger.RequestFilter{After: after, Limit: 2 * pageSize}); ; f.Limit = 10 * pageSize {
-		batch, err := s.ledger.Requests(ctx, f)
-		if err != nil || len(batch) == 0 {
-			return found, err
-		}
-		for _, q := range batch {
-			if !want(q) {
-				continue
-			}
-			if found = append(found, q); len(found) > pageSize {
-				return found, nil
-			}
-		}
-		f.After = batch[len(batch)-1].ID
+	if p.From, p.To = start+1, start+len(p.Rows); start > 0 {
+		p.Older = s.path("/" + q.Query("after", before(start-pageSize)))
 	}
+	if p.To < len(ids) {
+		p.Newer = s.path("/" + q.Query("after", before(p.To)))
+	}
+	return s.render(w, http.StatusOK, "waiting", page{Title: "Inbox", Section: "inbox", Visitor: v, Live: true, Body: p})
 }
 
 // waitingRows shows the first page of requests.
@@ -89,26 +91,31 @@ func (s *Server) waitingRows(ctx context.Context, v *visitor, requests []approva
 	return rows, nil
 }
 
-func newWaitingRow(q approval.Request, graph string, restorer lens) waitingRow {
-	short := func(masked string, runes int) string {
-		if strings.Contains(masked, "["+placeholder.Large+"_") {
-			return "(long text)"
-		}
-		return escape.Clip(strings.Join(strings.Fields(restorer.Text(masked)), " "), runes)
-	}
-	row := waitingRow{Request: q, Graph: graph, Title: q.Tool}
-	if q.Tool == "" {
-		row.Title = short(q.Subject, 160)
-	}
-	args := jsonv.Members(q.Args) // arguments that are one placeholder have no summary
-	for _, name := range slices.Sorted(maps.Keys(args)) {
-		if len(row.Summary) == shownArguments {
-			row.Summary = append(row.Summary, brief{Value: "…"})
-			break
-		}
-		if value := short(jsonv.Text(args[name]), 60); value != "" {
-			row.Summary = append(row.Summary, brief{short(name, 30), value})
-		}
+func newWaitingRow(q approval.Request, graph string, l lens) waitingRow {
+	row := waitingRow{Request: q, Graph: graph, Title: q.Tool, Summary: l.briefs(q.Args)}
+	if subject := narrate.QuestionOf(q).Subject; q.Tool == "" || subject != "" && q.Kind == approval.KindTool {
+		row.Title, row.Worded = l.short(q.Subject, 160), true
 	}
 	return row
+}
+
+func (l lens) short(masked string, runes int) string {
+	if strings.Contains(masked, "["+placeholder.Large+"_") {
+		return "(long text)"
+	}
+	return escape.Clip(strings.Join(strings.Fields(l.Text(masked)), " "), runes)
+}
+
+// briefs gives none for arguments that are one placeholder.
+func (l lens) briefs(masked json.RawMessage) (summary []brief) {
+	args := jsonv.Members(masked)
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		if len(summary) == shownArguments {
+			return append(summary, brief{Value: "…"})
+		}
+		if value := l.short(jsonv.Text(args[name]), 60); value != "" {
+			summary = append(summary, brief{l.short(name, 30), value})
+		}
+	}
+	return summary
 }

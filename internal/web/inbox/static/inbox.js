@@ -1,5 +1,4 @@
-// Every page works without this script. It keeps regions marked data-live up to
-// date, and catches two slips before a form is sent.
+// Every page works without this script. It keeps regions marked data-live up to date.
 "use strict";
 
 // morph makes old look like fresh by changing as little as it can, so focus, typed
@@ -57,15 +56,27 @@ function update(fresh) {
   version = fresh.body.dataset.version;
 }
 
-const pause = 2000;
-const here = location.pathname.replace(/\/edit$/, "") + location.search;
+// offerLinks takes away, or gives back, all that needs the inbox to answer.
+function offerLinks(offer) {
+  const [from, to] = offer ? ["data-href", "href"] : ["href", "data-href"];
+  for (const link of document.querySelectorAll(`a[${from}]:not(.skip)`)) {
+    link.setAttribute(to, link.getAttribute(from));
+    link.removeAttribute(from);
+  }
+}
+
+const here = location.pathname + location.search;
+// After a decision its effects are awaited, in a tab that has been left too.
+const eagerUntil = document.querySelector("#progress [autofocus]") ? performance.now() + 60000 : 0;
+const eager = () => performance.now() < eagerUntil;
+const pause = () => (eager() ? 400 : 2000);
 let version = document.body.dataset.version;
-let sending = false;
+let closed = false;
 
 function poll() {
   if (!version) return;
-  if (document.hidden || sending) {
-    setTimeout(poll, pause / 4);
+  if ((document.hidden && !eager()) || sending) {
+    setTimeout(poll, 500);
     return;
   }
   // Unlike fetch, this parses the answer into an inert document, with no HTML sink.
@@ -76,43 +87,24 @@ function poll() {
   request.timeout = 60000;
   request.setRequestHeader("Paraph-Version", version);
   request.onloadend = () => {
+    const { status } = request;
     let stale = "";
-    if (request.status === 200) {
+    if (status !== 0) closed = request.getResponseHeader("Paraph-Closing") !== null;
+    offerLinks(true);
+    if (status === 200) {
       if (!sending) update(request.response);
-    } else if (request.status >= 400 && request.status < 500) {
-      if (!typedIn(document)) return location.replace(here);
+    } else if (status >= 400 && status < 500) {
+      if (drafts.safe() || !typedIn(document)) return location.replace(here);
       stale = "This page no longer updates; your session may have ended. Copy what you typed, then reload.";
-    } else if (request.status !== 204) {
+    } else if (status !== 204) {
       stale = "The worker is not answering, so this page may be out of date. Trying again…";
     }
-    const note = document.getElementById("stale");
-    if (note.textContent !== stale) note.textContent = stale;
+    if (closed) stale = "The command that served this page has ended. Its links come back when another serves it.";
+    if (closed || status === 0) offerLinks(false);
+    notify(stale);
     // A page that is slow to make is asked for less often.
-    setTimeout(poll, Math.min(Math.max(pause, 10 * (performance.now() - began)), 30000));
+    setTimeout(poll, Math.min(Math.max(pause(), 10 * (performance.now() - began)), 30000));
   };
   request.send();
 }
-setTimeout(poll, pause);
-
-addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
-  const reason = event.target.elements.reason;
-  if (sending) {
-    event.preventDefault();
-  } else if (event.submitter?.value === "reject" && !reason.value.trim()) {
-    event.preventDefault();
-    reason.setCustomValidity("Say why you reject it.");
-    reason.reportValidity();
-    for (const type of ["input", "blur"]) reason.addEventListener(type, () => reason.setCustomValidity(""), { once: true });
-  } else {
-    setSending(true);
-    // Nothing says so if the visitor stops the page from loading.
-    setTimeout(setSending, 10000, false);
-  }
-});
-addEventListener("pageshow", () => setSending(false));
-
-function setSending(now) {
-  sending = now;
-  document.body.classList.toggle("sending", now);
-}
+setTimeout(poll, eager() ? 100 : pause());
