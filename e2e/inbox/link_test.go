@@ -160,7 +160,9 @@ func TestTheLinkThatStarterPrints(t *testing.T) {
 	b.fill("#by", "ann")
 	b.click("#approve")
 	starter.Wait(t).Want(t, 0)
-	b.shows("Approved")
+	b.shows("Made, approved by ann", "completed", "has ended")
+	b.is(`document.querySelectorAll("a[href]:not(.skip)").length`, "0")
+	b.look("ended")
 	b.is(`getComputedStyle(document.getElementById("decision")).position`, "sticky")
 	s.tools.Want(t, "/pay", 1)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
@@ -23,7 +24,8 @@ func TestMain(m *testing.M) { e2etest.Main(m) }
 var chromium = e2etest.Shared(func(t testing.TB) context.Context {
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.ExecPath(e2etest.Need(t, "chromium")), chromedp.UserDataDir(t.TempDir()), chromedp.StartTimeout(e2etest.Patience),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true))
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.IgnoreCertErrors) // the proxies' certificate is a test's
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -44,7 +46,10 @@ type tab struct {
 }
 
 // newTab fails the test if a script throws, or the content security policy has to step in.
-func newTab(t *testing.T) *tab {
+func newTab(t *testing.T) *tab { return newTabOf(t, true) }
+
+// newTabOf holds only our own pages to that.
+func newTabOf(t *testing.T, ours bool) *tab {
 	e2etest.Need(t, "chromium")
 	ctx, cancel := chromedp.NewContext(chromium(t), chromedp.WithNewBrowserContext())
 	messages, done := chromedp.Console(ctx), make(chan struct{})
@@ -54,7 +59,7 @@ func newTab(t *testing.T) *tab {
 			if err != nil {
 				return
 			}
-			if m.IsException() || m.Source == "security" {
+			if ours && (m.IsException() || m.Source == "security" && !strings.Contains(m.String(), "certificate")) {
 				t.Errorf("the browser's console: %s", m)
 			}
 		}
@@ -92,6 +97,18 @@ func (b *tab) load(step chromedp.Action[chromedp.Void]) {
 }
 
 func (b *tab) click(selector string) { b.t.Helper(); b.load(chromedp.Click(chromedp.CSS(selector))) }
+
+// press goes to an element by the Tab key alone, and presses Enter there.
+func (b *tab) press(selector string) {
+	b.t.Helper()
+	for tabs := 0; b.eval("document.activeElement.matches("+strconv.Quote(selector)+")") != "true"; tabs++ {
+		if tabs > 30 {
+			b.t.Fatalf("the keyboard does not reach %s", selector)
+		}
+		b.do(chromedp.KeyEvent(kb.Tab))
+	}
+	b.load(chromedp.KeyEvent(kb.Enter))
+}
 
 // fill types over what a field holds.
 func (b *tab) fill(selector, text string) {
