@@ -123,7 +123,6 @@ func (m *models) ask(ctx context.Context, r *run, job wire.Job, cmd record.Model
 	if err != nil || done.Outage != nil {
 		return talk, err
 	}
-	u := reply.Usage
-	e.Spent = record.Spent{Input: max(u.Input, 0), Output: max(u.Output, 0), Cached: max(u.Cached, 0), Reasoning: max(u.Reasoning, 0)}
+	e.Spent = to.spent(reply.Usage)
 	return told, listener{r}.hear(ctx, told, reply, cmd.Hide, e)
 }

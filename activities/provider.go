@@ -30,6 +30,17 @@ type source struct {
 	host string
 }
 
+// spent prices a reply.
+func (s source) spent(u model.Usage) record.Spent {
+	spent := record.Spent{Input: max(u.Input, 0), Output: max(u.Output, 0), Cached: max(u.Cached, 0), Reasoning: max(u.Reasoning, 0)}
+	if p := s.Price; p != nil {
+		cached := min(spent.Cached, spent.Input)
+		input := float64(spent.Input-cached)*p.Input + float64(cached)**cmp.Or(p.Cached, &p.Input)
+		spent.Cost = record.AddCost(input/1e6, float64(spent.Output)*p.Output/1e6)
+	}
+	return spent
+}
+
 // source finds the model that a call goes to: its own, unless a fallback has taken over.
 func (m *models) source(ctx context.Context, r *run, cmd record.ModelCall, fallback string) (s source, err error) {
 	def, err := m.graphs.today(ctx, r, cmd.Node)

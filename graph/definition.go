@@ -81,6 +81,14 @@ type Model struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// Fallback names the model that takes over when this one is unavailable.
 	Fallback string `json:"fallback,omitempty"`
+	Price    *Price `json:"price,omitempty"`
+}
+
+// Price is what a million tokens cost, in any one currency. Cached input costs as much as other input, unless Cached says less.
+type Price struct {
+	Input  float64  `json:"input"`
+	Output float64  `json:"output"`
+	Cached *float64 `json:"cached,omitempty"`
 }
 
 // Tool is an action, bound to exactly one of HTTP, Exec and Func.
@@ -134,10 +142,12 @@ type MCP struct {
 	Tools map[string]Policy `json:"tools,omitempty"`
 }
 
-// Limits bounds a run. Zero means 1,000 steps and any number of tokens.
+// Limits bounds a run. Zero means 1,000 steps, and any number of tokens at any cost.
 type Limits struct {
 	Steps  int `json:"steps,omitempty"`
 	Tokens int `json:"tokens,omitempty"`
+	// Cost is in the currency of the models' prices.
+	Cost float64 `json:"cost,omitempty"`
 }
 
 // Redact tunes what a run masks. Secrets are masked whatever it says.

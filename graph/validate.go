@@ -117,6 +117,7 @@ func (v *validator) graph() {
 	}
 	v.atMost(at.key("limits", "steps"), d.Limits.Steps, maxStepLimit)
 	v.notNegative(at.key("limits", "tokens"), int64(d.Limits.Tokens))
+	v.fromZero(at.key("limits", "cost"), &d.Limits.Cost)
 	v.masking(at.key("redact"), d.Redact)
 	if len(d.Nodes) == 0 {
 		v.lacks(at, "nodes is missing; a graph needs at least one")

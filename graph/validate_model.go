@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,8 +26,13 @@ func (v *validator) model(at keyPath, name string, m Model) {
 	}
 	v.notNegative(at.key("maxTokens"), int64(m.MaxTokens))
 	v.notNegative(at.key("thinking"), int64(m.Thinking))
-	if t := m.Temperature; t != nil && (*t < 0 || math.IsNaN(*t) || math.IsInf(*t, 0)) {
-		v.fail(at.key("temperature"), "must be a number from 0 up")
+	v.fromZero(at.key("temperature"), m.Temperature)
+	if p := m.Price; p != nil {
+		for key, price := range map[string]*float64{"input": &p.Input, "output": &p.Output, "cached": p.Cached} {
+			v.fromZero(at.key("price", key), price)
+		}
+	} else if append(slices.Clip(v.outer), v.def)[0].Limits.Cost > 0 {
+		v.lacks(at, "limits.cost cannot count a model with no price; add price: {input, output}, each for a million tokens")
 	}
 	if m.Effort != "" && !effortPattern.MatchString(m.Effort) {
 		v.fail(at.key("effort"), "must be one lower-case word, such as low, medium or high")
@@ -53,5 +57,11 @@ func (v *validator) fallbacks(at keyPath, name string) {
 	}
 	if next == name {
 		v.fail(at, "leads back to this model (%s, %s); end the chain at a model with no fallback", strings.Join(chain, ", "), name)
+	}
+}
+
+func (v *validator) fromZero(at keyPath, n *float64) {
+	if n != nil && !(*n >= 0 && *n <= 1e12) {
+		v.fail(at, "must be a number from 0 up")
 	}
 }

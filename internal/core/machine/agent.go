@@ -66,8 +66,8 @@ func (t *thread) talkLabels() map[string]string {
 
 // say sends the model what is new in its conversation.
 func (m *Machine) say(t *thread, a *graph.Agent, said record.Said) error {
-	if limit := m.s.Graph.Limits.Tokens; limit > 0 && m.s.Tokens >= limit {
-		return m.outOfTokens()
+	if err := m.afford(true); err != nil {
+		return err
 	}
 	talk, n, usage := t.Talk, m.node(t), m.s.Usage[t.path()]
 	cmd := record.ModelCall{Command: m.command(t), Model: cmp.Or(a.Model, "default"), After: talk.Digest, Turn: usage.Calls, Said: said}
@@ -86,8 +86,15 @@ func (m *Machine) say(t *thread, a *graph.Agent, said record.Said) error {
 	return nil
 }
 
-func (m *Machine) outOfTokens() error {
-	return record.Limitf("the run used %d tokens, and limits.tokens allows %d", m.s.Tokens, m.s.Graph.Limits.Tokens)
+// afford fails once the run is past a limit on models or, if it needs another reply, at one.
+func (m *Machine) afford(more bool) error {
+	switch l := m.s.Graph.Limits; {
+	case l.Tokens > 0 && (m.s.Tokens > l.Tokens || more && m.s.Tokens == l.Tokens):
+		return record.Limitf("the run used %d tokens, and limits.tokens allows %d", m.s.Tokens, l.Tokens)
+	case l.Cost > 0 && (m.s.Cost > l.Cost || more && m.s.Cost == l.Cost):
+		return record.Limitf("the run's model calls cost %s, and limits.cost allows %s", jsonv.Encode(m.s.Cost), jsonv.Encode(l.Cost))
+	}
+	return nil
 }
 
 // fold adds the record just emitted to a conversation's digest.
@@ -126,7 +133,7 @@ func (m *Machine) modelReplied(e record.ModelReplied) error {
 	if m.s.Version == 1 {
 		usage.Models = nil
 	}
-	m.s.Usage[t.path()], m.s.Tokens = usage, m.s.Tokens+e.Input+e.Output
+	m.s.Usage[t.path()], m.s.Tokens, m.s.Cost = usage, m.s.Tokens+e.Input+e.Output, record.AddCost(m.s.Cost, e.Cost)
 	m.wake(t)
 	m.proceed(t, func() error { return m.hear(t, m.node(t).Agent, e) })
 	return nil
@@ -138,8 +145,8 @@ func (m *Machine) hear(t *thread, a *graph.Agent, e record.ModelReplied) error {
 		return e.Failure
 	}
 	// Tools need another turn, so with no token left they are not called.
-	if limit := m.s.Graph.Limits.Tokens; limit > 0 && (m.s.Tokens > limit || m.s.Tokens == limit && len(e.Calls) > 0) {
-		return m.outOfTokens()
+	if err := m.afford(len(e.Calls) > 0); err != nil {
+		return err
 	}
 	structured := len(a.Schema) > 0
 	if len(e.Calls) == 0 && e.Lapse == "" && !structured {

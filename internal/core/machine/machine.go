@@ -55,6 +55,7 @@ type state struct {
 	LastCall   int                     `json:"lastCall"`
 	Steps      int                     `json:"steps"`
 	Tokens     int                     `json:"tokens"`
+	Cost       float64                 `json:"cost,omitempty"`
 	Usage      map[string]record.Usage `json:"usage"`
 	// Stopped is set once the run is ended from outside, when nothing waits for people any more.
 	Stopped bool             `json:"stopped,omitempty"`
