@@ -125,16 +125,23 @@ func (e *Entry) request(s runstate.Seen) bool {
 		// A decision shows the other outcomes.
 		switch e.Line = string(c.Outcome); c.Outcome {
 		case record.Expired:
-			e.tell(Bad, "Nobody decided in time", "request "+c.Request)
+			e.tell(Bad, "Nobody decided in time", numbered(c.Request))
 			e.news("request expired")
 		case record.Withdrawn:
-			e.tell(Plain, "The request was withdrawn", c.Request)
+			e.tell(Plain, "The request was withdrawn", numbered(c.Request))
 			e.news("request withdrawn")
 		}
 	default:
 		return false
 	}
 	return true
+}
+
+// numbered names a request among those of its run.
+func numbered(id string) string {
+	run, _ := approval.RunOf(id)
+	number, _, _ := strings.Cut(strings.TrimPrefix(id, run+"."), ".")
+	return "request " + number
 }
 
 func (e *Entry) opened(r approval.Request) {
@@ -149,7 +156,7 @@ func (e *Entry) opened(r approval.Request) {
 	if r.ExpiresAt != nil {
 		terms += ", until " + r.ExpiresAt.UTC().Format(time.DateTime) + " UTC"
 	}
-	e.tell(Ask, q.Asked, terms+", request "+r.ID, what, Part{Label: "goes to", Text: r.Destination})
+	e.tell(Ask, q.Asked, terms+", "+numbered(r.ID), what, Part{Label: "goes to", Text: r.Destination})
 	if r.Tool != "" && q.Subject != "" && !r.Kind.Terms().Fact {
 		e.Parts = append(e.Parts, Part{Label: "arguments", Value: r.Args})
 	}
@@ -167,7 +174,7 @@ func (e *Entry) decided(v approval.Vote) {
 	case approval.Authenticated:
 		note += " at " + v.Issuer
 	}
-	e.tell(Good, Answered(v.Decision), note+", request "+v.Request,
+	e.tell(Good, Answered(v.Decision), note+", "+numbered(v.Request),
 		Part{Label: "reason", Text: v.Reason}, Part{Label: "new arguments", Value: v.Args}, Part{Label: "result", Value: v.Result})
 	if v.Answer == approval.Reject {
 		e.Tone = Bad

@@ -46,7 +46,7 @@ func unchanged(w http.ResponseWriter, r *http.Request, version string) bool {
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	funcs := template.FuncMap{
 		"line": report.Line, "text": report.Text, "ago": ago, "left": left, "urgent": urgent, "stamp": stamp, "iso": iso,
-		"assurance": narrate.Assurance, "escalation": narrate.Escalation,
+		"assurance": narrate.Assurance, "past": past, "minus": func(a, b int) int { return a - b },
 	}
 	all := map[string]*template.Template{}
 	for _, name := range []string{"notice", "waiting", "request", "edit", "runs", "run", "entry"} {

@@ -32,9 +32,8 @@ type requestPage struct {
 	Files            fileList
 	// To is the destination, restored.
 	To string
-	// Worded is set if a call's Question says more than its arguments. Why and AgentSaid are restored.
+	// Worded is set if a call's Question says more than its arguments. AgentSaid is restored.
 	Worded    bool
-	Why       []string
 	AgentSaid string
 	// FilledIn is set if the agent wrote placeholders there. Kept says which values the tool will not get.
 	FilledIn bool
@@ -97,9 +96,7 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	p.To, p.AgentSaid, p.Worded = restorer.Text(t.Destination), restorer.Text(t.Said), narrate.QuestionOf(t.Opened.Request).Subject != ""
 	p.FilledIn = p.AgentSaid != t.Said
 	p.Kept = narrate.ToolGets(t.account.Graph, t.Node, t.Tool).Says(string(restorer.Show(t.Args, func(name string) bool { return placeholder.Kind(name) != placeholder.Large })))
-	for _, why := range narrate.Reasons(t.Opened.Request) {
-		p.Why = append(p.Why, restorer.Text(why))
-	}
+	t.Reasons = restorer.Request(approval.Request{Reasons: t.Reasons}).Reasons
 	for i, vote := range t.Votes {
 		t.Votes[i].Reason = restorer.Text(vote.Reason)
 	}

@@ -199,3 +199,15 @@ func TestARemovedApproverStopsCountingAtOnce(t *testing.T) {
 	kim.get("").want(200, "0 of 2 approvals")
 	kim.get("/requests/"+q.ID).want(200, "0 of 2 approvals", "no longer counts")
 }
+
+func TestAnEscalationIsToldBeforeAndAfterItsTime(t *testing.T) {
+	s, b := byLink(t, "")
+	for id, age := range map[string]time.Duration{"fresh": 0, "old": 5 * time.Hour} {
+		s.create(id, "sam")
+		q := s.ask(call{id: id, by: "sam", rule: "{role: finance, why: It is large., escalate: {after: 4h, role: board}}", args: []byte(`{}`), age: age})
+		b.get("/requests/"+q.ID).want(200, "It is large.", map[string]string{"fresh": "UTC, <b>board</b> can decide too", "old": "<b>board</b> can now decide too"}[id])
+	}
+	if list := b.get("").Body.String(); strings.Count(list, ">escalated<") != 1 {
+		t.Errorf("got %s", list)
+	}
+}

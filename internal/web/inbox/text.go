@@ -56,6 +56,8 @@ func left(deadline time.Time) string { return span(time.Until(deadline)) + " lef
 
 func urgent(deadline time.Time) bool { return time.Until(deadline) < time.Hour }
 
-func stamp(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") }
+func stamp(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
 
 func iso(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func past(t time.Time) bool { return !time.Now().Before(t) }
