@@ -19,7 +19,7 @@ import (
 // Client starts, follows and decides runs. It is safe for concurrent use.
 //
 // With the workers' ledger and data key it gives real values. With only Temporal
-// it does all but Export, and gives placeholders.
+// it does all that does not say it needs the ledger, and gives placeholders.
 type Client struct {
 	temporal  client.Client
 	namespace string

@@ -29,7 +29,7 @@ var (
 	ErrUnreachable = runs.ErrUnreachable
 	// ErrDiskFull passes once the ledger, or the embedded server, has room again.
 	ErrDiskFull = home.ErrDiskFull
-	// ErrNoLedger means that Export lacks the workers' ledger.
+	// ErrNoLedger means that a method which needs it lacks the workers' ledger.
 	ErrNoLedger = errors.New("the workers' ledger is not at hand")
 )
 

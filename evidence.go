@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
 	"time"
 
@@ -51,14 +50,11 @@ func (c *Client) Events(ctx context.Context, run string) iter.Seq2[Event, error]
 // Export returns a run's capsule, masked, for attest.Open or the verify command.
 // It needs the workers' ledger and an attestor key.
 func (c *Client) Export(ctx context.Context, run string) (*attest.Capsule, error) {
-	r, err := c.connect(ctx)
+	_, l, err := c.ledger(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if r.Ledger().Home == nil {
-		return nil, fmt.Errorf("%w: export where a worker runs, or set PARAPH_HOME or PARAPH_LEDGER as the workers do", ErrNoLedger)
-	}
-	capsule, err := r.Ledger().Export(ctx, run, false)
+	capsule, err := l.Export(ctx, run, false)
 	if err == nil {
 		err = capsule.Load()
 	}

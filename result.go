@@ -21,7 +21,7 @@ type Result struct {
 	// Decisions lists those that were taken, in order.
 	Decisions []approval.Vote
 	// Masked is set if placeholders remain in Channels, because the client lacks
-	// the ledger or the data key, or because a channel holds over 256 MiB.
+	// the ledger or the data key, because a channel holds over 256 MiB, or because its personal data was erased.
 	Masked bool
 }
 
@@ -54,7 +54,7 @@ func (c *Client) Wait(ctx context.Context, run string) (*Result, error) {
 		return nil, fmt.Errorf("the result of run %s: %w", run, err)
 	}
 	result := &Result{Run: run, Status: string(view.Status), Channels: view.Channels, Decisions: view.Decisions, Masked: len(restorer.Shut) > 0}
-	if !r.Ledger().CanRestore() {
+	if !r.Ledger().CanRestore() || masked.Forgotten {
 		for _, value := range view.Channels {
 			result.Masked = result.Masked || placeholder.In(value)
 		}

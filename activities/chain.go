@@ -49,6 +49,11 @@ func (c *chain) write(ctx context.Context, r *run, b wire.Batch) (wire.Done, err
 	if err != nil || len(batch.Entries) == 0 {
 		return done, err
 	}
+	if batch.Entries[len(batch.Entries)-1].Record.Kind == attest.KindSeal {
+		if batch.Index, err = c.index(ctx, batch); err != nil {
+			return done, err
+		}
+	}
 	if err = c.Store.Append(ctx, batch); err == nil {
 		c.observe(r, batch)
 	}

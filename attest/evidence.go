@@ -22,6 +22,7 @@ type Evidence struct {
 	Sealed, Erased bool
 	Seal           Seal       // if Sealed; only its Status if Erased
 	Checkpoint     Checkpoint // from Open, if Sealed: the log that holds the seal
+	LogIndex       int64      // and the seal's place in it
 }
 
 // Content returns the content of one of the records, or the zero Content if

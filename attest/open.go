@@ -99,7 +99,7 @@ func (c *parsed) checkSealed(e *Evidence, keys keyring) error {
 	if e.Checkpoint, err = c.Proof.check(c.Records[at], keys); err != nil {
 		return badRecord(at, "the seal's inclusion proof fails: %v", err)
 	}
-	if e.Erased && len(c.digests) > 0 {
+	if e.LogIndex = c.Proof.Index; e.Erased && len(c.digests) > 0 {
 		return badRecord(at+1, "the run is erased, yet values are present")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.digests)) {

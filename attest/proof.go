@@ -1,6 +1,7 @@
 package attest
 
 import (
+	"crypto/ed25519"
 	"fmt"
 
 	"golang.org/x/mod/sumdb/tlog"
@@ -17,6 +18,15 @@ type Proof struct {
 	Checkpoint string `json:"checkpoint"` // from SignCheckpoint
 	// Hashes is the result of tlog.ProveRecord, each as its String.
 	Hashes []string `json:"hashes,omitempty"`
+}
+
+// Check returns the checkpoint, signed by a trusted key, under which the proof puts a seal in the log.
+func (p *Proof) Check(seal Record, trusted ...ed25519.PublicKey) (Checkpoint, error) {
+	keys, err := newKeyring(trusted)
+	if err != nil {
+		return Checkpoint{}, err
+	}
+	return p.check(seal, keys)
 }
 
 func (p *Proof) check(seal Record, keys keyring) (Checkpoint, error) {

@@ -3,6 +3,7 @@ package ledger
 import "time"
 
 // A RunFilter narrows [Store.Runs]. In every filter, a zero field selects everything.
+// A store may ignore Graph, Since and Until, which only spare its reader work.
 type RunFilter struct {
 	Status string
 	Search string // literal text in the ID, Graph or StartedBy, ignoring ASCII case
@@ -12,6 +13,8 @@ type RunFilter struct {
 	Open         bool   // only runs that are not sealed
 	After        string // the last run of the previous page; ErrNotFound if there is no such run
 	Limit        int
+	// Indexes asks for each run's Index, which a list may otherwise leave out.
+	Indexes bool
 }
 
 // An EntryFilter narrows [Store.Entries].

@@ -22,6 +22,10 @@ type Run struct {
 	Sealed    bool
 	Erased    bool
 	LogIndex  int64 // the seal's place in the Merkle log, if Sealed
+	// Index is that of the batch that sealed the run, until it is erased. A store need not keep it.
+	Index []byte
+	// Forgotten is the signed notice that the run's values were destroyed: see [Forgetter].
+	Forgotten []byte
 }
 
 // An Entry is a record with the content that it commits to.
@@ -51,6 +55,8 @@ type Batch struct {
 	// Call is listed with a claim that the batch makes, by a [Counter]. If After is set, the list must be that long.
 	Call  *Call
 	After *int64
+	// Index comes with a seal. It spares questions across runs the reading of their records.
+	Index []byte
 }
 
 // A Claim is the state of one call that must happen at most once.

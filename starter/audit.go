@@ -93,7 +93,10 @@ func (a *app) printSurvey(s *audit.Survey, ownKeys bool) {
 	if len(s.Erased) > 0 {
 		a.printf("Erased, with a signed tombstone: %s\n", escape.Line(strings.Join(s.Erased[:min(len(s.Erased), auditLines)], ", ")))
 	}
-	if max(len(s.Problems), len(s.Erased)) > auditLines {
+	if len(s.Forgotten) > 0 {
+		a.printf("Personal data erased, with a signed notice: %s\n", escape.Line(strings.Join(s.Forgotten[:min(len(s.Forgotten), auditLines)], ", ")))
+	}
+	if max(len(s.Problems), len(s.Erased), len(s.Forgotten)) > auditLines {
 		a.sayf("Note: a list is cut at %d. --json has it whole.\n", auditLines)
 	}
 	if !ownKeys {

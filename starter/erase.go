@@ -17,18 +17,36 @@ import (
 
 func eraseCommand(a *app) *cobra.Command {
 	var yes bool
-	var by string
+	var by, person, reason string
 	cmd := &cobra.Command{
-		Use:   "erase RUN",
-		Short: "Destroy an ended run's contents, and leave a signed tombstone",
+		Use:   "erase [RUN]",
+		Short: "Destroy an ended run's contents, or one person's data in all runs",
 		Long: `Destroy an ended run's contents, its masked values and its Temporal history, for good.
 
 Its chain of records stays, with a signed tombstone, and still verifies as intact.
+
+With --person in place of RUN, it finds the runs that hold that address, name or number, and
+destroys their masked values, files, stored results and Temporal history. Their amounts,
+decisions and approvers stay, and verify. It exits 1 if any run still holds the value.
+
 If the command is interrupted, run it again.`,
-		RunE: func(_ *cobra.Command, args []string) error { return a.erase(args[0], by, yes) },
+		Args: filled("person"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case (len(args) == 0) == (person == ""):
+				return exit.Usagef("erase needs RUN, or else --person")
+			case person != "":
+				return a.erasePerson(person, cmp.Or(by, runs.OSUser()), reason, yes)
+			case reason != "":
+				return exit.Usagef("--reason goes with --person")
+			}
+			return a.erase(args[0], by, yes)
+		},
 	}
+	cmd.Flags().StringVar(&person, "person", "", "erase whoever has this `VALUE`: an address, a name or a number")
+	cmd.Flags().StringVar(&reason, "reason", "", "with --person, the `TEXT` that is kept as the reason")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask for confirmation")
-	cmd.Flags().StringVar(&by, "as", "", "the `NAME` that the tombstone records (default: the OS user)")
+	cmd.Flags().StringVar(&by, "as", "", "the `NAME` that is kept as who erased (default: the OS user)")
 	return cmd
 }
 

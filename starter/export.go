@@ -19,16 +19,30 @@ func exportCommand(a *app) *cobra.Command {
 	var file string
 	var reveal bool
 	cmd := &cobra.Command{
-		Use:   "export RUN",
-		Short: "Write a run's capsule: one file that anyone can verify offline",
+		Use:   "export [RUN]",
+		Short: "Write a run's capsule, or a period's: files that anyone can verify offline",
 		Long: `Write a run's capsule: one file that anyone can verify offline, with the attestor's public key.
 
 It reads the ledger, so it works after Temporal has forgotten the run. A run that has
-not ended is exported as far as it has come.`,
-		Example: "  starter export refund-1 -o refund-1.json\n  starter key > attestor.pub\n  verify refund-1.json --key attestor.pub",
-		RunE:    func(_ *cobra.Command, args []string) error { return a.export(args[0], file, reveal) },
+not ended is exported as far as it has come.
+
+With --since, --until or --graph in place of RUN, it fills a new folder with the capsules
+of the runs that were sealed in that period, and with the proof that none is missing.`,
+		Example: "  starter export refund-1 -o refund-1.json\n  starter key > attestor.pub\n  verify refund-1.json --key attestor.pub\n  starter export --since 2026-01-01 --until 2026-03-31 -o q1",
 	}
-	cmd.Flags().StringVarP(&file, "output", "o", "-", "the `FILE` to write, or - for standard output")
+	selection := selectFlags(cmd, "runs that were sealed")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		switch s, err := selection(); {
+		case err != nil:
+			return err
+		case (len(args) == 0) == (s == runs.Selection{}):
+			return exit.Usagef("export needs RUN, or else --since, --until or --graph")
+		case len(args) == 0:
+			return a.exportPeriod(s, file, reveal)
+		}
+		return a.export(args[0], file, reveal)
+	}
+	cmd.Flags().StringVarP(&file, "output", "o", "-", "the `FILE` to write, or - for standard output; for a period, the folder")
 	cmd.Flags().BoolVar(&reveal, "reveal", false, "disclose the run's personal data and noLog values (never its secrets)")
 	return cmd
 }

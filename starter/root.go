@@ -27,7 +27,7 @@ var groups = []struct {
 }{
 	{"Run", []builder{runCommand, waitCommand, cancelCommand}},
 	{"Decide", []builder{pendingCommand, approveCommand, rejectCommand, resolveCommand}},
-	{"Look", []builder{runsCommand, showCommand, eventsCommand, fileCommand}},
+	{"Look", []builder{runsCommand, callsCommand, usageCommand, showCommand, eventsCommand, fileCommand}},
 	{"Evidence", []builder{exportCommand, keyCommand, replayCommand, checkpointCommand, auditCommand, eraseCommand, rotateCommand}},
 	{"Write graphs", []builder{initCommand, checkCommand, explainCommand, redactCommand}},
 }

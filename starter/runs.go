@@ -24,11 +24,17 @@ func runsCommand(a *app) *cobra.Command {
 		Short:             "List runs, newest first",
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	limit := a.limitFlag(cmd, 50)
+	selection, limit := selectFlags(cmd, "runs that started"), a.limitFlag(cmd, 50)
 	cmd.Flags().StringVar(&filter.Status, "status", "", "list only runs with this `STATUS`")
-	cmd.Flags().StringVar(&filter.Search, "search", "", "list only runs with this `TEXT` in their ID, graph or starter")
+	cmd.Flags().StringVar(&filter.Search, "search", "", "list only runs with all these `WORDS` in their ID, graph or starter")
 	_ = cmd.RegisterFlagCompletionFunc("status", cobra.FixedCompletions(statuses, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-	cmd.RunE = func(*cobra.Command, []string) error { return a.runs(filter, limit()) }
+	cmd.RunE = func(*cobra.Command, []string) error {
+		s, err := selection()
+		if err != nil {
+			return err
+		}
+		return a.runs(s.Narrow(filter), limit())
+	}
 	return cmd
 }
 
@@ -56,6 +62,8 @@ func (a *app) runs(filter ledger.RunFilter, limit int) error {
 	for _, s := range listed {
 		if s.Erased {
 			s.Status += ", erased"
+		} else if s.Forgotten {
+			s.Status += ", personal data erased"
 		}
 		if len(s.Expired) > 0 {
 			s.Status = "request expired"

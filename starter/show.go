@@ -41,6 +41,9 @@ func (a *app) show(run string) error {
 	p := a.stdout
 	p.standing(v)
 	p.printf("Graph %s, started by %s at %s; last change %s.\n", escape.Line(v.Graph), escape.Line(v.StartedBy), stamp(v.StartedAt), stamp(v.UpdatedAt))
+	if v.Forgotten && !v.Erased {
+		p.printf("Its personal data was erased, so only placeholders are left of that.\n")
+	}
 	if len(v.Channels) > 0 {
 		p.heading("Channels")
 		p.channels(v.Channels)

@@ -13,9 +13,10 @@ import (
 const usage = `Check a capsule offline: its signatures, its completeness, and its replay.
 
 Usage:
-  verify CAPSULE --key KEY|FILE... [flags]
+  verify CAPSULE|DIR --key KEY|FILE... [flags]
 
 CAPSULE is a file from "starter export", or - for standard input.
+DIR is a folder from "starter export --since", which gets one verdict for all.
 
 Flags:
   --key KEY|FILE     a public key to trust, as "starter key" prints it, or a file of them;

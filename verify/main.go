@@ -36,40 +36,49 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		_ = o.writeNoVerdict(err) // the first error is the one to mend
 		return exit.BadUsage
 	}
-	f, err := o.check(stdin)
-	if err == nil {
-		err = o.write(f, stdout)
-	} else {
+	verdict, err := o.verify(stdin, stdout)
+	if verdict == "" {
 		err = errors.Join(err, o.writeNoVerdict(err))
 	}
 	if err != nil {
 		_, _ = fmt.Fprintf(stderr, "verify: %s\n", escape.Block(err.Error()))
 	}
 	switch {
-	case f != nil && !f.OK:
+	case verdict == audit.Failed:
 		return exit.Failed
 	case err != nil:
 		return exit.BadUsage
-	case f.Verdict != audit.Verified:
+	case verdict != audit.Verified:
 		return exit.Waiting
 	}
 	return exit.OK
 }
 
-// maxUnread is the most that is read of a capsule only for its digest.
-const maxUnread = 1 << 30
-
-func (o *options) check(capsule io.Reader) (*audit.Finding, error) {
+// verify returns a verdict if it came to one, even if it could not then write it.
+func (o *options) verify(stdin io.Reader, stdout io.Writer) (verdict string, err error) {
 	trust := audit.Trust{RequireSigned: o.requireSigned}
-	var err error
 	if trust.Keys, err = audit.Keys(o.keys); err != nil {
-		return nil, err
+		return "", err
 	}
 	if o.approvers != "" {
 		if trust.Roster, err = approval.LoadRoster(o.approvers); err != nil {
-			return nil, err
+			return "", err
 		}
 	}
+	if info, err := os.Stat(o.capsule); err == nil && info.IsDir() {
+		return o.checkFolder(trust, stdout)
+	}
+	f, err := o.check(trust, stdin)
+	if err != nil {
+		return "", err
+	}
+	return f.Verdict, o.write(f, stdout)
+}
+
+// maxUnread is the most that is read of a capsule only for its digest.
+const maxUnread = 1 << 30
+
+func (o *options) check(trust audit.Trust, capsule io.Reader) (*audit.Finding, error) {
 	if o.capsule != "-" {
 		file, err := os.Open(o.capsule)
 		if err != nil {

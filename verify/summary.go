@@ -63,46 +63,50 @@ func summarise(f *audit.Finding, o *options) *summary {
 	return s
 }
 
+func (s *summary) add(name, format string, args ...any) {
+	s.Facts = append(s.Facts, fact{name, escape.Line(fmt.Sprintf(format, args...))})
+}
+
 func (s *summary) facts(f *audit.Finding) {
-	add := func(name, format string, args ...any) {
-		s.Facts = append(s.Facts, fact{name, escape.Line(fmt.Sprintf(format, args...))})
-	}
-	add("Run", "%s", f.Run)
-	add("Graph", "%s", cmp.Or(f.Graph, "none: the run never started"))
-	add("Status", "%s", strings.TrimSuffix(f.Status+": "+clip(f.Error), ": "))
+	s.add("Run", "%s", f.Run)
+	s.add("Graph", "%s", cmp.Or(f.Graph, "none: the run never started"))
+	s.add("Status", "%s", strings.TrimSuffix(f.Status+": "+clip(f.Error), ": "))
 	if f.Started != nil {
-		add("Started", "%s by %s (%s)", when(f.Started.At), f.Started.By, assurance(*f.Started))
+		s.add("Started", "%s by %s (%s)", when(f.Started.At), f.Started.By, assurance(*f.Started))
 	}
 	if f.Erased != nil {
-		add("Erased", "%s by %s", when(f.Erased.At), f.Erased.By)
+		s.add("Erased", "%s by %s", when(f.Erased.At), f.Erased.By)
 	} else {
-		add("Steps", "%d re-derived, %d only attested", f.Steps.Rederived, f.Steps.Attested)
+		s.add("Steps", "%d re-derived, %d only attested", f.Steps.Rederived, f.Steps.Attested)
 	}
 	if f.Erased == nil && len(f.Decisions) == 0 {
-		add("Decisions", "none")
+		s.add("Decisions", "none")
 	}
 	if len(f.Signers) == 0 {
-		add("Records", "%d, under a signed head", f.Records)
+		s.add("Records", "%d, under a signed head", f.Records)
 	} else {
-		add("Records", "%d, signed by %s", f.Records, strings.Join(f.Signers, " and "))
+		s.add("Records", "%d, signed by %s", f.Records, strings.Join(f.Signers, " and "))
 	}
 	if c := f.Evidence.Checkpoint; f.Evidence.Sealed {
-		add("Log", "the seal is in the ledger's log of runs (size %d, named %s)", c.Size, c.Origin)
+		s.add("Log", "the seal is in the ledger's log of runs (size %d, named %s)", c.Size, c.Origin)
 	}
 	switch {
 	case len(f.Disclosed) > 0:
-		add("Values", "%d of %d masked values are disclosed, and match the seal", len(f.Disclosed), f.Masked)
+		s.add("Values", "%d of %d masked values are disclosed, and match the seal", len(f.Disclosed), f.Masked)
 	case f.Masked > 0:
-		add("Values", "%d masked, none disclosed", f.Masked)
+		s.add("Values", "%d masked, none disclosed", f.Masked)
 	}
 }
 
-func (s *summary) warnings(f *audit.Finding, o *options) {
-	warn := func(holds bool, format string, args ...any) {
-		if holds {
-			s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
-		}
+func (s *summary) warn(holds bool, format string, args ...any) {
+	if holds {
+		s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
 	}
+}
+
+const uncheckedKeys = "Who holds each approver's key is the attestor's word. --approvers checks that against your own roster."
+
+func (s *summary) warnings(f *audit.Finding, o *options) {
 	asserted, unchecked := 0, 0
 	for _, d := range f.Decisions {
 		if d.Assurance == approval.Asserted && !d.RosterChecked {
@@ -111,14 +115,14 @@ func (s *summary) warnings(f *audit.Finding, o *options) {
 			unchecked++
 		}
 	}
-	warn(f.Scripted, "The model was scripted: its replies came from a file, not from a model.")
+	s.warn(f.Scripted, "The model was scripted: its replies came from a file, not from a model.")
 	if len(f.FailedOpen) > 0 {
-		warn(true, "Redaction failed open in %d of the records, first in record %d: that text had built-in masking only.", len(f.FailedOpen), f.FailedOpen[0])
+		s.warn(true, "Redaction failed open in %d of the records, first in record %d: that text had built-in masking only.", len(f.FailedOpen), f.FailedOpen[0])
 	}
-	warn(f.CutShort, "The run was ended from outside, before its graph came to a result.")
-	warn(f.Steps.Attested > 0, "An attested step evaluated something on masked values, so replay took that result as recorded.")
-	warn(asserted > 0 && !o.requireSigned, "Nothing proves who made an asserted decision. --require-signed fails such a capsule.")
-	warn(unchecked > 0, "Who holds each approver's key is the attestor's word. --approvers checks that against your own roster.")
+	s.warn(f.CutShort, "The run was ended from outside, before its graph came to a result.")
+	s.warn(f.Steps.Attested > 0, "An attested step evaluated something on masked values, so replay took that result as recorded.")
+	s.warn(asserted > 0 && !o.requireSigned, "Nothing proves who made an asserted decision. --require-signed fails such a capsule.")
+	s.warn(unchecked > 0, uncheckedKeys)
 }
 
 func clip(text string) string {

@@ -35,6 +35,8 @@ func Run(t *testing.T, open func(t *testing.T) ledger.Store) {
 		{"ClaimRefuses", checkClaimRefuses},
 		{"Values", checkValues},
 		{"Erase", checkErase},
+		{"Forget", checkForget},
+		{"Index", checkIndex},
 		{"Settings", checkSettings},
 		{"CancelAndClose", checkCancelAndClose},
 		{"RaceCreate", raceCreate},

@@ -112,7 +112,7 @@ func extend(tx transaction, h head, b ledger.Batch, links []link) error {
 	last := links[len(links)-1]
 	advance(tx, last)
 	if last.Kind == attest.KindSeal {
-		return seal(tx, last.Record)
+		return seal(tx, last.Record, b.Index)
 	}
 	if b.Status != "" && b.Status != h.status {
 		tx.exec(`UPDATE paraph_runs SET status = $2 WHERE id = $1`, b.Run, b.Status)
@@ -146,12 +146,12 @@ func advance(tx transaction, last link) {
 		last.Run, last.Seq+1, last.hash, last.At().UnixMilli())
 }
 
-func seal(tx transaction, r attest.Record) error {
+func seal(tx transaction, r attest.Record, runIndex []byte) error {
 	tx.exec(`UPDATE paraph_requests SET closed = 1, data = NULL WHERE run = $1 AND closed = 0`, r.Run)
 	index, err := appendLeaf(tx, attest.Leaf(r))
 	if err != nil {
 		return err
 	}
-	tx.exec(`UPDATE paraph_runs SET status = $2, log_index = $3 WHERE id = $1`, r.Run, r.Labels["status"], index)
+	tx.exec(`UPDATE paraph_runs SET status = $2, log_index = $3, run_index = $4 WHERE id = $1`, r.Run, r.Labels["status"], index, runIndex)
 	return nil
 }

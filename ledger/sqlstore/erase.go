@@ -28,7 +28,7 @@ func (s *store) Erase(ctx context.Context, tombstone attest.Record) error {
 		}
 		l.insert(tx)
 		advance(tx, l)
-		tx.exec(`UPDATE paraph_runs SET erased = 1, wrapped_key = NULL, input = '' WHERE id = $1`, run)
+		tx.exec(`UPDATE paraph_runs SET erased = 1, wrapped_key = NULL, input = '', run_index = NULL WHERE id = $1`, run)
 		tx.exec(`UPDATE paraph_entries SET salt = NULL, data = NULL WHERE run = $1`, run)
 		tx.exec(`DELETE FROM paraph_values WHERE run = $1`, run)
 		tx.exec(`DELETE FROM paraph_claims WHERE run = $1`, run)
@@ -43,4 +43,34 @@ func (s *store) Erase(ctx context.Context, tombstone attest.Record) error {
 		return fmt.Errorf("run %q is erased, but traces may remain on disk until it is erased again: %w", run, err)
 	}
 	return err
+}
+
+var _ ledger.Forgetter = (*store)(nil)
+
+func (s *store) Forget(ctx context.Context, keep string, runs []ledger.Forgetting) error {
+	for _, r := range runs {
+		if err := s.db.write(ctx, synced, func(tx transaction) error { return s.forget(tx, keep, r) }); err != nil {
+			return err
+		}
+	}
+	if err := s.db.scrub(ctx); err != nil {
+		return fmt.Errorf("the values are destroyed, but traces may remain on disk until the next erasure: %w", err)
+	}
+	return nil
+}
+
+func (s *store) forget(tx transaction, keep string, r ledger.Forgetting) error {
+	switch h, err := s.lockHead(tx, r.Run); {
+	case err != nil || h.erased:
+		return err
+	case !h.sealed:
+		return runError(r.Run, errors.New("only a run that has ended can lose its values"))
+	}
+	tx.exec(`UPDATE paraph_runs SET input = '', forgotten = COALESCE(forgotten, $2) WHERE id = $1`, r.Run, r.Notice)
+	if r.Key != nil {
+		tx.exec(`UPDATE paraph_runs SET wrapped_key = $2 WHERE id = $1`, r.Run, r.Key)
+	}
+	tx.exec(`DELETE FROM paraph_values WHERE run = $1 AND kind <> $2`, r.Run, keep)
+	tx.exec(`DELETE FROM paraph_claims WHERE run = $1`, r.Run)
+	return nil
 }

@@ -14,13 +14,13 @@ import (
 )
 
 const selectRuns = `SELECT id, graph, started_by, owner, status, started, updated,
-	wrapped_key, input, next_seq, erased, log_index FROM paraph_runs`
+	wrapped_key, input, next_seq, erased, log_index, forgotten, run_index FROM paraph_runs`
 
 func scanRun(scan scanner) (r ledger.Run, err error) {
 	var started, updated, erased int64
 	var logIndex sql.NullInt64
 	err = scan(&r.ID, &r.Graph, &r.StartedBy, &r.Owner, &r.Status, &started, &updated,
-		&r.Key, &r.Input, &r.Next, &erased, &logIndex)
+		&r.Key, &r.Input, &r.Next, &erased, &logIndex, &r.Forgotten, &r.Index)
 	r.Started, r.Updated = time.UnixMilli(started).UTC(), time.UnixMilli(updated).UTC()
 	r.Sealed, r.Erased, r.LogIndex = logIndex.Valid, erased != 0, logIndex.Int64
 	return r, err
@@ -90,7 +90,11 @@ func (s *store) Runs(ctx context.Context, f ledger.RunFilter) ([]ledger.Run, err
 			}
 			sel.where("(started, id) < (" + sel.arg(after.Started.UnixMilli()) + ", " + sel.arg(after.ID) + ")")
 		}
-		query, args := sel.build(selectRuns, "started DESC, id DESC", f.Limit)
+		head := selectRuns
+		if !f.Indexes {
+			head = strings.Replace(head, "run_index", "NULL", 1)
+		}
+		query, args := sel.build(head, "started DESC, id DESC", f.Limit)
 		return all(q, query, args, scanRun)
 	})
 }

@@ -80,6 +80,9 @@ CREATE TABLE paraph_log (size BIGINT NOT NULL);
 INSERT INTO paraph_log VALUES (0);
 CREATE TABLE paraph_log_hashes (place BIGINT NOT NULL PRIMARY KEY, hash BLOB NOT NULL);
 `, `
+ALTER TABLE paraph_runs ADD COLUMN forgotten BLOB;
+ALTER TABLE paraph_runs ADD COLUMN run_index BLOB;
+
 CREATE TABLE paraph_tools (tool TEXT NOT NULL PRIMARY KEY, size BIGINT NOT NULL);
 CREATE TABLE paraph_calls (
 	tool   TEXT NOT NULL,

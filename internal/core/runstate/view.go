@@ -20,6 +20,8 @@ type Summary struct {
 	Records   int64         `json:"records"`
 	Sealed    bool          `json:"sealed"`
 	Erased    bool          `json:"erased,omitempty"`
+	// Forgotten is set once its masked values have been destroyed, with its records kept.
+	Forgotten bool `json:"personalDataErased,omitempty"`
 	// Execution is Temporal's ID of the one that carries the run, or last did.
 	Execution string `json:"execution,omitempty"`
 	// Expired lists the requests past their deadline that no worker has closed yet. Only a View, and the runs command, have it.

@@ -120,3 +120,16 @@ func TestShell(t *testing.T) {
 		t.Errorf("the shell read other words: %v", err)
 	}
 }
+
+func TestACellIsNoFormula(t *testing.T) {
+	for in, want := range map[string]string{
+		"=1+1": "'=1+1", " @SUM(A1)": "' @SUM(A1)", "-2": "'-2", "\t=1": `\t=1`, "a;=cmd": "a;'=cmd", "＝1": "'＝1", "ann@example.com": "ann@example.com",
+	} {
+		if got := Cell(in); got != want {
+			t.Errorf("Cell(%q) = %q, want %q", in, got, want)
+		}
+	}
+	if got := JSONCell([]byte(`{"a":"x;=1"}`)); got != `{"a":"x\u003b=1"}` {
+		t.Errorf("got %s", got)
+	}
+}

@@ -39,6 +39,9 @@ type Facts struct {
 	// Masked counts the values that the seal commits to, and Disclosed holds those that the capsule opens.
 	Masked    int                        `json:"masked"`
 	Disclosed map[string]json.RawMessage `json:"disclosed"`
+
+	// index is what a ledger should keep of the run.
+	index []byte
 }
 
 // Act is something that a person did.
@@ -126,6 +129,7 @@ func (f *Facts) read(e *attest.Evidence, t Trust) (faults []replay.Mismatch) {
 
 // outcomes takes what can be said only once all records have been read.
 func (f *Facts) outcomes(state *runstate.Run, values mask.Disclosed) {
+	f.index = state.Index().Stored()
 	for _, u := range state.Uses {
 		u.Args, u.Why = values.Value(u.Args), values.Text(u.Why)
 		f.Calls = append(f.Calls, *u)

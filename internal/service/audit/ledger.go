@@ -58,7 +58,9 @@ type Survey struct {
 	Sealed int64  `json:"sealed"`
 	Since  *int64 `json:"since,omitempty"`
 	// Erased names the runs whose contents gave way to a signed tombstone.
-	Erased        []string `json:"erased"`
+	Erased []string `json:"erased"`
+	// Forgotten names those whose personal data was erased, under a signed notice.
+	Forgotten     []string `json:"personalDataErased"`
 	ValuesChecked bool     `json:"valuesChecked"`
 }
 
@@ -79,13 +81,13 @@ type surveyor struct {
 // Workers may write meanwhile. An error means that the ledger could not be read.
 func (l Ledger) Audit(ctx context.Context) (*Survey, error) {
 	s := &surveyor{Ledger: l, leaves: map[int64]tlog.Hash{}}
-	s.Problems, s.Erased, s.ValuesChecked = []Problem{}, []string{}, l.DataKeys != nil
+	s.Problems, s.Erased, s.Forgotten, s.ValuesChecked = []Problem{}, []string{}, []string{}, l.DataKeys != nil
 	// The size is read first, so every run that it counts is listed as sealed.
 	var err error
 	if s.Sealed, err = l.Store.LogSize(ctx); err != nil {
 		return nil, err
 	}
-	for page := (ledger.RunFilter{Limit: runsPage}); ; {
+	for page := (ledger.RunFilter{Limit: runsPage, Indexes: true}); ; {
 		rows, err := l.Store.Runs(ctx, page)
 		if err != nil {
 			return nil, err
@@ -128,6 +130,8 @@ func (s *surveyor) run(ctx context.Context, row ledger.Run) error {
 	}
 	if len(c.Problems) == 0 && c.Evidence != nil && c.Evidence.Erased {
 		s.Erased = append(s.Erased, row.ID)
+	} else if c.Forgotten != nil {
+		s.Forgotten = append(s.Forgotten, row.ID)
 	}
 	return err
 }

@@ -1,13 +1,16 @@
 package audit
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/paraph-go/paraph/attest"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/ledger"
@@ -18,6 +21,8 @@ type Checked struct {
 	// Evidence is nil if the run has no records, or if its chain or a signature failed.
 	Evidence *attest.Evidence
 	Problems []string
+	// Forgotten is set if the run's personal data was erased.
+	Forgotten *Notice
 	// seal is the record that the run's place in the log must hold, whether or not it verifies.
 	seal *attest.Record
 }
@@ -64,20 +69,23 @@ func (l Ledger) Run(ctx context.Context, row ledger.Run) (c Checked, err error) 
 			return c, err
 		}
 	}
-	lost := l.vault(ctx, row, e)
+	l.notice(row.Forgotten, &c)
+	lost := l.vault(ctx, row, e, c.Forgotten != nil)
 	if !bearsOut(row, e, f.Facts) || lost != nil {
 		// Or it may have been erased, which empties its vault and is no fault.
 		now, err := l.Store.Run(ctx, row.ID)
 		if err != nil {
 			return c, err
 		}
-		if now.Erased && !e.Erased && l.grown(ctx, e) {
+		if now.Erased && !e.Erased && l.grown(ctx, e) || len(now.Forgotten) > len(row.Forgotten) {
 			return l.Run(ctx, now)
 		}
 	}
 	switch {
 	case !bearsOut(row, e, f.Facts):
 		c.problem("the ledger lists it as a run of %s by %s, %s with %d records, which its chain does not bear out", row.Graph, row.StartedBy, row.Status, row.Next)
+	case runstate.Current(row.Index) && !bytes.Equal(row.Index, f.index):
+		c.problem("the ledger's index of its calls and usage is not what its chain gives")
 	case lost != nil:
 		c.problem("%v", lost)
 	}
@@ -124,18 +132,22 @@ func (l Ledger) logged(ctx context.Context, row ledger.Run, c *Checked) error {
 }
 
 // vault says what is wrong with the values that a seal commits to, as far as can be told.
-func (l Ledger) vault(ctx context.Context, row ledger.Run, e *attest.Evidence) error {
+func (l Ledger) vault(ctx context.Context, row ledger.Run, e *attest.Evidence, forgotten bool) error {
 	if e.Erased || !e.Sealed {
 		return nil
 	}
-	intact := 0
+	intact, want := 0, e.Seal.Values
+	if forgotten {
+		want = maps.Clone(want)
+		maps.DeleteFunc(want, func(name, _ string) bool { return !isLarge(name) })
+	}
 	if l.DataKeys == nil {
 		values, err := l.Store.Values(ctx, row.ID, ledger.ValueFilter{MaxBox: 1})
 		if err != nil {
 			return err
 		}
 		for _, value := range values {
-			if e.Seal.Values[value.Name] != "" {
+			if want[value.Name] != "" {
 				intact++
 			}
 		}
@@ -145,7 +157,7 @@ func (l Ledger) vault(ctx context.Context, row ledger.Run, e *attest.Evidence) e
 			return err
 		}
 		err = v.Each(ctx, "", func(item mask.Item) error {
-			if e.Seal.Values[item.Name] == v.Opening(item).Digest() {
+			if want[item.Name] == v.Opening(item).Digest() {
 				intact++
 			}
 			return nil
@@ -154,8 +166,8 @@ func (l Ledger) vault(ctx context.Context, row ledger.Run, e *attest.Evidence) e
 			return err
 		}
 	}
-	if lost := len(e.Seal.Values) - intact; lost > 0 {
-		return fmt.Errorf("%d of the %d values that its seal commits to are missing from its vault, or changed", lost, len(e.Seal.Values))
+	if lost := len(want) - intact; lost > 0 {
+		return fmt.Errorf("%d of the %d values that its seal commits to are missing from its vault, or changed", lost, len(want))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ import (
 // deletionPatience bounds the wait for Temporal, which deletes in the background.
 const deletionPatience = 2 * time.Minute
 
+var errElsewhere = errors.New("it did not run in namespace")
+
 // EraseHistory deletes every Temporal execution of a run, and returns how many there were.
 func (c *Client) EraseHistory(ctx context.Context, row ledger.Run) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, deletionPatience)
@@ -32,7 +35,7 @@ func (c *Client) EraseHistory(ctx context.Context, row ledger.Run) (int, error) 
 	// Anywhere else, the same run ID is somebody else's.
 	owner, here := strings.CutPrefix(row.Owner, wire.Owner(id, ""))
 	if !here {
-		return 0, fmt.Errorf("it did not run in namespace %s of this server; if its own server still exists, set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE to that", c.namespace)
+		return 0, fmt.Errorf("%w %s of this server; if its own server still exists, set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE to that", errElsewhere, c.namespace)
 	}
 	executions, err := h.executions(ctx, owner)
 	if err != nil {

@@ -57,6 +57,11 @@ func damage(run string, err error) error {
 // Export builds a run's capsule. With reveal it discloses the run's personal data
 // and noLog values. No capsule ever holds a secret. The values are read as it is written.
 func (l Ledger) Export(ctx context.Context, id string, reveal bool) (*attest.Capsule, error) {
+	return l.export(ctx, id, reveal, nil)
+}
+
+// export proves the seal under head or, if that is nil, under the log's head as it is now.
+func (l Ledger) export(ctx context.Context, id string, reveal bool, head *signedHead) (*attest.Capsule, error) {
 	e, err := l.Evidence(ctx, id)
 	if err != nil {
 		return nil, err
@@ -77,7 +82,12 @@ func (l Ledger) Export(ctx context.Context, id string, reveal bool) (*attest.Cap
 	if err != nil {
 		return nil, err
 	}
-	if c.Proof, err = l.prove(ctx, attestor, row.LogIndex); err != nil {
+	if head == nil {
+		if head, err = l.signHead(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if c.Proof, err = l.prove(ctx, head, row.LogIndex); err != nil {
 		return nil, err
 	}
 	if !e.Erased && (reveal || len(e.Seal.Attached) > 0) {
@@ -113,21 +123,35 @@ func (l Ledger) Checkpoint(ctx context.Context) (c attest.Checkpoint, err error)
 	return c, err
 }
 
-func (l Ledger) prove(ctx context.Context, attestor *attest.Attestor, index int64) (*attest.Proof, error) {
-	checkpoint, err := l.Checkpoint(ctx)
+// signedHead is a checkpoint with its signed text.
+type signedHead struct {
+	attest.Checkpoint
+	signed   string
+	attestor *attest.Attestor
+}
+
+func (l Ledger) signHead(ctx context.Context) (h *signedHead, err error) {
+	h = new(signedHead)
+	if h.attestor, err = l.Home.Attestor(); err != nil {
+		return nil, err
+	}
+	if h.Checkpoint, err = l.Checkpoint(ctx); err != nil {
+		return nil, err
+	}
+	h.signed, err = h.attestor.SignCheckpoint(h.Checkpoint)
+	return h, err
+}
+
+func (l Ledger) prove(ctx context.Context, head *signedHead, index int64) (*attest.Proof, error) {
+	path, err := tlog.ProveRecord(head.Size, index, l.Hashes(ctx))
 	if err != nil {
 		return nil, err
 	}
-	path, err := tlog.ProveRecord(checkpoint.Size, index, l.Hashes(ctx))
-	if err != nil {
-		return nil, err
-	}
-	proof := &attest.Proof{Index: index, Hashes: make([]string, len(path))}
+	proof := &attest.Proof{Index: index, Checkpoint: head.signed, Hashes: make([]string, len(path))}
 	for i, h := range path {
 		proof.Hashes[i] = h.String()
 	}
-	proof.Checkpoint, err = attestor.SignCheckpoint(checkpoint)
-	return proof, err
+	return proof, nil
 }
 
 // Supersedes says why a file's contents must not give way to c. They may only if they are a capsule of the same run, and c has all that they have.

@@ -45,7 +45,7 @@ func summarise(r ledger.Run) runstate.Summary {
 	return runstate.Summary{
 		Execution: execution,
 		ID:        r.ID, Graph: r.Graph, Status: record.Status(r.Status), StartedBy: r.StartedBy,
-		StartedAt: r.Started.UTC(), UpdatedAt: r.Updated.UTC(), Records: r.Next, Sealed: r.Sealed, Erased: r.Erased,
+		StartedAt: r.Started.UTC(), UpdatedAt: r.Updated.UTC(), Records: r.Next, Sealed: r.Sealed, Erased: r.Erased, Forgotten: len(r.Forgotten) > 0,
 	}
 }
 

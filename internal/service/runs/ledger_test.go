@@ -12,6 +12,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -35,8 +36,7 @@ func must[T any](v T, err error) T {
 
 // newLedger has three runs, oldest first: done, which has ended, waiting, and late, whose request has expired.
 func newLedger(t *testing.T) runs.Ledger {
-	h := must(home.Create(ctx, home.Options{Settings: home.Settings{Home: t.TempDir()}}))
-	t.Cleanup(func() { _ = h.Close() })
+	h := newHome(t)
 	for i, c := range []struct {
 		id, gate string
 		votes    []approval.Vote
@@ -48,27 +48,41 @@ start: count
 nodes:
   count: {set: {n: 7}, next: ask}
   ask: {gate: {subject: "Write to {{ to }}?", `+c.gate+`}}`)))
-		row := must(h.Store.Create(ctx, ledger.Run{
-			ID: c.id, Graph: "g", Owner: "worker", Status: string(record.Running), Key: must(h.Keys.NewRunKey(c.id)), Started: simulate.Epoch.Add(time.Duration(i) * time.Minute),
-		}))
-		vault := must(h.Keys.Vault(h.Store, row))
-		run := must(simulate.Play(def, simulate.Script{
-			Run: c.id, Vault: vault, Input: fmt.Sprintf(`{"to":%q,"pin":%q,"token":%q}`, mail, pin, secret), Decisions: map[string][]approval.Vote{"ask": c.votes},
-		}))
-		batch, capsule, head := ledger.Batch{Run: c.id, Owner: row.Owner, Status: string(run.Machine.Status())}, must(run.Capsule(false)), attest.Head{Run: c.id}
-		for _, r := range capsule.Records {
-			link := head.Append(r.At(), r.Kind, r.Labels, capsule.Contents[r.Content])
-			if link.NeedsSignature() {
-				must(0, must(h.Attestor()).Sign(&link))
-			}
-			batch.Entries = append(batch.Entries, ledger.Entry{Record: link, Content: capsule.Contents[r.Content]})
-		}
-		for _, q := range run.Machine.Pending() {
-			batch.Open = append(batch.Open, ledger.Request{ID: q.ID, Opened: q.OpenedAt, Data: jsonv.Encode(q)})
-		}
-		must(0, h.Store.Append(ctx, batch))
+		store(h, def, simulate.Epoch.Add(time.Duration(i)*time.Minute), simulate.Script{
+			Run: c.id, Input: fmt.Sprintf(`{"to":%q,"pin":%q,"token":%q}`, mail, pin, secret), Decisions: map[string][]approval.Vote{"ask": c.votes},
+		})
 	}
 	return runs.Ledger{Home: h}
+}
+
+func newHome(t testing.TB) *home.Home {
+	h := must(home.Create(ctx, home.Options{Settings: home.Settings{Home: t.TempDir()}}))
+	t.Cleanup(func() { _ = h.Close() })
+	return h
+}
+
+// store plays a run, and writes it as a worker would.
+func store(h *home.Home, def *graph.Definition, at time.Time, script simulate.Script) {
+	row := must(h.Store.Create(ctx, ledger.Run{
+		ID: script.Run, Graph: def.Name, StartedBy: "sam", Owner: "worker", Status: string(record.Running), Key: must(h.Keys.NewRunKey(script.Run)), Started: at,
+	}))
+	script.Vault, script.At = must(h.Keys.Vault(h.Store, row)), at
+	run := must(simulate.Play(def, script))
+	batch, capsule, head := ledger.Batch{Run: row.ID, Owner: row.Owner, Status: string(run.Machine.Status())}, must(run.Capsule(false)), attest.Head{Run: row.ID}
+	var state runstate.Run
+	for _, r := range capsule.Records {
+		link := head.Append(r.At(), r.Kind, r.Labels, capsule.Contents[r.Content])
+		if link.NeedsSignature() {
+			must(0, must(h.Attestor()).Sign(&link))
+		}
+		must(state.Take(record.Of(link, capsule.Contents[r.Content])))
+		batch.Entries = append(batch.Entries, ledger.Entry{Record: link, Content: capsule.Contents[r.Content]})
+	}
+	for _, q := range run.Machine.Pending() {
+		batch.Open = append(batch.Open, ledger.Request{ID: q.ID, Opened: q.OpenedAt, Data: jsonv.Encode(q)})
+	}
+	batch.Index = state.Index().Stored()
+	must(0, h.Store.Append(ctx, batch))
 }
 
 // shown lists the sensitive values that some bytes hold.

@@ -34,8 +34,10 @@ type Restorer struct {
 	ledger Ledger
 	run    string
 	to     mask.Destination
-	b      *mask.Boundary
-	err    error
+	// row is read when it is first needed, unless it is given.
+	row *ledger.Run
+	b   *mask.Boundary
+	err error
 }
 
 // Restorer reads nothing until it meets a placeholder. With no home or no data
@@ -54,7 +56,9 @@ func (r *Restorer) ready() bool {
 	if r.b == nil {
 		var row ledger.Run
 		var v *mask.Vault
-		if row, r.err = r.ledger.row(r.ctx, r.run); r.err != nil {
+		if r.row != nil {
+			row = *r.row
+		} else if row, r.err = r.ledger.row(r.ctx, r.run); r.err != nil {
 			return false
 		}
 		if v, r.err = r.ledger.vault(row); r.err != nil {

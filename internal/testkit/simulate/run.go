@@ -20,15 +20,16 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
-// Epoch is when every simulated run starts.
+// Epoch is when a simulated run starts.
 var Epoch = time.Date(2026, 1, 31, 9, 30, 0, 0, time.UTC)
 
 // Script is the world as a run meets it. Its values are real ones: they are masked on the way in.
 type Script struct {
-	Run       string // default "run-1"
-	StartedBy string // default "sam"
-	Input     string // a JSON object
-	Machine   int    // default record.Version
+	Run       string    // default "run-1"
+	StartedBy string    // default "sam"
+	Input     string    // a JSON object
+	At        time.Time // default Epoch
+	Machine   int       // default record.Version
 	// Replies holds each agent node's replies, by the node's path. See Say and Call.
 	Replies map[string][]record.ModelReplied
 	// Results holds what each tool or function returns. The last one repeats. See Return.
@@ -69,7 +70,7 @@ type Run struct {
 // Start begins a run, and answers none of its commands.
 func Start(def *graph.Definition, s Script) (*Run, error) {
 	s.Run, s.StartedBy = cmp.Or(s.Run, "run-1"), cmp.Or(s.StartedBy, "sam")
-	r := &Run{Machine: new(machine.Machine), Now: Epoch, Today: def, Sent: map[int64]json.RawMessage{}, script: s, played: map[string]int{}}
+	r := &Run{Machine: new(machine.Machine), Now: cmp.Or(s.At, Epoch), Today: def, Sent: map[int64]json.RawMessage{}, script: s, played: map[string]int{}}
 	input := record.Values{}
 	stored, err := jsonv.Canonical([]byte(cmp.Or(s.Input, "{}")))
 	if err == nil {

@@ -79,12 +79,12 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	}
 	var edited *action
 	if first := t.account.Request(t.Replaces); first != nil {
-		was, err := s.action(r.Context(), t.lens, first.Opened.Request)
+		was, err := s.action(r.Context(), t.lens, first.Request)
 		if edited = &was; err != nil {
 			return err
 		}
 	}
-	p := requestPage{story: t, Graph: t.run.Graph, Arguments: a.arguments(edited), Masked: len(a.masked) > 0, Withheld: t.lens.Withheld, Form: f}
+	p := requestPage{story: t, Graph: t.run.Graph, Arguments: a.arguments(edited), Masked: len(a.masked) > 0 && !t.run.Forgotten, Withheld: t.lens.Withheld, Form: f}
 	p.Queue, p.Done = queueOf(r, v), r.Method == http.MethodGet && r.URL.Query().Has("done")
 	if p.Progress, err = s.progress(r.Context(), v, t); err != nil {
 		return err

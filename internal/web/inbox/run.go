@@ -16,6 +16,7 @@ import (
 type runPage struct {
 	runstate.Summary
 	Check             check
+	Notice            *audit.Notice
 	Error             string
 	Waiting           []waitingRow
 	MoreWaiting       bool
@@ -71,7 +72,7 @@ func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 	if p.Check = verdict(checked); e == nil || len(checked.Problems) > 0 {
 		return nil
 	}
-	p.Capsule = true
+	p.Capsule, p.Notice = true, checked.Forgotten
 	if e.Erased {
 		return nil
 	}
