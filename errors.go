@@ -56,10 +56,16 @@ type RunError struct {
 	Code string
 	// Message is masked, and so safe to log.
 	Message string
+
+	retriable bool
 }
 
 func (e *RunError) Error() string {
-	return fmt.Sprintf("run %s %s: %s", e.Run, e.Status, escape.Line(e.Message))
+	said := fmt.Sprintf("run %s %s: %s", e.Run, e.Status, escape.Line(e.Message))
+	if e.retriable {
+		said += "; to go on from there, use Client.Retry or: starter retry " + e.Run
+	}
+	return said
 }
 
 var causes = map[string]error{

@@ -61,7 +61,7 @@ func (c *Client) Wait(ctx context.Context, run string) (*Result, error) {
 	}
 	if view.Status != record.Completed {
 		// Errors get logged, so this one stays masked.
-		return result, &RunError{Run: run, Status: string(view.Status), Code: view.Code, Message: masked.Error}
+		return result, &RunError{Run: run, Status: string(view.Status), Code: view.Code, Message: masked.Error, retriable: view.Retriable()}
 	}
 	return result, nil
 }

@@ -65,6 +65,7 @@ type Activities struct {
 	functions *functions
 	judge     *judge
 	notifier  *notifier
+	porter    *porter
 }
 
 // New puts the jobs together. It starts nothing.
@@ -77,6 +78,7 @@ func New(c *Config) *Activities {
 	a.admission = &admission{c, a.runs, a.servers}
 	a.models = &models{c, a.runs, a.chain, claims, graphs, cache[conversation](128), cache[wire.Done](128)}
 	a.tools = &tools{c, a.runs, claims, planner, a.servers, &courier{c, planner, a.servers}}
+	a.porter = &porter{c, a.runs, a.models}
 	a.functions = &functions{c, a.runs, claims, graphs}
 	a.judge = &judge{c, a.runs, claims, graphs, planner, planner.voters}
 	a.notifier = &notifier{c, a.runs, &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
@@ -118,6 +120,8 @@ func (a *Activities) Register(w worker.ActivityRegistry) {
 	local(w, log, wire.EvaluateActivity, a.functions.evaluate)
 	local(w, log, wire.PureActivity, a.functions.pure)
 	local(w, log, wire.DecideActivity, a.judge.decide)
+	local(w, log, wire.HearActivity, a.porter.hear)
+	local(w, log, wire.ReplyActivity, a.porter.reply)
 }
 
 // Close ends the MCP servers that the activities started.

@@ -194,13 +194,30 @@ func (o outcome) report(ctx context.Context, r *run, call int, masked func(conte
 
 // stillUnknown refuses to hear that a call did not happen once its answer has come after all.
 func (c *claims) stillUnknown(ctx context.Context, r *run, call int) error {
-	claim, _, err := c.Store.Claimed(ctx, r.row.ID, call)
-	if err != nil || claim.Result == nil {
-		return err
+	o, _, err := c.outcomeOf(ctx, r.row.ID, call)
+	for _, earlier := range r.scope.Earlier {
+		if err == nil && o.Value == nil {
+			o, _, err = c.outcomeOf(ctx, earlier, call)
+		}
 	}
-	o, err := stored(r, call, claim.Result)
 	if err == nil && o.Value != nil && o.Status == "" {
 		err = fmt.Errorf("%w: the call has since returned, so it did happen", approval.ErrNotAllowed)
 	}
 	return err
+}
+
+// outcomeOf reads a claim of any run. The outcome of one with no result is unknown.
+func (c *Config) outcomeOf(ctx context.Context, id string, call int) (o outcome, claimed bool, err error) {
+	claim, claimed, err := c.Store.Claimed(ctx, id, call)
+	if err != nil || claim.Result == nil {
+		return outcome{Unknown: interrupted}, claimed, err
+	}
+	r := new(run)
+	if r.row, err = c.Store.Run(ctx, id); err == nil {
+		r.vault, err = c.Keys.Vault(c.Store, r.row)
+	}
+	if err == nil {
+		o, err = stored(r, call, claim.Result)
+	}
+	return o, true, err
 }

@@ -111,6 +111,13 @@ func (j *judge) rulesToday(ctx context.Context, r *run, in wire.Deciding) ([]app
 	if g := def.Nodes[path.Base(q.Node)].Gate; q.Tool == "" && g != nil {
 		today.Approval = g.Approval()
 	}
+	if a := def.Nodes[path.Base(q.Node)].Ask; q.Kind == approval.KindQuestion {
+		// A role that is added later would pass the question to someone else, which is no tightening.
+		if a == nil || q.Role == "" {
+			return nil, nil
+		}
+		today.Approval = a.Approval()
+	}
 	v, err := r.Weigh(ctx, record.ToolCall{Args: q.Args, Rules: in.Rules, Run: in.Run}, today)
 	rules := v.Rules()
 	if r.scope.Names == "" { // the first release's requests gave no reasons, and gaining one is no change of rule

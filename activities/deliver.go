@@ -33,7 +33,7 @@ const (
 
 // deliver sends a call, and again only if that is safe: when nothing was sent, or the tool is idempotent.
 func (c *courier) deliver(ctx context.Context, r *run, cmd record.ToolCall, p plan, resumed bool) outcome {
-	call := tool.Call{Args: p.args, Key: r.key(cmd.Call), Idempotent: p.policy.Idempotent, Dir: p.dir, File: cmd.File}
+	call := tool.Call{Args: p.args, Key: r.key(cmd.Command), Idempotent: p.policy.Idempotent, Dir: p.dir, File: cmd.File}
 	timeout := cmp.Or(tighter(cmd.Timeout, time.Duration(p.policy.Timeout)), defaultToolTimeout)
 	d := delivery{cmd: cmd, idempotent: call.Idempotent, patient: cmd.Grant != nil && p.target.MCP != nil}
 	if resumed {

@@ -38,7 +38,7 @@ func (r *run) locator() locator { return locator{r} }
 // digest is a keyed digest of a destination, and of what is written of it. Its parts are joined
 // by dots, and a part that can be recognised in two ways has both, joined by a bar.
 func (r locator) digest(written []byte, to catalog.Destination) string {
-	digest := func(text []byte) string { return r.vault.Derive("destination", text)[:32] }
+	digest := func(text []byte) string { return r.vault.Lasting("destination", text)[:32] }
 	all := digest(append(written, strings.Join(to.Values, "\x00\x00")...))
 	for _, place := range []catalog.Place{to.Program, to.Folder} {
 		if place.Path != "" {

@@ -80,7 +80,7 @@ func (f *functions) funcEffect(ctx context.Context, r *run, cmd record.FuncCall,
 		e.held = &outcome{Failure: failure.Message}
 		return e, nil
 	}
-	call := tool.Call{Args: state, Key: r.key(cmd.Call)}
+	call := tool.Call{Args: state, Key: r.key(cmd.Command)}
 	e.make = func(ctx context.Context, _ bool) outcome {
 		for try := 1; ; try++ {
 			o, unsent := f.invoke(ctx, cmd, call)

@@ -83,7 +83,7 @@ func (m *models) attempt(ctx context.Context, r *run, job wire.Job, cmd record.M
 		return done, err
 	}
 	done.Event = jsonv.Encode(e)
-	if e.Failure == nil && e.Continues() {
+	if e.Failure == nil && (e.Continues() || cmd.Name != "") {
 		m.remember(ctx, r, talk, e, record.Fold(record.Fold(cmd.After, raw), done.Event))
 	}
 	return done, nil
@@ -94,7 +94,10 @@ func (m *models) ask(ctx context.Context, r *run, job wire.Job, cmd record.Model
 	if talk, err = m.recall(ctx, r, cmd); err != nil {
 		return talk, err
 	}
-	// A conversation stays with the model that last answered it.
+	// A conversation stays with the model that last answered it, until another agent takes it.
+	if cmd.Anew {
+		talk.fallback = ""
+	}
 	to, err := m.source(ctx, r, cmd, cmp.Or(job.Outage.Model, talk.fallback))
 	if e.Provider, e.Model = to.Provider, to.Model.Model; err != nil {
 		return talk, err
@@ -103,19 +106,8 @@ func (m *models) ask(ctx context.Context, r *run, job wire.Job, cmd record.Model
 		e.Fallback = to.name
 	}
 	talk = talk.with(e.Fallback)
-	// A dry run comes first, so that a request that is blocked reaches no service either.
-	told, err := m.prompter(r).tell(ctx, talk, cmd, nil)
-	if err != nil {
-		return talk, err
-	}
-	if len(told.secrets) > 0 {
-		kinds := strings.Join(slices.Compact(slices.Sorted(slices.Values(told.secrets))), ", ")
-		return talk, &record.Failure{Code: record.CodeSecretBlocked, Message: fmt.Sprintf("the request for the model holds a secret of kind %s, and PARAPH_SECRETS_POLICY is block", kinds)}
-	}
-	if e.Saw, err = m.rewrite(ctx, r, cmd.Said); err == nil && e.Saw != nil {
-		told, err = m.prompter(r).tell(ctx, talk, cmd, e.Saw)
-	}
-	if err != nil {
+	told, saw, err := m.prepare(ctx, r, talk, cmd)
+	if e.Saw = saw; err != nil {
 		return talk, err
 	}
 	told.Node, told.Turn = cmd.Node, cmd.Turn
@@ -125,4 +117,20 @@ func (m *models) ask(ctx context.Context, r *run, job wire.Job, cmd record.Model
 	}
 	e.Spent = to.spent(reply.Usage)
 	return told, listener{r}.hear(ctx, told, reply, cmd.Hide, e)
+}
+
+// prepare adds what a call says to its conversation, as a model may read it. saw is as in record.ModelReplied.
+func (m *models) prepare(ctx context.Context, r *run, talk conversation, cmd record.ModelCall) (told conversation, saw *record.Said, err error) {
+	// A dry run comes first, so that a request that is blocked reaches no service either.
+	if told, err = m.prompter(r).tell(ctx, talk, cmd, nil); err != nil {
+		return talk, nil, err
+	}
+	if len(told.secrets) > 0 {
+		kinds := strings.Join(slices.Compact(slices.Sorted(slices.Values(told.secrets))), ", ")
+		return talk, nil, &record.Failure{Code: record.CodeSecretBlocked, Message: fmt.Sprintf("the request for the model holds a secret of kind %s, and PARAPH_SECRETS_POLICY is block", kinds)}
+	}
+	if saw, err = m.rewrite(ctx, r, cmd.Said); err == nil && saw != nil {
+		told, err = m.prompter(r).tell(ctx, talk, cmd, saw)
+	}
+	return told, saw, err
 }

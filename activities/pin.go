@@ -143,6 +143,9 @@ func (p *pinner) node(_ string, n graph.Node) graph.Node {
 	if n.Gate != nil {
 		n.Gate.Subject = p.parts(n.Gate.Subject, p.text)
 	}
+	if a := n.Ask; a != nil {
+		a.Prompt, a.Schema = p.parts(a.Prompt, p.text), p.schema(a.Schema)
+	}
 	if n.Each != nil {
 		n.Each.In = p.field("", n.Each.In)
 	}

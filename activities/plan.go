@@ -37,7 +37,7 @@ func (r *run) terms(cmd record.ToolCall, p plan, book *tally.Book) witness.Terms
 
 // book opens the totals of a call's tool. It reads nothing.
 func (pl *planner) book(r *run, cmd record.ToolCall) *tally.Book {
-	b := &tally.Book{Store: pl.Store, Keys: pl.Keys, Run: r.row.ID}
+	b := &tally.Book{Store: pl.Store, Keys: pl.Keys, Run: r.row.ID, Earlier: r.scope.Earlier}
 	if r.served != nil {
 		b.Tool = tally.Name(r.served.Definition, cmd.Node, cmd.Tool)
 	}

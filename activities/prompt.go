@@ -58,8 +58,9 @@ func (r prompter) tell(ctx context.Context, talk conversation, cmd record.ModelC
 	if saw != nil {
 		said = *saw
 	}
-	if cmd.After == "" {
-		talk.Schema, talk.schema = cmd.Schema, cmd.Schema
+	talk.lasts, talk.tainted, talk.hid = cmd.Name != "", talk.tainted || talk.hid && !cmd.Hide, talk.hid || cmd.Hide
+	if cmd.After == "" || cmd.Anew {
+		talk.Schema, talk.schema, talk.Tools, talk.Messages = cmd.Schema, cmd.Schema, nil, withoutState(talk.Messages)
 		if talk.System, err = r.prompt(ctx, &talk, said.System); err != nil {
 			return talk, err
 		}
@@ -93,6 +94,9 @@ func (r prompter) tell(ctx context.Context, talk conversation, cmd record.ModelC
 // echo adds a model's own reply. What was hidden of it, the model wrote itself.
 func (r prompter) echo(ctx context.Context, talk conversation, e record.ModelReplied) (_ conversation, err error) {
 	message := model.Message{Role: model.Assistant}
+	if len(e.Value) > 0 {
+		e.Text = jsonv.Text(e.Value)
+	}
 	if message.Text, err = r.read(ctx, &talk, e.Text, mask.Model|mask.NoLog); err != nil {
 		return talk, err
 	}

@@ -10,22 +10,22 @@ import (
 	"slices"
 
 	"github.com/paraph-go/paraph/graph"
-	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/redact"
 )
 
 // protection is what this process gives the runs that it admits.
-func (c *Config) protection() wire.Protection {
-	return wire.Protection{
+func (c *Config) protection() record.Protection {
+	return record.Protection{
 		BlockSecrets: c.BlockSecrets, Analyzer: c.Analyzer != nil, Rewriter: c.Rewriter != nil,
 		FailClosed: !c.FailOpen && (c.Analyzer != nil || c.Rewriter != nil),
 	}
 }
 
 // lacks names the redaction services that a run started with and this process does not have.
-func (c *Config) lacks(owed wire.Protection) error {
+func (c *Config) lacks(owed record.Protection) error {
 	var lacking string
 	switch analyzer, rewriter := owed.Analyzer && c.Analyzer == nil, owed.Rewriter && c.Rewriter == nil; {
 	case analyzer && rewriter:

@@ -54,7 +54,7 @@ func (r listener) hear(ctx context.Context, talk conversation, reply model.Reply
 	if e.Text, err = r.modelText(ctx, reply.Text, hide); err != nil {
 		return err
 	}
-	if len(reply.State) > 0 && (len(reply.Calls) > 0 || e.Misfit != "" || e.Lapse != "") {
+	if len(reply.State) > 0 && (len(reply.Calls) > 0 || e.Misfit != "" || e.Lapse != "" || talk.lasts) {
 		if e.State, err = r.Wrap(ctx, placeholder.Provider, reply.State); err != nil {
 			return err
 		}

@@ -40,8 +40,8 @@ type run struct {
 func (r *run) nonce() string { return r.vault.Derive("nonce", nil)[:32] }
 
 // key is a call's idempotency key.
-func (r *run) key(call int) string {
-	return r.vault.Derive("idempotency", []byte(strconv.Itoa(call)))[:32]
+func (r *run) key(cmd record.Command) string {
+	return r.vault.Lasting("idempotency", []byte(strconv.Itoa(cmp.Or(cmd.Repeats, cmd.Call))))[:32]
 }
 
 // opener gives an execution its run, and no other's.

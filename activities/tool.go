@@ -97,7 +97,7 @@ func (t *tools) make(ctx context.Context, r *run, cmd record.ToolCall, job wire.
 		return o, done, false, err
 	}
 	if e.claimed = leave; e.held == nil {
-		e.entry, e.after = tally.Entry(book.Tool, r.row, cmd, time.Now()), book.After
+		e.entry, e.after = tally.Entry(book.Tool, r.row, book.Earlier, cmd, time.Now()), book.After
 	}
 	o, done, err = t.claims.once(ctx, r, job.Batch, e)
 	if ctx = context.WithoutCancel(ctx); err == nil && o.Void {

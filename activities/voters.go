@@ -26,7 +26,7 @@ func (v *voters) trust(ctx context.Context, r *run) (sign.Trust, error) {
 	if err != nil {
 		return sign.Trust{}, err
 	}
-	return sign.Trust{Roster: roster, Workers: keys, StartKey: r.scope.StartKey, Open: v.Keys.Unseal}, nil
+	return sign.Trust{Roster: roster, Workers: keys, StartKey: r.scope.StartKey, EarlierKeys: r.scope.EarlierKeys, Open: v.Keys.Unseal}, nil
 }
 
 // author verifies a signal. Only the attestor key in use vouches for a new sign-in,

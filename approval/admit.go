@@ -73,10 +73,15 @@ func (r *Request) eligible(v Vote) error {
 	if err := r.fits(v.Decision); err != nil {
 		return err
 	}
-	switch {
-	case v.knownAs(r.RequestedBy):
+	switch input := r.Kind.Terms().Input; {
+	case input && r.Role == "" && !slices.ContainsFunc(r.Starters(), v.knownAs):
+		return fmt.Errorf("%w: the question is for %s, who started the run", ErrNotAllowed, r.StartedBy)
+	case input && r.Heeds(v):
+	case !input && slices.ContainsFunc(r.Earlier, v.knownAs):
+		return fmt.Errorf("%w: %s started a run that this one goes on from; someone else must decide", ErrSelfApproval, v.By)
+	case !input && v.knownAs(r.RequestedBy):
 		return fmt.Errorf("%w: %s made this request; someone else must decide", ErrSelfApproval, r.RequestedBy)
-	case v.knownAs(r.StartedBy):
+	case !input && v.knownAs(r.StartedBy):
 		return fmt.Errorf("%w: %s started this run; someone else must decide", ErrSelfApproval, r.StartedBy)
 	case !r.Heeds(v):
 		roles := r.Roles(v.At)
@@ -99,12 +104,16 @@ func (r *Request) fits(d Decision) error {
 	switch t := r.Kind.Terms(); {
 	case fold(d.By) == "":
 		problem = "it must say who decides"
+	case t.Input && (d.Answer != t.Yes || len(d.Value) == 0):
+		problem = fmt.Sprintf(`this request asks %s, which takes %q with a "value": use "starter answer"`, t.Asks, t.Yes)
 	case !t.Takes(d.Answer):
 		problem = fmt.Sprintf("this request asks %s; answer %q or %q", t.Asks, t.Yes, t.No)
 	case len(d.Args) > 0 && (!t.Args || d.Answer != t.Yes):
 		problem = "only the approval of a tool call can carry arguments"
 	case len(d.Result) > 0 && (!t.Result || d.Answer != t.Yes):
 		problem = `only "happened" can carry a result`
+	case len(d.Value) > 0 && !t.Input:
+		problem = "only the answer to a question can carry a value"
 	default:
 		return nil
 	}

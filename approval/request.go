@@ -42,11 +42,18 @@ type Request struct {
 	Destination string `json:"destination,omitempty"`
 	// Editable is what an approver may change. It is nil on a request of the first release, and if there is no call to edit.
 	Editable *Editable `json:"editable,omitempty"`
+	// Schema is a JSON Schema that the answer to a question must fit.
+	Schema json.RawMessage `json:"schema,omitempty"`
+	// Earlier lists who started the runs that this one goes on from. They are held to the same as StartedBy.
+	Earlier []string `json:"earlier,omitempty"`
 	// Replaces is the request whose arguments an approver edited into this one.
 	Replaces string `json:"replaces,omitempty"`
 	// FirstAsked is set if that one escalates, and is when the call was first asked for.
 	FirstAsked time.Time `json:"firstAsked,omitzero"`
 }
+
+// Starters lists StartedBy and Earlier.
+func (r Request) Starters() []string { return append([]string{r.StartedBy}, r.Earlier...) }
 
 // Since is the time that escalations count from.
 func (r Request) Since() time.Time {

@@ -8,12 +8,13 @@ import (
 // Answer is what a person says to a request.
 type Answer string
 
-// The answers. Happened and NotHappened settle an outcome; the others, all else.
+// The answers. Happened and NotHappened settle an outcome, and Reply answers a question.
 const (
 	Approve     Answer = "approve"
 	Reject      Answer = "reject"
 	Happened    Answer = "happened"
 	NotHappened Answer = "not-happened"
+	Reply       Answer = "answer"
 )
 
 // Assurance says how a person's name was established.
@@ -23,7 +24,7 @@ type Assurance string
 const (
 	Asserted      Assurance = "asserted"      // taken on trust
 	Signed        Assurance = "signed"        // by an SSH key on the roster
-	Authenticated Assurance = "authenticated" // by OpenID Connect, vouched for by a worker
+	Authenticated Assurance = "authenticated" // by OpenID Connect or an API token, vouched for by a worker
 )
 
 // Decision is an answer as a person gives it.
@@ -36,6 +37,8 @@ type Decision struct {
 	Args json.RawMessage `json:"args,omitempty"`
 	// Result, with Happened, is what the call returned.
 	Result json.RawMessage `json:"result,omitempty"`
+	// Value, with Reply, answers a question.
+	Value json.RawMessage `json:"value,omitempty"`
 }
 
 // Vote is a decision as the chain records it: masked, with how its author was known.

@@ -55,6 +55,9 @@ func (n Node) Links() []Link {
 		optional(n.Tool.OnReject, "tool.onReject", handlerLink, "rejected")
 		optional(n.Tool.OnExpire, "tool.onExpire", handlerLink, "expired")
 	}
+	if n.Ask != nil {
+		optional(n.Ask.OnExpire, "ask.onExpire", handlerLink, "expired")
+	}
 	optional(n.OnError, "onError", errorLink, "error")
 	return links
 }

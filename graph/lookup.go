@@ -61,3 +61,13 @@ func (d *Definition) HasNoLog() (found bool) {
 	}
 	return found
 }
+
+// ServeNode names the node that serves an outside agent, or is empty if the graph is no gateway.
+func (d *Definition) ServeNode() string {
+	for _, name := range sortedNames(d.Nodes) {
+		if d.Nodes[name].Serve != nil {
+			return name
+		}
+	}
+	return ""
+}

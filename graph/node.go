@@ -2,7 +2,7 @@ package graph
 
 import "encoding/json"
 
-// Node is one step. Exactly one of the fields from Agent to Graph says what it does.
+// Node is one step. Exactly one of the fields from Agent to Serve says what it does.
 type Node struct {
 	Agent    *Agent                     `json:"agent,omitempty"`
 	Tool     *ToolCall                  `json:"tool,omitempty"`
@@ -13,6 +13,10 @@ type Node struct {
 	Parallel []string                   `json:"parallel,omitempty"`
 	Each     *Each                      `json:"each,omitempty"`
 	Graph    *Subgraph                  `json:"graph,omitempty"`
+	Ask      *Ask                       `json:"ask,omitempty"`
+	// Wait is how long the node does nothing.
+	Wait  Duration `json:"wait,omitempty"`
+	Serve *Serve   `json:"serve,omitempty"`
 
 	Next Routes `json:"next,omitempty"`
 	// Retry is how often a failed call is made again, where that is safe. Zero leaves
@@ -44,6 +48,8 @@ type Agent struct {
 	Prompt string   `json:"prompt"`
 	Tools  []string `json:"tools,omitempty"`
 	Output string   `json:"output,omitempty"`
+	// Conversation names one that the graph's agents carry on. Empty means a new one for each visit.
+	Conversation string `json:"conversation,omitempty"`
 	// Attach names the channels whose files go to the model with the prompt.
 	Attach []string `json:"attach,omitempty"`
 	// MaxTurns bounds the model calls of one visit. Zero means 25.
@@ -74,6 +80,26 @@ type Gate struct {
 	Output string `json:"output,omitempty"`
 }
 
+// Ask puts a question to whoever started the run, or to a role.
+type Ask struct {
+	Prompt string `json:"prompt"`
+	Output string `json:"output,omitempty"`
+	// Schema is a JSON Schema that the answer must fit.
+	Schema   json.RawMessage `json:"schema,omitempty"`
+	Role     string          `json:"role,omitempty"`
+	Expires  Duration        `json:"expires,omitempty"`
+	OnExpire string          `json:"onExpire,omitempty"`
+}
+
+// Serve offers tools to an agent that is someone else's program, until that leaves.
+type Serve struct {
+	Tools []string `json:"tools"`
+	// Hold is how long a call is kept waiting before the agent is told to ask again. Zero means 50 seconds.
+	Hold Duration `json:"hold,omitempty"`
+	// Idle is how long the node waits for an agent that says nothing. Zero means an hour.
+	Idle Duration `json:"idle,omitempty"`
+}
+
 // Each runs Node for every element of In, which it reads as the variable item.
 type Each struct {
 	// In is an expression, bare or as one {{ … }}.
@@ -101,6 +127,7 @@ func (n Node) kinds() []choice {
 		{"agent", n.Agent != nil}, {"tool", n.Tool != nil}, {"gate", n.Gate != nil},
 		{"set", n.Set != nil}, {"func", n.Func != ""}, {"reject", n.Reject != ""},
 		{"parallel", n.Parallel != nil}, {"each", n.Each != nil}, {"graph", n.Graph != nil},
+		{"ask", n.Ask != nil}, {"wait", n.Wait != 0}, {"serve", n.Serve != nil},
 	}
 }
 
@@ -121,6 +148,22 @@ func (n Node) Inner() *Definition {
 	}
 	return n.Graph.Definition
 }
+
+// Tools names the tools that the node calls or offers.
+func (n Node) Tools() []string {
+	switch {
+	case n.Tool != nil:
+		return []string{n.Tool.Name}
+	case n.Agent != nil:
+		return n.Agent.Tools
+	case n.Serve != nil:
+		return n.Serve.Tools
+	}
+	return nil
+}
+
+// Approval is who may answer, in the form of a rule.
+func (a Ask) Approval() Approval { return Approval{Role: a.Role, Expires: a.Expires} }
 
 // Approval is the gate's rule, in the form that a tool has it.
 func (g Gate) Approval() Approval {

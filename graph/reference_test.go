@@ -50,7 +50,7 @@ func TestReferencesCoverEveryKey(t *testing.T) {
 	delete(root.Properties, "$schema")
 	root.Defs["Definition"] = root
 	var page string
-	for _, name := range []string{"graph", "models", "tools", "mcp", "rules"} {
+	for _, name := range []string{"graph", "models", "tools", "mcp", "rules", "conversations", "gateway"} {
 		page += string(readReference(t, "../docs/"+name+".md"))
 	}
 	for name, structType := range fileStructs(reflect.TypeFor[Definition](), map[string]reflect.Type{}) {

@@ -43,6 +43,14 @@ func (v *validator) node(at keyPath, name string, n Node, ways []arrival) {
 	if n.Graph != nil {
 		v.subgraph(at.key("graph"), n.Graph, s)
 	}
+	if n.Ask != nil {
+		v.ask(at.key("ask"), *n.Ask, s)
+	}
+	if n.Serve != nil {
+		v.serve(at.key("serve"), name, *n.Serve, ways)
+	}
+	v.notNegative(at.key("wait"), int64(n.Wait))
+	v.conversations(at, n)
 	v.template(at.key("reject"), n.Reject, s)
 	v.routes(at.key("next"), n, s)
 	if n.Retry != NoRetry {
@@ -50,8 +58,8 @@ func (v *validator) node(at keyPath, name string, n Node, ways []arrival) {
 	}
 	v.notNegative(at.key("timeout"), int64(n.Timeout))
 	for key, given := range map[string]bool{"retry": n.Retry > 0, "timeout": n.Timeout > 0} {
-		if given && n.Agent == nil && n.Tool == nil && n.Func == "" {
-			v.fail(at.key(key), "only agent, tool and func nodes take %s", key)
+		if given && n.Agent == nil && n.Tool == nil && n.Func == "" && n.Serve == nil {
+			v.fail(at.key(key), "only agent, tool, func and serve nodes take %s", key)
 		}
 	}
 }
@@ -104,11 +112,7 @@ func (v *validator) agent(at keyPath, a Agent, s exprScope) {
 	v.given(at, "prompt", a.Prompt)
 	v.template(at.key("prompt"), a.Prompt, s)
 	v.template(at.key("system"), a.System, s)
-	for i, name := range a.Tools {
-		if _, wholeServer := v.def.MCP[name]; !wholeServer {
-			v.toolName(at.key("tools").index(i), name)
-		}
-	}
+	v.offered(at.key("tools"), a.Tools)
 	for i, source := range a.Attach {
 		if gives := v.expression(at.key("attach").index(i), expr.Bare(source), s); gives != anyType && gives != string(Array) {
 			v.fail(at.key("attach").index(i), "must give a file or a list of files, but gives %s", withArticle(gives))
@@ -123,6 +127,14 @@ func (v *validator) agent(at keyPath, a Agent, s exprScope) {
 		gives = cmp.Or(v.jsonSchema(at.key("schema"), a.Schema).Type, anyType)
 	}
 	v.output(at.key("output"), a.Output, gives)
+}
+
+func (v *validator) offered(at keyPath, tools []string) {
+	for i, name := range tools {
+		if _, wholeServer := v.def.MCP[name]; !wholeServer {
+			v.toolName(at.index(i), name)
+		}
+	}
 }
 
 // toolName checks a TOOL or SERVER.TOOL. Which tools a server has is known only once it runs.

@@ -26,8 +26,8 @@ type Decision struct {
 	By     string
 	Reason string
 	// Args, with Approve, replaces the call's arguments. Result, with Happened,
-	// is what the call returned. Both are sent as JSON.
-	Args, Result any
+	// is what the call returned. Value, with Reply, answers a question. All are sent as JSON.
+	Args, Result, Value any
 
 	expire bool
 }
@@ -38,6 +38,11 @@ func Approve(by string) Decision { return Decision{Answer: approval.Approve, By:
 // Reject refuses the request.
 func Reject(by, reason string) Decision {
 	return Decision{Answer: approval.Reject, By: by, Reason: reason}
+}
+
+// Answer answers a question.
+func Answer(by string, value any) Decision {
+	return Decision{Answer: approval.Reply, By: by, Value: value}
 }
 
 // Expire leaves the request unanswered, and skips to its deadline.
@@ -54,7 +59,8 @@ func (d Decision) pick(pending []approval.Request) (approval.Request, error) {
 func (d Decision) on(r approval.Request) (approval.Decision, error) {
 	args, badArgs := optionalJSON(d.Args)
 	result, badResult := optionalJSON(d.Result)
-	return approval.Decision{Request: r.ID, Answer: d.Answer, By: d.By, Reason: d.Reason, Args: args, Result: result}, errors.Join(badArgs, badResult)
+	value, badValue := optionalJSON(d.Value)
+	return approval.Decision{Request: r.ID, Answer: d.Answer, By: d.By, Reason: d.Reason, Args: args, Result: result, Value: value}, errors.Join(badArgs, badResult, badValue)
 }
 
 func optionalJSON(v any) (json.RawMessage, error) {

@@ -26,6 +26,7 @@ type player struct {
 	env    *testsuite.TestWorkflowEnvironment
 	ledger runs.Ledger
 	run    string
+	state  runs.State
 	// key is the worker's, to which details are sealed.
 	key       []byte
 	people    roster
@@ -86,6 +87,9 @@ func (p *player) step() (time.Duration, error) {
 	if errors.Is(err, wire.ErrUnknownRun) {
 		return 0, nil
 	}
+	if err == nil && summary.Status == record.Running {
+		return p.skip()
+	}
 	if err != nil || summary.Status != record.Waiting {
 		return 0, err
 	}
@@ -117,6 +121,16 @@ func (p *player) step() (time.Duration, error) {
 		return 0, fmt.Errorf("decision %d: %w", p.played, err)
 	}
 	return skip, nil
+}
+
+// skip says how long a run has nothing to do but wait.
+func (p *player) skip() (time.Duration, error) {
+	p.state.Next.Run = p.run
+	err := p.state.CatchUp(p.ctx, p.ledger, runs.End, nil)
+	if until := p.state.Until(); !until.IsZero() && len(p.state.Calls) == 0 {
+		return until.Sub(p.env.Now()), err
+	}
+	return 0, err
 }
 
 func (p *player) outwait(r approval.Request, before runstate.Summary) (time.Duration, error) {

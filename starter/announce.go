@@ -25,13 +25,16 @@ func (w *watcher) untilSealed() error {
 		}
 		var err error
 		ready := len(w.pending) > 0 && (w.idle() || time.Since(settled) > settling)
+		own := slices.IndexFunc(w.pending, prompt.chats)
 		if ready {
-			err = w.announce(prompt.off)
+			err = w.announce(prompt)
 		}
 		switch {
 		case err != nil:
+		case ready && own >= 0:
+			err = prompt.attend(w.pending[own], prompt.chat)
 		case ready && !prompt.off:
-			err = prompt.decide(w.pending[0])
+			err = prompt.attend(w.pending[0], prompt.dialogue)
 		default:
 			err = w.advance()
 		}
@@ -43,8 +46,8 @@ func (w *watcher) untilSealed() error {
 }
 
 // announce shows the requests that are new.
-func (w *watcher) announce(unattended bool) error {
-	fresh := slices.DeleteFunc(slices.Clone(w.pending), func(r approval.Request) bool { return w.shown[r.ID] })
+func (w *watcher) announce(prompt *prompter) error {
+	fresh := slices.DeleteFunc(slices.Clone(w.pending), func(r approval.Request) bool { return w.shown[r.ID] || prompt.chats(r) })
 	if len(fresh) == 0 {
 		return nil
 	}
@@ -56,7 +59,7 @@ func (w *watcher) announce(unattended bool) error {
 	if err := w.requests(w.stderr, fresh, w.ways(true)); err != nil {
 		return err
 	}
-	if unattended {
+	if prompt.off {
 		w.sayf("Waiting for a decision. Ctrl-C stops waiting and loses nothing.\n")
 	}
 	return nil

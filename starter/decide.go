@@ -10,6 +10,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/command/exit"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/internal/ground/yamljson"
 )
@@ -18,15 +19,18 @@ type decideFlags struct {
 	answer                        approval.Answer
 	as, reason, key, args, result string
 	print, yes                    bool
+	// text is set if it was given, even empty.
+	text  *string
+	value string
 }
 
-// command builds what approve, reject and resolve share.
+// command builds what approve, reject, resolve and answer share.
 func (f *decideFlags) command(a *app, name, short, long string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               name + " REQUEST",
 		Short:             short,
-		Long:              long + "\n\nAt a terminal it shows the request and asks first. It exits 0 if the decision was taken.",
-		Args:              filled("key", "args", "result"),
+		Long:              long + "\n\nAt a terminal, a decision is shown with its request and confirmed first. It exits 0 if it was taken.",
+		Args:              filled("key", "args", "result", "value"),
 		ValidArgsFunction: a.completeRequests(name),
 		RunE:              func(_ *cobra.Command, args []string) error { return a.decide(args[0], *f) },
 	}
@@ -75,6 +79,23 @@ func resolveCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+func answerCommand(a *app) *cobra.Command {
+	f := &decideFlags{answer: approval.Reply}
+	cmd := f.command(a, "answer", "Answer a run's question",
+		"Answer a run's question, as whoever started the run or holds the question's role. An answer is input, and approves nothing.")
+	text := cmd.Flags().String("text", "", "answer with this `TEXT`")
+	cmd.Flags().StringVar(&f.value, "value", "", "answer with this value: `JSON`, or @FILE")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("text") == cmd.Flags().Changed("value") {
+			return errors.New("answer needs either --text or --value")
+		} else if cmd.Flags().Changed("text") {
+			f.text = text
+		}
+		return nil
+	}
+	return cmd
+}
+
 func (a *app) decide(request string, f decideFlags) error {
 	d, err := a.decision(request, f)
 	if err != nil {
@@ -85,7 +106,7 @@ func (a *app) decide(request string, f decideFlags) error {
 		return exit.Usage(err)
 	}
 	run, _ := approval.RunOf(d.Request)
-	b := ballot{Decision: d, run: run, key: key, ask: !f.yes && a.interactive()}
+	b := ballot{Decision: d, run: run, key: key, ask: !f.yes && a.interactive() && d.Answer != approval.Reply}
 	if f.print {
 		return a.printSignal(b)
 	}
@@ -109,6 +130,11 @@ func (a *app) decision(request string, f decideFlags) (d approval.Decision, err 
 	}
 	if d.Result, err = a.jsonFlag("--result", f.result); err != nil {
 		return d, err
+	}
+	if d.Value, err = a.jsonFlag("--value", f.value); err != nil {
+		return d, err
+	} else if f.text != nil {
+		d.Value = jsonv.Encode(*f.text)
 	}
 	_, err = sign.Make(d, sign.Options{})
 	return d, err

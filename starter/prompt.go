@@ -30,8 +30,9 @@ var (
 	errAgain = errors.New("ask again")
 )
 
-func (p *prompter) decide(r approval.Request) error {
-	err := p.dialogue(r)
+// attend has a dialogue about a request.
+func (p *prompter) attend(r approval.Request, dialogue func(approval.Request) error) error {
+	err := dialogue(r)
 	switch {
 	case errors.Is(err, io.EOF):
 		p.off = true
@@ -57,7 +58,12 @@ func (p *prompter) dialogue(r approval.Request) (err error) {
 		p.latest = r.ID
 	}
 	d := approval.Decision{Request: r.ID}
-	if d.Answer, err = p.askAnswer(r); err != nil {
+	if r.Kind.Terms().Input {
+		d, err = p.askValue(r)
+	} else {
+		d.Answer, err = p.askAnswer(r)
+	}
+	if err != nil {
 		return err
 	}
 	if d.By, err = p.askName(r); err != nil {
@@ -74,9 +80,13 @@ func (p *prompter) dialogue(r approval.Request) (err error) {
 			return err
 		}
 	}
-	err = p.session.Client.Decide(p.ctx, d, signer)
+	return p.send(d, signer)
+}
+
+func (p *prompter) send(d approval.Decision, signer sign.Options) error {
+	err := p.session.Client.Decide(p.ctx, d, signer)
 	if err != nil && p.ctx.Err() == nil {
-		p.sayf("%s %s\n", p.stderr.paint(red, "Not taken:"), escape.Line(err.Error()))
+		p.sayf("%s %s\n", p.stderr.paint(red, "Not taken:"), escape.Line(strings.TrimPrefix(err.Error(), approval.ErrMalformed.Error()+": ")))
 		return errAgain
 	}
 	return err
@@ -103,7 +113,7 @@ func (p *prompter) askName(r approval.Request) (string, error) {
 			return "", err
 		case name == "":
 			return "", errAgain
-		case approval.SameName(name, r.StartedBy):
+		case approval.SameName(name, r.StartedBy) && !r.Kind.Terms().Input:
 			p.sayf("%s started this run, so someone else must decide.\n", escape.Line(r.StartedBy))
 		case escape.CheckName(name) != nil:
 			p.sayf("That name %v.\n", escape.CheckName(name))

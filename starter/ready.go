@@ -93,8 +93,12 @@ func (p page) answers(r approval.Request, w ways) {
 		p.printf("\n")
 		p.table("  ", links)
 	}
-	p.commands("To answer, with your name in place of "+sign.SampleName+":", narrate.Starter(w.self, r, w.signed))
-	p.commands("Or send the signal yourself, again with your name:", w.signals(r))
+	how, again := "To answer:", "Or send the signal yourself:"
+	if narrate.Sample(r) == sign.SampleName {
+		how, again = "To answer, with your name in place of "+sign.SampleName+":", "Or send the signal yourself, again with your name:"
+	}
+	p.commands(how, narrate.Starter(w.self, r, w.signed))
+	p.commands(again, w.signals(r))
 }
 
 func (p page) commands(title string, commands []string) {

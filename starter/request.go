@@ -38,7 +38,7 @@ func (l lens) request(p page, asked approval.Request) (err error) {
 		p.quote(escape.JSON(r.Args))
 	}
 	if q.Hint != "" {
-		p.printf("  %s\n", q.Hint)
+		p.printf("  %s\n", escape.Line(q.Hint))
 	}
 	for _, flag := range masked {
 		p.printf("  %s %s.\n", p.paint(yellow, "Masked:"), escape.Line(flag))

@@ -74,6 +74,9 @@ func (w *watcher) conclude() (runstate.View, error) {
 			return v, err
 		}
 	}
+	if v.Status == record.Failed {
+		w.lineage(p, v)
+	}
 	if w.stderr.terminal && !v.Erased && w.ledger.Home != nil {
 		w.sayf("\n%s\n", w.stderr.paint(faint, "For its signed evidence: "+w.self()+" export "+v.ID))
 	}
@@ -117,6 +120,9 @@ func (p page) standing(v runstate.View) {
 	}
 	for _, node := range slices.Sorted(maps.Keys(v.Outages)) {
 		p.printf("  %s\n", p.paint(yellow, escape.Brief(node+": "+narrate.Outage(v.Outages[node]), 400)))
+	}
+	if !v.Until.IsZero() {
+		p.printf("It waits until %s.\n", stamp(v.Until))
 	}
 	if v.Erased {
 		p.printf("Its contents have been erased.\n")

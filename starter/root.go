@@ -25,8 +25,8 @@ var groups = []struct {
 	title    string
 	commands []builder
 }{
-	{"Run", []builder{runCommand, waitCommand, cancelCommand}},
-	{"Decide", []builder{pendingCommand, approveCommand, rejectCommand, resolveCommand}},
+	{"Run", []builder{runCommand, waitCommand, retryCommand, cancelCommand}},
+	{"Decide", []builder{pendingCommand, approveCommand, rejectCommand, resolveCommand, answerCommand}},
 	{"Look", []builder{runsCommand, callsCommand, usageCommand, showCommand, eventsCommand, fileCommand}},
 	{"Evidence", []builder{exportCommand, keyCommand, replayCommand, checkpointCommand, auditCommand, eraseCommand, rotateCommand}},
 	{"Write graphs", []builder{initCommand, checkCommand, explainCommand, redactCommand}},

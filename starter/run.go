@@ -26,7 +26,7 @@ func (a *app) waitFlags(cmd *cobra.Command, noWait *bool) {
 type runFlags struct {
 	input, id, as, key, model string
 	sets                      []string
-	noWait                    bool
+	noWait, detach            bool
 }
 
 func runCommand(a *app) *cobra.Command {
@@ -47,12 +47,19 @@ Ctrl-C loses nothing: wait, approve or reject carries the run on.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.input, "input", "", "read the channels' values from a JSON or YAML `FILE`, or - for stdin")
 	flags.StringArrayVar(&f.sets, "set", nil, "give one channel a value: `K=V`, or K=@FILE (repeatable)")
-	flags.StringVar(&f.id, "id", "", "name the `RUN`; the same ID and input joins it")
+	flags.StringVar(&f.model, "model", "", "use this `PROVIDER:MODEL` for every model of a graph file")
+	f.startFlags(a, cmd)
+	return cmd
+}
+
+// startFlags adds the flags of a command that starts a run.
+func (f *runFlags) startFlags(a *app, cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.id, "id", "", "name the `RUN`; the same command again joins it")
 	flags.StringVar(&f.as, "as", "", "the `NAME` of who starts it, and so cannot approve it (default: the OS user)")
 	flags.StringVar(&f.key, "key", "", "sign the start with this `SSHKEY`, as a roster requires")
-	flags.StringVar(&f.model, "model", "", "use this `PROVIDER:MODEL` for every model of a graph file")
+	flags.BoolVar(&f.detach, "detach", false, "return once the run is admitted")
 	a.waitFlags(cmd, &f.noWait)
-	return cmd
 }
 
 func (a *app) run(name string, f runFlags) (err error) {
@@ -100,7 +107,35 @@ func (a *app) run(name string, f runFlags) (err error) {
 	if joined {
 		a.sayf("That run exists, with the same input, so this joins it.\n")
 	}
-	return l.watch(s, run).follow(!joined, f.noWait)
+	return l.watch(s, run).started(start, joined, f)
+}
+
+// started follows a run that this command has started or joined, unless it is to detach.
+func (w *watcher) started(s runs.Start, joined bool, f runFlags) error {
+	if w.starter, w.key = cmp.Or(s.As, runs.OSUser()), s.Key; !f.detach {
+		return w.follow(!joined, f.noWait)
+	}
+	if err := w.join(!joined); err != nil {
+		return err
+	}
+	v, err := w.view(w.ctx, w.state.Next.Run)
+	switch {
+	case err != nil:
+		return err
+	case w.json:
+		err = w.printJSON(v)
+	default:
+		w.printf("%s\n", v.ID)
+	}
+	if v.Sealed && v.Records == 1 { // it was not admitted
+		w.stderr.standing(v)
+		return exit.Silent(exit.Failed)
+	} else if !v.Sealed && !w.session.Outlasts() {
+		w.sayf("No worker is running, so the run stands still until one is, or until: %s wait %s\n", w.self(), v.ID)
+	} else if !v.Sealed {
+		w.sayf("To follow it: %s wait %s\n", w.self(), v.ID)
+	}
+	return err
 }
 
 // caution says what may surprise someone who runs a graph file on an embedded home.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -119,13 +120,18 @@ func (a *app) refused(r approval.Refusal, d approval.Decision) error {
 			return err
 		}
 	}
+	if d.Answer == approval.Reply {
+		return fmt.Errorf("the answer was refused: %s", escape.Line(strings.TrimPrefix(r.Message, approval.ErrMalformed.Error()+": ")))
+	}
 	return fmt.Errorf("the decision was refused: %s", escape.Line(r.Message))
 }
 
 // taken reports a decision, and carries the run on if nobody else is sure to.
 // Whatever becomes of the run, the command has succeeded.
 func (w *watcher) taken(d approval.Decision) error {
-	if !w.json {
+	if d.Answer == approval.Reply && !w.json {
+		w.printf("%s\n", w.stdout.paint(bold, "Answer taken."))
+	} else if !w.json {
 		w.printf("%s %s by %s.\n", w.stdout.paint(bold, "Decision taken:"), narrate.Answers[d.Answer].Past, escape.Line(d.By))
 	}
 	w.mine = d.Request
@@ -152,7 +158,14 @@ func (w *watcher) taken(d approval.Decision) error {
 	return nil
 }
 
+// longWait is the most of a wait node's time that a deciding command sits through.
+const longWait = 10 * time.Second
+
 func (w *watcher) needed(began time.Time) bool {
+	// Neither a long wait nor an outside agent's next call is for this command to see.
+	if len(w.state.Calls) == 0 && (time.Until(w.state.Until()) > longWait || w.state.Serving != nil && time.Since(w.moved) > tick) {
+		return false
+	}
 	return w.session.Hosting() || !w.session.Outlasts() && time.Since(began) < guestPatience
 }
 
@@ -164,7 +177,7 @@ func (a *app) printSignal(b ballot) error {
 		}
 	}
 	options := sign.Options{Key: b.key}
-	if b.Reason != "" || len(b.Args)+len(b.Result) > 0 {
+	if b.Reason != "" || len(b.Args)+len(b.Result)+len(b.Value) > 0 {
 		public, err := a.site.WorkersKey(a.ctx, b.run)
 		if err != nil {
 			return err

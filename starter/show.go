@@ -44,6 +44,7 @@ func (a *app) show(run string) error {
 	if v.Forgotten && !v.Erased {
 		p.printf("Its personal data was erased, so only placeholders are left of that.\n")
 	}
+	a.lineage(p, v)
 	if len(v.Channels) > 0 {
 		p.heading("Channels")
 		p.channels(v.Channels)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/command/launch"
 	"github.com/paraph-go/paraph/internal/core/narrate"
@@ -49,6 +51,11 @@ type watcher struct {
 	// changed is nil until the first rest, and current is set if the last rest brought no news.
 	changed <-chan struct{}
 	current bool
+	// starter and key are who started the run, if this command did.
+	starter string
+	key     ssh.Signer
+	// spoken is the last of a model's text that was shown.
+	spoken string
 	// mine is the request whose decision this command has already reported.
 	mine string
 	// patient is set where a worker's absence is to be sat out, and absent while it lasts.
@@ -89,7 +96,7 @@ func (w *watcher) read() (lines []line, err error) {
 	}
 	// Later records would not go with the status that came with the summary.
 	err = w.state.CatchUp(w.ctx, w.reader, summary.Records, func(s runstate.Seen) {
-		if e := narrate.Tell(s); e.News && (e.Kind != record.KindDecision || e.Request() != w.mine) {
+		if e := narrate.Tell(s); e.News && (e.Kind != record.KindDecision && e.Kind != record.KindRefusal || e.Request() != w.mine) {
 			lines = append(lines, line{e.Node(), e.Line, styles[e.Tone]})
 		}
 		if s.Kind.Answer() != "" && s.Call != nil {

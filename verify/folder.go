@@ -65,12 +65,15 @@ func summariseFolder(f *audit.FolderFinding, o *options) *summary {
 
 func (s *summary) tally(runs []audit.FolderRun, o *options) {
 	var calls, decisions, asserted, scripted, failedOpen int
-	var erased, counts []string
+	var erased, linked, counts []string
 	statuses := map[string]int{}
 	for _, r := range runs {
 		statuses[r.Status]++
 		if calls, decisions, asserted = calls+r.Calls, decisions+r.Decisions, asserted+r.Asserted; r.Verdict == audit.Erased {
 			erased = append(erased, r.Run)
+		}
+		if r.Linked {
+			linked = append(linked, r.Run+" from "+r.Retries.Run)
 		}
 		if r.Scripted {
 			scripted++
@@ -85,6 +88,9 @@ func (s *summary) tally(runs []audit.FolderRun, o *options) {
 	s.add("Runs", "%s", strings.TrimSuffix(fmt.Sprint(len(runs), ": ", strings.Join(counts, ", ")), ": "))
 	s.add("Calls", "%d", calls)
 	s.add("Decisions", "%d", decisions)
+	if len(linked) > 0 {
+		s.add("Retries", "%s", clip(strings.Join(linked, ", ")))
+	}
 	if len(erased) > 0 {
 		s.Headline = "Intact, but " + narrate.Counted(len(erased), "run") + " erased"
 		s.add("Erased", "%s", clip(strings.Join(erased, ", ")))

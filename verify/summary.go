@@ -9,6 +9,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/service/audit"
 )
 
@@ -74,6 +75,15 @@ func (s *summary) facts(f *audit.Finding) {
 	if f.Started != nil {
 		s.add("Started", "%s by %s (%s)", when(f.Started.At), f.Started.By, assurance(*f.Started))
 	}
+	if f.Retries != nil {
+		s.add("Retries", "run %s, whose seal has the hash %s", f.Retries.Run, f.Retries.Seal)
+	}
+	if f.Status == string(record.Failed) {
+		s.add("Seal", "%s", f.Seal)
+	}
+	if len(f.Answers) > 0 {
+		s.add("Answers", "%d, to its questions; they are input, and allow nothing", len(f.Answers))
+	}
 	if f.Erased != nil {
 		s.add("Erased", "%s by %s", when(f.Erased.At), f.Erased.By)
 	} else {
@@ -115,6 +125,8 @@ func (s *summary) warnings(f *audit.Finding, o *options) {
 			unchecked++
 		}
 	}
+	s.warn(f.Gateway, narrate.Unseen)
+	s.warn(f.Retries != nil, "What came before is in the capsule of run %s. Its seal must have the hash above, which verify checks in a folder that has both.", escape.Line(cmp.Or(f.Retries, new(audit.Parent)).Run))
 	s.warn(f.Scripted, "The model was scripted: its replies came from a file, not from a model.")
 	if len(f.FailedOpen) > 0 {
 		s.warn(true, "Redaction failed open in %d of the records, first in record %d: that text had built-in masking only.", len(f.FailedOpen), f.FailedOpen[0])
@@ -136,7 +148,7 @@ func assurance(a audit.Act) string {
 	text := narrate.Assurance(a.Assurance)
 	switch {
 	case a.Assurance == approval.Authenticated:
-		text += " at " + a.Issuer
+		text = narrate.Vouched(a.Issuer)
 	case a.Assurance == approval.Signed || a.RosterChecked:
 		text = "signed with " + a.Key
 	}

@@ -32,6 +32,12 @@ func (a *alarm) set(d *driver) {
 			}
 		}
 	}
+	if due, node := d.Machine.Due(); node != "" && (at.IsZero() || due.Until.Before(at)) {
+		// An agent's every call puts its idle time off, and a timer that is early does no harm.
+		if at, what = due.Until, node+": waiting"; !a.at.IsZero() && a.at.Before(at) && !a.rang() {
+			return
+		}
+	}
 	if at.Equal(a.at) && !a.rang() {
 		return
 	}
@@ -46,8 +52,11 @@ func (a *alarm) set(d *driver) {
 	}
 }
 
-// expire closes the first request whose deadline has passed, whether or not its timer has fired.
+// expire acts on the first deadline that has passed, whether or not its timer has fired.
 func (d *driver) expire() (bool, error) {
+	if due, node := d.Machine.Due(); node != "" && !d.tick().Before(due.Until) {
+		return true, d.apply(record.New(record.KindTimerFired, record.TimerFired{Step: due.Step}))
+	}
 	for _, r := range d.Machine.Pending() {
 		if r.ExpiresAt != nil && !d.tick().Before(*r.ExpiresAt) {
 			return true, d.apply(record.New(record.KindTimerFired, record.TimerFired{Request: r.ID}))

@@ -66,6 +66,7 @@ var routes = map[record.Kind]struct{ activity, local, verb string }{
 	record.KindFuncCall:  {activity: wire.FuncActivity, local: wire.PureActivity, verb: "func"},
 	record.KindToolCheck: {local: wire.CheckActivity, verb: "check"},
 	record.KindEvaluate:  {local: wire.EvaluateActivity, verb: "evaluate"},
+	record.KindReply:     {local: wire.ReplyActivity, verb: "reply"},
 }
 
 func answer(command record.Record, done wire.Done) record.Record {

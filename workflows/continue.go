@@ -66,7 +66,7 @@ func (d *driver) continueAsNew() error {
 	if d.outer.Err() != nil {
 		return nil
 	}
-	carried.Head, carried.Signals = d.journal.head, d.leftoverSignals()
+	carried.Head, carried.Signals, carried.Visits = d.journal.head, d.leftoverSignals(), d.leftoverVisits()
 	return workflow.NewContinueAsNewError(d.ctx, wire.RunWorkflow, wire.Start{Carried: &carried})
 }
 
@@ -106,7 +106,7 @@ func (d *driver) resume(start wire.Start) error {
 		return err
 	}
 	d.owner, d.announces = resumed.Execution, resumed.Notify
-	d.journal.head, d.backlog, d.stale = c.Head, c.Signals, true
+	d.journal.head, d.backlog, d.visited, d.stale = c.Head, c.Signals, c.Visits, true
 	if !d.parked {
 		return nil
 	}

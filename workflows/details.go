@@ -49,6 +49,9 @@ func (d *driver) describe() {
 func describeRequest(b *strings.Builder, r approval.Request, signed bool) {
 	subject := cmp.Or(narrate.QuestionOf(r).Subject, "Call "+r.Tool+" with:")
 	fmt.Fprintf(b, "### Waiting for a person at %s\n\n%s\n\n", escape.Markdown(r.Node), escape.Markdown(subject))
+	if len(r.Schema) > 0 {
+		fmt.Fprintf(b, "The answer must fit:\n\n%s\n\n", escape.CodeBlock(escape.JSON(r.Schema)))
+	}
 	if r.Tool != "" { // in running text, the UI would curl the arguments' quotation marks
 		fmt.Fprintf(b, "%s\n\n", escape.CodeBlock(escape.JSON(r.Args)))
 	}

@@ -26,6 +26,9 @@ type driver struct {
 
 	signals workflow.ReceiveChannel
 	backlog [][]byte
+	// visits are an outside agent's messages, and visited those of them that the last execution left.
+	visits  workflow.ReceiveChannel
+	visited [][]byte
 	// flying holds the commands whose activities have been scheduled, in order.
 	flying  []*flight
 	notices []*notice
@@ -117,6 +120,9 @@ func (d *driver) turn() error {
 	if payload, ok := d.nextSignal(); ok {
 		return d.receive(payload)
 	}
+	if sealed, ok := d.nextVisit(); ok {
+		return d.visit(sealed)
+	}
 	if d.journal.behind() {
 		return d.flush()
 	}
@@ -148,7 +154,7 @@ func (d *driver) absorb(records []record.Record) {
 		d.journal.add(r, d.Now)
 		d.stale = d.stale || r.Request() != ""
 		switch r.Kind {
-		case record.KindEvaluate, record.KindToolCheck:
+		case record.KindEvaluate, record.KindToolCheck, record.KindReply:
 			d.Local = append(d.Local, r)
 		case record.KindFuncCall:
 			if record.Read[commandHeader](r).Pure {
@@ -192,7 +198,7 @@ func (d *driver) wait() error {
 			}
 		}
 		// Signals under other names are never read, but they fill the history.
-		return d.signals.Len() > 0 || d.alarm.rang() || d.noticeRoom() || d.outer.Err() != nil && !d.Stopped ||
+		return d.signals.Len() > 0 || d.visits.Len() > 0 || d.alarm.rang() || d.noticeRoom() || d.outer.Err() != nil && !d.Stopped ||
 			d.tired() && d.onlyResting() || d.checkReset() != nil
 	}
 	if err := workflow.Await(d.ctx, ready); err != nil || landed == nil {

@@ -27,6 +27,7 @@ func (d *driver) listen() error {
 	d.signals = workflow.GetSignalChannelWithOptions(d.ctx, wire.ApprovalSignal, workflow.SignalChannelOptions{
 		Description: `Decide a request: {"request": "ID", "decision": "approve" or "reject", "by": "your name", "reason": "optional"}`,
 	})
+	d.visits = workflow.GetSignalChannel(d.ctx, wire.VisitSignal)
 	err := workflow.SetQueryHandlerWithOptions(d.ctx, wire.PendingQuery,
 		func() ([]approval.Request, error) {
 			if d.parked {

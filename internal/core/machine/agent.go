@@ -26,17 +26,6 @@ const (
 	maxSaid = 1000
 )
 
-// conversation is one visit of an agent node. Its messages are in the records, not here.
-type conversation struct {
-	ID      int    `json:"id"`
-	Digest  string `json:"digest"`
-	Turns   int    `json:"turns"`
-	Repairs int    `json:"repairs,omitempty"`
-	Lapses  int    `json:"lapses,omitempty"`
-	caller
-	Abandoned bool `json:"abandoned,omitempty"`
-}
-
 func (m *Machine) openAgent(t *thread, a *graph.Agent) error {
 	system, err := m.text(t, a.System)
 	if err != nil {
@@ -56,8 +45,10 @@ func (m *Machine) openAgent(t *thread, a *graph.Agent) error {
 	if err != nil {
 		return err
 	}
-	t.Talk, t.Phase = &conversation{caller: caller{Offered: offered}}, working
-	return m.say(t, a, record.Said{System: system, Tools: tools, Messages: []record.Message{{Text: prompt, Attach: attach}}})
+	t.Phase = working
+	said := m.takeTalk(t, a, record.Said{System: system, Tools: tools, Messages: []record.Message{{Text: prompt, Attach: attach}}})
+	t.Talk.Offered = offered
+	return m.say(t, a, said)
 }
 
 func (t *thread) talkLabels() map[string]string {
@@ -66,16 +57,20 @@ func (t *thread) talkLabels() map[string]string {
 
 // say sends the model what is new in its conversation.
 func (m *Machine) say(t *thread, a *graph.Agent, said record.Said) error {
+	talk, n, usage := t.Talk, m.node(t), m.s.Usage[t.path()]
+	if a.Conversation != "" || m.salvage != nil {
+		talk.Unheard, talk.Before, t.Calls = &said, talk.Digest, nil
+	}
 	if err := m.afford(true); err != nil {
 		return err
 	}
-	talk, n, usage := t.Talk, m.node(t), m.s.Usage[t.path()]
-	cmd := record.ModelCall{Command: m.command(t), Model: cmp.Or(a.Model, "default"), After: talk.Digest, Turn: usage.Calls, Said: said}
+	cmd := record.ModelCall{Command: m.command(t), Model: cmp.Or(a.Model, "default"), After: talk.Digest, Turn: m.s.Turns[t.path()] + usage.Calls, Said: said}
 	cmd.Hide, cmd.Retry, cmd.Timeout = m.hides(t, a.Output), n.Retry, time.Duration(n.Timeout)
-	if talk.Turns == 0 {
-		talk.ID, cmd.Schema = cmd.Call, a.Schema
+	if cmd.Anew = talk.Turns == 0 && talk.Anew; talk.Digest == "" || cmd.Anew {
+		cmd.Schema = a.Schema
 	}
-	cmd.Conversation = talk.ID
+	talk.ID = cmp.Or(talk.ID, cmd.Call)
+	cmd.Conversation, cmd.Name = talk.ID, a.Conversation
 	if err := m.issue(t, record.KindModelCall, cmd.Call, t.talkLabels(), cmd); err != nil {
 		return err
 	}
@@ -135,8 +130,22 @@ func (m *Machine) modelReplied(e record.ModelReplied) error {
 	}
 	m.s.Usage[t.path()], m.s.Tokens, m.s.Cost = usage, m.s.Tokens+e.Input+e.Output, record.AddCost(m.s.Cost, e.Cost)
 	m.wake(t)
-	m.proceed(t, func() error { return m.hear(t, m.node(t).Agent, e) })
+	if m.frozen() && e.Failure == nil {
+		t.Talk.Held = &e
+	}
+	m.proceed(t, func() error { return m.heard(t, e) })
 	return nil
+}
+
+// heard takes a reply into its conversation, unless it is of no use.
+func (m *Machine) heard(t *thread, e record.ModelReplied) error {
+	talk := t.Talk
+	before := talk.Turns
+	err := m.hear(t, m.node(t).Agent, e)
+	if talk.Turns == before && (err == nil || len(t.Calls) > 0) {
+		talk.Unheard = nil
+	}
+	return err
 }
 
 // hear acts on a model's reply.

@@ -16,16 +16,17 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
-// call follows one tool call, function call or gate until it is settled.
+// call follows one tool call, function call, gate or question until it is settled.
 type call struct {
 	Stage stage `json:"stage"`
 	// Number is that of the command in flight.
 	Number int `json:"number,omitempty"`
 	// ID is the caller's name for the call. It is empty when the graph makes the call.
-	ID   string          `json:"id,omitempty"`
-	Tool string          `json:"tool,omitempty"`
-	Func bool            `json:"func,omitempty"`
-	Args json.RawMessage `json:"args,omitempty"`
+	ID       string          `json:"id,omitempty"`
+	Tool     string          `json:"tool,omitempty"`
+	Func     bool            `json:"func,omitempty"`
+	Question bool            `json:"question,omitempty"`
+	Args     json.RawMessage `json:"args,omitempty"`
 	// Asked is a digest of the call as the model made it, before any edit.
 	Asked string `json:"asked,omitempty"`
 	Hide  bool   `json:"hide,omitempty"`
@@ -39,6 +40,11 @@ type call struct {
 	Request  *approval.Request `json:"request,omitempty"`
 	// Interrupted is the number of the call whose outcome is being asked.
 	Interrupted int `json:"interrupted,omitempty"`
+	// Made, in a salvaged state, is the number under which the call was last issued. Repeats is as in record.Command.
+	Made    int `json:"made,omitempty"`
+	Repeats int `json:"repeats,omitempty"`
+	// Reply is the number of the command that gives an outside agent the result, or -1 if that has left.
+	Reply int `json:"reply,omitempty"`
 	// Role, Also and Destination are those of the call's last grant.
 	Destination string          `json:"destination,omitempty"`
 	Role        string          `json:"role,omitempty"`
@@ -66,6 +72,7 @@ const (
 	checking stage = "checking"
 	asking   stage = "asking"
 	running  stage = "running"
+	replying stage = "replying"
 	settled  stage = "settled"
 )
 
@@ -77,6 +84,9 @@ func (t *thread) open(c *call) *call {
 
 // denial says who or what stopped the call.
 func (c *call) denial() string {
+	if c.Denied == record.Expired && c.Question {
+		return "nobody answered in time"
+	}
 	if c.Denied == record.Expired {
 		return "nobody approved it in time"
 	}
@@ -168,14 +178,16 @@ func (m *Machine) callCommand(t *thread, c *call, number int) record.Command {
 		cmd = m.command(t)
 	}
 	n := m.node(t)
-	cmd.Hide, cmd.Retry, cmd.Timeout = c.Hide, n.Retry, time.Duration(n.Timeout)
+	cmd.Hide, cmd.Retry, cmd.Timeout, cmd.Repeats = c.Hide, n.Retry, time.Duration(n.Timeout), c.Repeats
 	return cmd
 }
 
 func (m *Machine) launch(t *thread, c *call, s stage, kind record.Kind, number int, cmd any) error {
 	err := m.issue(t, kind, number, t.labels(), cmd)
 	if err == nil {
-		c.Stage, c.Number = s, number
+		if c.Stage, c.Number = s, number; s == running && m.salvage != nil {
+			c.Made = number
+		}
 	}
 	return err
 }
@@ -201,7 +213,7 @@ func (m *Machine) landed(kind record.Kind, number int, s stage, event any) (*thr
 
 // proceed runs next unless the thread is halted, and fails the node if next fails.
 func (m *Machine) proceed(t *thread, next func() error) {
-	if t.Halt != nil {
+	if t.Halt != nil || m.frozen() {
 		return
 	}
 	if err := next(); err != nil {
@@ -312,7 +324,7 @@ func (m *Machine) returned(kind record.Kind, e record.Returned) error {
 		m.askOutcome(t, c, e.Unknown)
 		return nil
 	}
-	if m.s.Version > 1 { // for run.calls, which has the calls of a halted thread too
+	if m.s.Version > 1 || m.frozen() { // for run.calls, which has the calls of a halted thread too
 		c.Value, c.Status = e.Value, e.Status
 	}
 	m.proceed(t, func() error {

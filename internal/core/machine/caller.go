@@ -12,7 +12,7 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
-// caller is whoever chooses calls for a node by name, as an agent's model does. Its calls take
+// caller is whoever chooses calls for a node by name, as a model or an outside agent does. Its calls take
 // the same path as a tool node's, and need no turn of a conversation around them.
 type caller struct {
 	// Offered maps the names that the caller knows to the graph's tools.
@@ -25,10 +25,13 @@ type caller struct {
 
 // caller returns nil where the graph itself makes the node's call.
 func (t *thread) caller() *caller {
-	if t.Talk == nil {
-		return nil
+	switch {
+	case t.Talk != nil:
+		return &t.Talk.caller
+	case t.Desk != nil:
+		return &t.Desk.caller
 	}
-	return &t.Talk.caller
+	return nil
 }
 
 // offer resolves the tools that an agent names.
@@ -113,6 +116,8 @@ func (c *call) report() record.Message {
 		msg.Text = "The call failed: " + c.Failure.Message
 	case c.Status != "":
 		msg.Text = c.Status + ": " + jsonv.Text(c.Value)
+	case len(c.Value) == 0 && c.Vote == nil:
+		msg.Text = "The call was not made: the step ended first."
 	case len(c.Value) == 0:
 		msg.Text, msg.Failed = fmt.Sprintf("The call's answer was lost. %s confirmed that it took effect.", c.Vote.By), false
 	default:

@@ -13,7 +13,7 @@
 //  3. Answer each command once, with the event that record.Kind.Answer names and the command's call
 //     number. Answers may come in any order. After model.abandon the call still needs its answer.
 //  4. While [Machine.Busy], send run.continued. One Apply does a bounded amount of work.
-//  5. Send timer.fired once the deadline of a request in [Machine.Pending] has passed.
+//  5. Send timer.fired once the deadline of a request in [Machine.Pending] has passed, or the time in [Machine.Due].
 //  6. Establish who made a decision before sending it, after a policy.read with today's rule
 //     and roster. If Apply refuses it, record that with a refusal.
 //  7. Stop at run.finished. To end a run sooner, send run.stopped, and go on answering.
@@ -42,7 +42,15 @@
 //	   └───────────── free by the pinned rule ─────────────────┘ │
 //	                                 asking ◀── withheld, or unknown
 //
-// A gate is a call that only asks. A refusal, a denial, a rejection or an expiry settles a call too.
+// A gate or a question is a call that only asks. A refusal, a denial, a rejection or an expiry settles a call too.
+// An outside agent's calls come as serve.heard. Each is answered by serve.reply, and kept until that is
+// said to be delivered: till then the same call joins it.
+//
+// # Going on from a failure
+//
+// A [Salvage] replays a failed run up to the fault that ended it, and from there only lets answers land.
+// That state is in the next run's first record. Each thread then stands where it stood. A call that had no
+// end to go on from is opened again, with no grant, and requests are made anew. A call that may have been made goes to a person.
 //
 // # What always holds
 //
@@ -56,7 +64,7 @@
 //     After run.stopped nobody is asked, and the run's result names the call.
 //   - A fault halts threads up to the onError that catches it. A halted thread starts nothing and
 //     withdraws its requests, but for questions of fact. It ends once all that it had in flight is recorded.
-//   - No command or note is larger than record.MaxRecord, and a conversation's messages are in records, not in the state.
+//   - No command or note is larger than record.MaxRecord, and the messages that a model has answered are in records, not in the state.
 //
 // # Versions
 //

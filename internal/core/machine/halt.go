@@ -39,6 +39,10 @@ func (m *Machine) end(t *thread, status record.Status, why string) {
 func (m *Machine) raise(t *thread, h halt) {
 	for !h.catchable() || m.node(t).OnError == "" {
 		if t.ID == rootThread {
+			if m.salvage != nil {
+				m.salvage.frozen = true
+				return
+			}
 			h.Imposed = true
 			break
 		}
@@ -59,6 +63,19 @@ func (m *Machine) stop(t *thread, h halt) {
 		t.Talk.Abandoned = true
 		m.emit(record.KindModelAbandon, t.labels(), record.ModelAbandon{Call: t.Awaits})
 	}
+	m.withdraw(t)
+	if t.Fan != nil {
+		imposed := h
+		imposed.Imposed = true
+		for _, id := range t.Fan.Running {
+			m.stop(m.s.Threads[id], imposed)
+		}
+	}
+	m.wake(t)
+}
+
+// withdraw closes a thread's open requests.
+func (m *Machine) withdraw(t *thread) {
 	for _, c := range t.Calls {
 		if c.Stage != asking {
 			continue
@@ -72,14 +89,6 @@ func (m *Machine) stop(t *thread, h halt) {
 		}
 		m.closeRequest(t, c, record.Withdrawn)
 	}
-	if t.Fan != nil {
-		imposed := h
-		imposed.Imposed = true
-		for _, id := range t.Fan.Running {
-			m.stop(m.s.Threads[id], imposed)
-		}
-	}
-	m.wake(t)
 }
 
 // doubt notes a call that a stopped run leaves unsettled, for the run's result to name.
@@ -101,6 +110,7 @@ func (m *Machine) unwind(t *thread) {
 		m.emit(record.KindNodeFailed, t.labels(), record.NodeFailed{Step: t.Step, Status: h.Status, Error: h.Message, Next: handler})
 	}
 	if handler == "" {
+		m.keepTalk(t)
 		m.exit(t, h)
 		return
 	}

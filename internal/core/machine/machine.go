@@ -24,6 +24,9 @@ type Machine struct {
 	// These last for one call of Apply.
 	now time.Time
 	out []record.Record
+
+	// salvage is set on a Machine that reads a failed run for another to go on from.
+	salvage *salvage
 }
 
 // state is all that a Machine remembers. Runs in flight carry it from one
@@ -50,6 +53,10 @@ type state struct {
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// Ended holds the ended calls of each tool that some expression asks after, by the tool's path.
 	Ended map[string][]ended `json:"ended,omitempty"`
+
+	// Earlier lists who started the runs that this one goes on from, and Turns counts each node's model calls in those.
+	Earlier []string       `json:"earlier,omitempty"`
+	Turns   map[string]int `json:"turns,omitempty"`
 
 	LastThread int                     `json:"lastThread"`
 	LastCall   int                     `json:"lastCall"`
@@ -121,6 +128,10 @@ func (m *Machine) take(event record.Record) error {
 		m.refused(e)
 	case record.TimerFired:
 		return m.timerFired(e)
+	case record.Visit:
+		return m.visited(e)
+	case record.Replied:
+		return m.replied(e)
 	case record.Stopped:
 		return m.stopped(e)
 	case record.Continued:
@@ -146,7 +157,7 @@ func (m *Machine) continued(e record.Continued) error {
 }
 
 func (m *Machine) drain() {
-	for moves, size, counted := 0, 0, len(m.out); m.Busy() && moves < stride && size < strideSize; moves++ {
+	for moves, size, counted := 0, 0, len(m.out); m.Busy() && !m.frozen() && moves < stride && size < strideSize; moves++ {
 		t := m.s.Threads[m.s.Ready[0]]
 		m.s.Ready = m.s.Ready[1:]
 		if t != nil {
@@ -213,7 +224,8 @@ func (m *Machine) started(e record.Started) error {
 	if err := jsonv.Strict(e.Graph, def); err != nil {
 		return fmt.Errorf("the run's graph is not one that this build can read: %w", err)
 	}
-	if err := checkMasked(def, e.Input); err != nil {
+	past, err := inherit(e, def)
+	if err != nil {
 		return err
 	}
 	m.s = state{
@@ -226,7 +238,11 @@ func (m *Machine) started(e record.Started) error {
 		m.track()
 	}
 	m.emit(record.KindStarted, map[string]string{record.LabelGraph: def.Name, record.LabelMachine: strconv.Itoa(e.Machine)}, e)
-	m.spawn(&thread{Node: def.Start, Channels: initial(def, e.Input)})
+	if past != nil {
+		m.goOn(past, e.Retries)
+	} else {
+		m.spawn(&thread{Node: def.Start, Channels: initial(def, e.Input)})
+	}
 	return nil
 }
 

@@ -23,7 +23,7 @@ const (
 func (m *Machine) ask(t *thread, c *call, r approval.Request, rules ...approval.Rule) error {
 	m.s.LastCall++
 	r.Run, r.Call, r.Node, r.RequestedBy, r.StartedBy = m.s.Run, m.s.LastCall, t.path(), t.Node, m.s.StartedBy
-	r.OpenedAt, r.Quorum, r.Refused = m.now, 1, []approval.Refusal{}
+	r.OpenedAt, r.Quorum, r.Refused, r.Earlier = m.now, 1, []approval.Refusal{}, m.s.Earlier
 	if r.Args == nil {
 		r.Args = []byte("null")
 	}
@@ -44,6 +44,9 @@ func (m *Machine) opened(t *thread, c *call, r *approval.Request) record.Opened 
 	o := record.Opened{Request: *r, FromModel: c.ID != "", Hide: c.Hide, Text: c.Text, Func: c.Func}
 	if r.Kind == approval.KindOutcome {
 		o.Interrupted = c.Interrupted
+	}
+	if t.Desk != nil {
+		o.For = c.ID
 	}
 	switch {
 	case c.Func:
@@ -115,15 +118,15 @@ func (m *Machine) Call(request string) (cmd record.ToolCall) {
 	return cmd
 }
 
-// Targets returns the channels that the result of an open request's call may be written to.
+// Targets returns the channels that the answer to an open request, or the result of its call, may be written to.
 func (m *Machine) Targets(request string) map[string]graph.Channel {
 	t, c, err := m.asked(request)
-	if err != nil || t.Collected || !c.Request.Kind.Terms().Result {
+	if err != nil || t.Collected || !c.Request.Kind.Terms().Result && !c.Question {
 		return nil
 	}
 	targets := map[string]graph.Channel{}
 	for name, channel := range m.graph(t).Channels {
-		if n := m.node(t); c.Func || n.Tool != nil && n.Tool.Output == name {
+		if n := m.node(t); c.Func || n.Tool != nil && n.Tool.Output == name || n.Ask != nil && n.Ask.Output == name {
 			targets[name] = graph.Channel{Type: channel.Type, Reducer: channel.Reducer}
 		}
 	}
@@ -156,6 +159,9 @@ func (m *Machine) refused(e approval.Refusal) {
 }
 
 func (m *Machine) timerFired(e record.TimerFired) error {
+	if e.Step != 0 {
+		return m.timeCame(e)
+	}
 	t, c, err := m.asked(e.Request)
 	if err != nil {
 		return err
@@ -202,6 +208,9 @@ func (m *Machine) decided(e record.Decided) error {
 		}
 	case c.Request.Kind.Terms().Fact:
 		m.settleOutcome(t, c, vote)
+	case c.Question:
+		m.closeRequest(t, c, record.Answered)
+		c.Value = e.Value
 	case edited:
 		m.proceed(t, func() error { return m.replace(t, c, e) })
 	default:
@@ -234,7 +243,7 @@ func (m *Machine) settleOutcome(t *thread, c *call, vote approval.Vote) {
 // The editor's approval is its first, if they hold a role that it needs.
 func (m *Machine) replace(t *thread, c *call, e record.Decided) error {
 	old := m.closeRequest(t, c, record.Replaced)
-	c.Args, c.EditedBy, c.Run = e.Args, e.By, m.toolCall(t, c).Run
+	c.Args, c.EditedBy, c.Run, c.Repeats = e.Args, e.By, m.toolCall(t, c).Run, 0
 	if m.adds(*e.Edit) {
 		floor := old.Rules()
 		if c.Floor != nil { // an edit had only what time was left

@@ -108,7 +108,7 @@ func (m *Machine) logEnded(t *thread) {
 }
 
 // lightenEnded puts the long values of a thread's ended calls by reference.
-func (m *Machine) lightenEnded(t *thread) error {
+func (m *Machine) lightenEnded(t *thread, calls ...*call) error {
 	spill := func(into *json.RawMessage, value json.RawMessage) error {
 		if len(value) <= keptInline {
 			return nil
@@ -119,7 +119,7 @@ func (m *Machine) lightenEnded(t *thread) error {
 		}
 		return err
 	}
-	for _, c := range t.Calls {
+	for _, c := range calls {
 		if c.Logged == 0 {
 			continue
 		}

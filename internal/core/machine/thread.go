@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/expr"
@@ -25,6 +26,8 @@ type thread struct {
 	Channels record.Values  `json:"channels,omitzero"`
 	Locals   record.Values  `json:"locals,omitempty"`
 	Handed   []record.Write `json:"handed,omitempty"`
+	// Talks holds the named conversations of the thread's graph, between visits. A branch has none.
+	Talks map[string]*conversation `json:"talks,omitempty"`
 	// Collected is set under an each node, which takes outputs in place of writes.
 	// Hide is set if they are bound for a noLog channel.
 	Collected bool `json:"collected,omitempty"`
@@ -49,6 +52,9 @@ type visit struct {
 	Calls []*call       `json:"calls,omitempty"`
 	Talk  *conversation `json:"talk,omitempty"`
 	Fan   *fan          `json:"fan,omitempty"`
+	Desk  *desk         `json:"desk,omitempty"`
+	// Until is when a wait node goes on, or a serve node stops waiting for its agent.
+	Until time.Time `json:"until,omitzero"`
 
 	Output json.RawMessage `json:"output,omitempty"`
 	Writes []record.Write  `json:"writes,omitempty"`
@@ -156,21 +162,32 @@ func (m *Machine) open(t *thread, n graph.Node) error {
 		return m.openEach(t, n.Each)
 	case n.Graph != nil:
 		return m.openGraph(t, n.Graph)
+	case n.Ask != nil:
+		return m.openAsk(t, n.Ask)
+	case n.Wait != 0:
+		return m.openWait(t, n.Wait)
+	case n.Serve != nil:
+		return m.openServe(t, n.Serve)
 	}
 	return m.openSet(t, n.Set)
 }
 
 // work looks at a node's calls or branches after one of them has moved.
 func (m *Machine) work(t *thread, n graph.Node) error {
-	if t.Fan != nil {
+	switch {
+	case t.Fan != nil:
 		return m.workFan(t, n)
+	case t.Desk != nil:
+		return m.workServe(t)
+	case n.Wait != 0:
+		return m.workWait(t)
 	}
 	for _, c := range t.Calls {
 		if c.Stage != settled {
 			return nil
 		}
 	}
-	if err := m.lightenEnded(t); err != nil {
+	if err := m.lightenEnded(t, t.Calls...); err != nil {
 		return err
 	}
 	switch {
@@ -180,6 +197,8 @@ func (m *Machine) work(t *thread, n graph.Node) error {
 		return m.closeTool(t, n.Tool)
 	case n.Gate != nil:
 		return m.closeGate(t, n.Gate)
+	case n.Ask != nil:
+		return m.closeAsk(t, n.Ask)
 	}
 	return m.closeFunc(t)
 }
@@ -286,6 +305,7 @@ func (m *Machine) route(t *thread, n graph.Node) error {
 }
 
 func (m *Machine) moveTo(t *thread, next string) {
+	m.keepTalk(t)
 	if next == graph.End {
 		m.exit(t, nil)
 		return

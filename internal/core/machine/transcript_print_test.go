@@ -75,6 +75,8 @@ func fields(data json.RawMessage) string {
 		case key == "value":
 		case slices.Contains(unprinted, key), slices.Contains([]string{`""`, `null`, `[]`, `{}`, `"asserted"`}, string(value)):
 			continue
+		case key == "retries":
+			value = jsonv.Encode(strict[record.Parent](string(value)).Run)
 		case key == "grant":
 			grant := strict[approval.Request](string(value))
 			value = jsonv.Encode(grant.ID + " by " + voters(grant.Approvals))

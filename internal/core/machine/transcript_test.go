@@ -1,6 +1,7 @@
 package machine_test
 
 import (
+	stdcmp "cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -126,6 +127,14 @@ func (p *player) obey(order string) string {
 			return "  error: " + err.Error() + "\n"
 		}
 		p.run = run
+	case "retry":
+		by, claimed, _ := strings.Cut(rest, " ")
+		run, err := p.run.Retry(by, strict[[]record.Returned](stdcmp.Or(claimed, "[]"))...)
+		if err != nil {
+			return "  error: " + err.Error() + "\n"
+		}
+		p.endRun()
+		p.run, p.printer = run, printer{}
 	default:
 		before := jsonv.Encode(p.run.Machine)
 		if err := p.act(verb, rest); err != nil {
@@ -151,7 +160,7 @@ func (p *player) parse() *graph.Definition {
 func (p *player) settle() {
 	for {
 		i := slices.IndexFunc(p.run.InFlight, func(c simulate.Command) bool {
-			return !p.holding && (c.Kind == record.KindEvaluate || c.Kind == record.KindToolCheck)
+			return !p.holding && (c.Kind == record.KindEvaluate || c.Kind == record.KindToolCheck || c.Kind == record.KindReply)
 		})
 		switch {
 		case i >= 0:
@@ -174,7 +183,7 @@ func (p *player) act(verb, rest string) error {
 		return r.Return(p.command(record.KindToolCall, target), strict[record.Returned](body))
 	case "func":
 		return r.Return(p.command(record.KindFuncCall, target), strict[record.Returned](body))
-	case "approve", "reject", "happened", "not-happened":
+	case "approve", "reject", "happened", "not-happened", "answer":
 		by, more, _ := strings.Cut(body, " ")
 		vote := approval.Vote{Decision: approval.Decision{Request: p.printer.request(target), Answer: approval.Answer(verb), By: by}}
 		if more != "" {

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -64,9 +65,24 @@ func Tell(s runstate.Seen) Entry {
 	case record.Started:
 		e.tell(Plain, "Started by "+c.StartedBy, Assurance(c.Assurance), channels(c.Input)...)
 		e.Line = "graph " + cmp.Or(s.Labels[record.LabelGraph], c.Source) + ", started by " + c.StartedBy
+		if c.Signature != nil && c.Signature.Issuer != "" {
+			e.Note = Vouched(c.Signature.Issuer)
+		}
+		if from := c.Retries; from != nil {
+			e.Parts = append(e.Parts, Part{Label: "goes on from", Text: "run " + from.Run + ", which failed, and whose seal has the hash " + from.Seal})
+			for _, call := range from.Claimed {
+				e.Parts = append(e.Parts, Part{Label: fmt.Sprintf("what that run's call %d returned", call.Call), Value: call.Value})
+			}
+			e.news("goes on from run " + from.Run)
+		}
+	case record.NodeWaiting:
+		e.tell(Plain, "Waited", "until "+c.Until.UTC().Format(time.DateTime)+" UTC")
+		e.news("waits until " + c.Until.UTC().Format(time.RFC3339))
 	case record.NodeStarted:
 		e.tell(Heading, s.Node(), fmt.Sprintf("step %d, %s", c.Step, c.Type))
-		if e.Line = c.Type; c.Type == "set" {
+		if e.Line = c.Type; c.Resumed {
+			e.Note += ", taken up where it stood"
+		} else if c.Type == "set" {
 			e.news("set its values")
 		}
 	case record.NodeFinished:
@@ -94,7 +110,7 @@ func Tell(s runstate.Seen) Entry {
 	default:
 		if len(s.Data) == 0 {
 			e.outline()
-		} else if !e.call(s) && !e.request(s) {
+		} else if !e.call(s) && !e.request(s) && !e.serve(s) {
 			e.Line = string(s.Data)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 )
@@ -27,9 +28,14 @@ func QuestionOf(r approval.Request) Question {
 	if !strings.HasPrefix(r.Subject, "Call "+r.Tool+" {") && r.Subject != "Call "+r.Tool && !strings.HasPrefix(r.Subject, "Call "+r.Tool+" [") {
 		worded = r.Subject
 	}
+	fits := ""
+	if len(r.Schema) > 0 {
+		fits = "The answer must fit the schema " + string(r.Schema)
+	}
 	return map[approval.Kind]Question{
-		approval.KindTool: {Asked: "Asked for approval to call " + r.Tool, Needed: "Approval needed:", Does: "wants to call " + r.Tool + " with", Subject: worded, Prompt: decide},
-		approval.KindGate: {Asked: "Asked for approval", Needed: "Approval needed:", Does: "asks", Subject: r.Subject, Prompt: decide},
+		approval.KindTool:     {Asked: "Asked for approval to call " + r.Tool, Needed: "Approval needed:", Does: "wants to call " + r.Tool + " with", Subject: worded, Prompt: decide},
+		approval.KindGate:     {Asked: "Asked for approval", Needed: "Approval needed:", Does: "asks", Subject: r.Subject, Prompt: decide},
+		approval.KindQuestion: {Asked: "Asked a question", Needed: "Question:", Does: "asks", Subject: r.Subject, Prompt: "> ", Hint: fits},
 		approval.KindOutcome: {
 			Asked: "Asked a person what happened", Needed: "Outcome unknown:", Does: "called " + r.Tool, Subject: r.Subject,
 			Prompt: "Settle it here? [h]appened or [n]ot-happened: ",
@@ -42,24 +48,43 @@ func QuestionOf(r approval.Request) Question {
 var Answers = map[approval.Answer]struct{ Past, Confirm, Command, Flags string }{
 	approval.Approve:     {"approved", "Approve", "approve", ""},
 	approval.Reject:      {"rejected", "Reject", "reject", " --reason 'why not'"},
+	approval.Reply:       {"answered", "Answer", "answer", " --text 'your answer'"},
 	approval.Happened:    {"settled as happened", "Record that it happened,", "resolve", " --happened"},
 	approval.NotHappened: {"settled as not happened", "Record that it did not happen,", "resolve", " --not-happened"},
 }
 
-// Starter returns the two commands that answer a request, yes first. program is
+// Starter returns the commands that answer a request, yes first. program is
 // how the reader's shell runs starter. A request's ID needs no quoting.
-func Starter(program string, r approval.Request, signed bool) []string {
-	who := " " + r.ID + " --as " + sign.SampleName
+func Starter(program string, r approval.Request, signed bool) (commands []string) {
+	who := " " + r.ID + " --as " + escape.Shell(Sample(r))
 	if signed {
 		who += " --key ~/.ssh/id_ed25519"
 	}
-	yes, no := Answers[r.Kind.Terms().Yes], Answers[r.Kind.Terms().No]
-	return []string{program + " " + yes.Command + who + yes.Flags, program + " " + no.Command + who + no.Flags}
+	for _, answer := range []approval.Answer{r.Kind.Terms().Yes, r.Kind.Terms().No} {
+		if words, ok := Answers[answer]; ok && len(r.Schema) > 0 {
+			commands = append(commands, program+" "+words.Command+who+" --value JSON")
+		} else if ok {
+			commands = append(commands, program+" "+words.Command+who+words.Flags)
+		}
+	}
+	return commands
+}
+
+// Sample is the name in a request's ready commands: that of the one person who can answer, or else one that stands for any.
+func Sample(r approval.Request) string {
+	if r.Kind.Terms().Input && r.Role == "" {
+		return r.StartedBy
+	}
+	return sign.SampleName
 }
 
 // Signal returns the data of an unsigned signal that says yes.
 func Signal(r approval.Request) string {
-	return string(jsonv.Encode(approval.Decision{Request: r.ID, Answer: r.Kind.Terms().Yes, By: sign.SampleName}))
+	d := approval.Decision{Request: r.ID, Answer: r.Kind.Terms().Yes, By: Sample(r)}
+	if r.Kind.Terms().Input {
+		d.Value = jsonv.Encode("your answer")
+	}
+	return string(jsonv.Encode(d))
 }
 
 // InboxLink returns the address of a request's page. It keeps the query of base,

@@ -10,10 +10,14 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 )
 
 // Who words the people whom a request needs.
 func Who(r approval.Request) string {
+	if r.Kind.Terms().Input && r.Role == "" {
+		return "an answer from " + strings.Join(slices.Compact(r.Starters()), " or ")
+	}
 	return list(r.Needs(), " and ", func(n approval.Need) string { return people(r, n, n.Quorum) })
 }
 
@@ -78,8 +82,11 @@ func Needs(r approval.Request) string {
 	if r.Destination != "" {
 		s = "Goes to " + r.Destination + ". " + s
 	}
-	if r.StartedBy != "" {
-		s += ", not " + r.StartedBy + ", who started the run"
+	if r.StartedBy != "" && !r.Kind.Terms().Input {
+		s += ", not " + strings.Join(slices.Compact(slices.Sorted(slices.Values(r.Starters()))), " or ") + ", who started the run"
+		if len(r.Earlier) > 0 {
+			s += " or one that it goes on from"
+		}
 	}
 	if s += "."; len(r.Also) > 0 {
 		s += " A person counts toward each role that they hold."
@@ -172,10 +179,10 @@ func (e *Entry) decided(v approval.Vote) {
 	case approval.Signed:
 		note += ", " + v.Key
 	case approval.Authenticated:
-		note += " at " + v.Issuer
+		note = Vouched(v.Issuer)
 	}
 	e.tell(Good, Answered(v.Decision), note+", "+numbered(v.Request),
-		Part{Label: "reason", Text: v.Reason}, Part{Label: "new arguments", Value: v.Args}, Part{Label: "result", Value: v.Result})
+		Part{Label: "reason", Text: v.Reason}, Part{Label: "new arguments", Value: v.Args}, Part{Label: "result", Value: v.Result}, Part{Label: "answer", Value: v.Value})
 	if v.Answer == approval.Reject {
 		e.Tone = Bad
 	}
@@ -212,4 +219,12 @@ func Answered(d approval.Decision) string {
 		past = "edited and " + past
 	}
 	return capital(past) + " by " + d.By
+}
+
+// Vouched says how a worker came to vouch for a name.
+func Vouched(issuer string) string {
+	if issuer == sign.TokenIssuer {
+		return "authenticated by an API token"
+	}
+	return Assurance(approval.Authenticated) + " at " + issuer
 }

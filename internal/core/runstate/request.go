@@ -36,7 +36,9 @@ func (r *Run) takeRequest(s *Seen) {
 	case record.PolicyRead:
 		q.Request = c.Apply(q.Request)
 	case record.Decided:
-		r.Decisions, q.Votes, s.FailedOpen = append(r.Decisions, c.Vote), append(q.Votes, c.Vote), c.FailedOpen
+		if q.Votes, s.FailedOpen = append(q.Votes, c.Vote), c.FailedOpen; c.Answer != approval.Reply {
+			r.Decisions = append(r.Decisions, c.Vote)
+		}
 		if counts(c.Vote) {
 			q.Count(c.Vote)
 		}

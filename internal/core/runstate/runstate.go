@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
@@ -31,13 +32,18 @@ type Run struct {
 	// Uses lists every call of a tool, whatever became of it, in the order that they were wanted.
 	Uses []*Use
 	// Requests lists all that people were asked, in order.
-	Requests  []*Request
+	Requests []*Request
+	// Decisions leaves out the answers to questions, which are input.
 	Decisions []approval.Vote
 	Refused   []approval.Refusal
 
 	// Usage and Outages are by node. An outage is the last failed attempt of a model call that is still being tried.
 	Usage   map[string]record.Usage
 	Outages map[string]record.ModelWaiting
+	// Waits has the time that each step of a wait node is waiting for.
+	Waits map[int]time.Time
+	// Serving is set once the run has offered tools to an outside agent.
+	Serving *record.Serving
 	// Scripted is set if any reply came from a script and not from a model.
 	Scripted bool
 	// FailedOpen lists the records whose text went on although a redaction service failed.
@@ -72,6 +78,8 @@ type Seen struct {
 	// Call is the command that the record is or answers, and Asked the request that it belongs to. Either may be nil.
 	Call  *Call
 	Asked *Request
+	// Idle is set on the timer that ends the serving of an agent.
+	Idle bool
 	// End is set on the last record of a visit that did not end well, and is one of Visits.Ends.
 	End record.Status
 	// FailedOpen is set if the record's text went on although a redaction service failed.
@@ -87,6 +95,7 @@ func (r *Run) Take(next record.Record) (Seen, error) {
 	if r.byID == nil {
 		r.byID, r.Calls, r.Nodes, r.Written = map[string]*Request{}, map[int]*Call{}, map[string]*Visits{}, map[string]bool{}
 		r.writing, r.uses.byNumber = map[int]json.RawMessage{}, map[int]*Use{}
+		r.Waits = map[int]time.Time{}
 		r.Usage, r.Outages = map[string]record.Usage{}, map[string]record.ModelWaiting{}
 	}
 	s := Seen{Record: next, Content: content, Asked: r.byID[next.Request()]}
@@ -115,12 +124,24 @@ func (r *Run) takeRun(s *Seen) {
 			}
 			r.Written[w.Channel] = r.Written[w.Channel] || !strings.Contains(s.Node(), "/")
 		}
+	case record.NodeWaiting:
+		r.Waits[c.Step] = c.Until
+	case record.TimerFired:
+		s.Idle = c.Step != 0 && r.Node(s.Node()).Serve != nil
+		delete(r.Waits, c.Step)
+	case record.NodeFailed:
+		delete(r.Waits, c.Step)
+	case record.Serving:
+		r.Serving = &c
+	case record.Visit:
+		s.FailedOpen = c.FailedOpen
 	case record.Finished:
 		r.Result = &c
 	case record.Sealed:
 		c.Code = cmp.Or(c.Code, s.Labels[record.LabelCode])
 		r.Seal = &c
 		clear(r.Outages)
+		clear(r.Waits)
 		// A run that was cut short closed none of its requests.
 		for _, q := range r.Requests {
 			q.Outcome = cmp.Or(q.Outcome, record.Withdrawn)
@@ -150,6 +171,10 @@ func (r *Run) takeCall(s *Seen) {
 			delete(r.Outages, s.Node())
 		}
 		r.Scripted = r.Scripted || c.Provider == record.ProviderScripted
+	case record.Reply:
+		issue(c.Call, Call{})
+	case record.Replied:
+		land(c.Answer)
 	case record.ToolChecked:
 		land(c.Answer)
 	case record.Returned:

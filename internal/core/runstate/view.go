@@ -2,7 +2,10 @@ package runstate
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
@@ -41,6 +44,11 @@ type View struct {
 	Usage     map[string]record.Usage `json:"usage"`
 	// Outages holds, by node, the last failed attempt of each model call that is still being tried.
 	Outages map[string]record.ModelWaiting `json:"outages,omitempty"`
+	// Until is the next time at which a wait node goes on.
+	Until time.Time `json:"until,omitzero"`
+	// Retries is the failed run that this one goes on from, and RetriedBy the run that went on from this one.
+	Retries   string `json:"retries,omitempty"`
+	RetriedBy string `json:"retriedBy,omitempty"`
 	// Scripted is set if any reply came from a script and not from a model.
 	Scripted bool `json:"scripted"`
 }
@@ -52,6 +60,9 @@ func (r *Run) View(s Summary, now time.Time) View {
 		Decisions: append([]approval.Vote{}, r.Decisions...), Refused: append([]approval.Refusal{}, r.Refused...),
 	}
 	maps.Copy(v.Usage, r.Usage)
+	if v.Until = r.Until(); r.Started.Retries != nil {
+		v.Retries = r.Started.Retries.Run
+	}
 	var expired []approval.Request
 	v.Pending, expired = r.Unclosed(now)
 	for _, q := range expired {
@@ -64,4 +75,32 @@ func (r *Run) View(s Summary, now time.Time) View {
 		v.Error, v.Code = r.Seal.Error, cmp.Or(r.Seal.Code, v.Code)
 	}
 	return v
+}
+
+// Retriable says why no run can go on from one with this status and so many records, or returns nil.
+func Retriable(status record.Status, erased bool, records int64) error {
+	switch {
+	case !status.Over():
+		return errors.New("it has not ended")
+	case status != record.Failed:
+		return fmt.Errorf("it ended as %s, and only a run that failed goes on", status)
+	case erased:
+		return errors.New("its contents or its personal data have been erased")
+	case records < 2:
+		return errors.New("it failed before it began; start a new run")
+	}
+	return nil
+}
+
+// Until is the next time at which a wait node goes on, or zero.
+func (r *Run) Until() time.Time {
+	if len(r.Waits) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(slices.Collect(maps.Values(r.Waits)), time.Time.Compare)
+}
+
+// Retriable reports whether it is worth telling people that they can go on from the run. A limit would only be met again.
+func (v View) Retriable() bool {
+	return Retriable(v.Status, v.Erased || v.Forgotten, v.Records) == nil && v.RetriedBy == "" && v.Code != record.CodeLimit
 }

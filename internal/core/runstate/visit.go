@@ -49,7 +49,7 @@ func (r *Run) Node(at string) graph.Node {
 func (r *Run) takeVisit(s *Seen) {
 	// An agent is told of a refusal, and goes on.
 	turn := func(how record.Status) {
-		if v := r.at(s.Node()); r.Node(s.Node()).Agent == nil {
+		if v := r.at(s.Node()); r.Node(s.Node()).Agent == nil && r.Node(s.Node()).Serve == nil {
 			v.turns = append(v.turns, how)
 		}
 	}

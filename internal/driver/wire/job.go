@@ -20,17 +20,14 @@ type Scope struct {
 	NoLog    bool   `json:"noLog,omitempty"`
 	Roster   bool   `json:"roster,omitempty"`
 	StartKey string `json:"startKey,omitempty"`
+	// Issuer takes the place of StartKey in a run that a worker vouched for.
+	Issuer string `json:"issuer,omitempty"`
 	// Destinations has, in a graph with a gate, where each tool and MCP server led at the start, by its path.
 	Destinations map[string]string `json:"destinations,omitempty"`
-	Protection
-}
-
-// Protection is what the process that admitted a run was set to give it, and every other then owes it.
-type Protection struct {
-	BlockSecrets bool `json:"blockSecrets,omitempty"`
-	Analyzer     bool `json:"analyzer,omitempty"`
-	Rewriter     bool `json:"rewriter,omitempty"`
-	FailClosed   bool `json:"failClosed,omitempty"`
+	record.Protection
+	// Earlier lists the runs that this one goes on from, oldest first, and EarlierKeys the keys that started them.
+	Earlier     []string `json:"earlier,omitempty"`
+	EarlierKeys []string `json:"earlierKeys,omitempty"`
 }
 
 // Admitted answers a Start. With Failure, the run exists and must be sealed as failed.
@@ -123,6 +120,12 @@ type Judged struct {
 	Policy  *record.PolicyRead `json:"policy,omitempty"`
 	Decided *record.Decided    `json:"decided,omitempty"`
 	Refusal *approval.Refusal  `json:"refusal,omitempty"`
+}
+
+// Hearing asks a worker to open a sealed Visit and mask it. It is answered by a record.Visit, or by null for one that is not the run's agent's.
+type Hearing struct {
+	Scope  Scope  `json:"scope"`
+	Sealed []byte `json:"sealed"`
 }
 
 // Receipt tells the sender of a signal what became of it.

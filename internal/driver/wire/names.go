@@ -19,6 +19,8 @@ const (
 	ApprovalSignal = "approval"
 	// InputSignal carries one part of a sealed input that is too large for one payload.
 	InputSignal = "paraph.input"
+	// VisitSignal carries a sealed Visit.
+	VisitSignal = "paraph.visit"
 )
 
 // Queries of a run.
@@ -61,4 +63,6 @@ const (
 	EvaluateActivity = "paraph.evaluate"
 	PureActivity     = "paraph.pure"
 	DecideActivity   = "paraph.decide"
+	HearActivity     = "paraph.hear"
+	ReplyActivity    = "paraph.reply"
 )

@@ -33,6 +33,8 @@ type Start struct {
 	Parts  int    `json:"parts,omitempty"`
 	// Signed is the starter's signature over the run, graph, name and sealed input.
 	Signed string `json:"signed,omitempty"`
+	// Issuer is as in sign.Start.
+	Issuer string `json:"issuer,omitempty"`
 	// Carried is set by continue-as-new only.
 	Carried *Carried `json:"carried,omitempty"`
 }
@@ -43,6 +45,8 @@ type Envelope struct {
 	Run   string        `json:"run"`
 	Graph string        `json:"graph"`
 	Input record.Values `json:"input,omitempty"`
+	// Retries, in place of Input, names the failed run to go on from.
+	Retries string `json:"retries,omitempty"`
 	// Digest stands in for Input when a client only asks whether a run had that input.
 	Digest string `json:"digest,omitempty"`
 	// Execution, in such a question, is the one that the client has just started.
@@ -50,6 +54,21 @@ type Envelope struct {
 	Execution string `json:"execution,omitempty"`
 	Signed    string `json:"signed,omitempty"`
 }
+
+// Visit is a message from an outside agent's gateway, sealed to the workers' key. Its call is not masked, and has no ID.
+type Visit struct {
+	record.Visit
+	Run string `json:"run"`
+	// By is the run's starter. Signed, if the start was signed, is a proof of a start with VisitInput for its input. Being sealed, it cannot be copied.
+	By     string `json:"by"`
+	Signed string `json:"signed,omitempty"`
+}
+
+// VisitInput is no digest, so the proof in a Visit starts no run, and that of a start opens no Visit.
+const VisitInput = "serve"
+
+// RetrySetting names the ledger's setting that holds the run which went on from a failed one.
+func RetrySetting(failed string) string { return "retried/" + failed }
 
 // Unseal opens an Envelope.
 func Unseal(sealed []byte, keys *mask.Keys) (e Envelope, err error) {
@@ -82,6 +101,7 @@ type Carried struct {
 	Head   Head   `json:"head"`
 	// Signals arrived after the handover.
 	Signals [][]byte `json:"signals,omitempty"`
+	Visits  [][]byte `json:"visits,omitempty"`
 }
 
 // Parked names a state that waits in the run's vault, cut into parts of PartSize.

@@ -98,7 +98,7 @@ func (c *Catalog) prepare(def *graph.Definition, override string) (*Graph, error
 	if err == nil && !c.Unbound {
 		err = CheckBindings(def)
 	}
-	return &Graph{Definition: def, Names: namesOf(def), credentials: Credentials(def)}, err
+	return &Graph{Definition: def, Names: NamesOf(def), credentials: Credentials(def)}, err
 }
 
 // Clone copies a definition far enough that its models and tools, and those of the graphs inside it, can be changed.

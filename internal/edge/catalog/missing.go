@@ -10,28 +10,18 @@ import (
 	"github.com/paraph-go/paraph/graph"
 )
 
-// namesOf is a digest of the names by which a run finds things in a graph.
-func namesOf(def *graph.Definition) string {
+// NamesOf is a digest of the names by which a run finds things in a graph.
+func NamesOf(def *graph.Definition) string {
 	h := sha256.New()
 	for scope, def := range def.Graphs() {
 		var used []string
 		for _, n := range def.Nodes {
-			used = append(append(used, n.Func), toolsOf(n)...)
+			used = append(append(used, n.Func), n.Tools()...)
 		}
 		slices.Sort(used)
 		_, _ = fmt.Fprintf(h, "%q %q %q %q %q\n", scope, sorted(def.Tools), sorted(def.MCP), sorted(def.Models), slices.Compact(used))
 	}
 	return fmt.Sprintf("%x", h.Sum(nil)[:8])
-}
-
-func toolsOf(n graph.Node) []string {
-	switch {
-	case n.Tool != nil:
-		return []string{n.Tool.Name}
-	case n.Agent != nil:
-		return n.Agent.Tools
-	}
-	return nil
 }
 
 // Missing names what a run at this node of its pinned graph may still use, and today's graph lacks.
@@ -44,7 +34,7 @@ func (c *Catalog) Missing(pinned, today *graph.Definition, node string, unlisted
 		if n.Func != "" && c.Funcs[n.Func].Call == nil {
 			missing = append(missing, "the Go function "+n.Func)
 		}
-		if n.Agent == nil && n.Tool == nil {
+		if n.Agent == nil && n.Tools() == nil {
 			continue
 		}
 		if now == nil {
@@ -56,7 +46,7 @@ func (c *Catalog) Missing(pinned, today *graph.Definition, node string, unlisted
 				missing = append(missing, "the model "+model)
 			}
 		}
-		for _, name := range toolsOf(n) {
+		for _, name := range n.Tools() {
 			server, tool, one := strings.Cut(name, ".")
 			_, remote := was.MCP[server]
 			if _, ok := now.MCP[server]; remote && !ok {

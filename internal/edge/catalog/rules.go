@@ -38,6 +38,9 @@ func demands(def *graph.Definition) (all []demand) {
 		if n.Gate != nil {
 			note("node "+name, n.Gate.Approval())
 		}
+		if n.Ask != nil {
+			note("node "+name, n.Ask.Approval())
+		}
 	}
 	slices.SortStableFunc(all, func(a, b demand) int { return strings.Compare(a.place, b.place) })
 	return all

@@ -46,7 +46,9 @@ func (k *Keys) bind(ctx context.Context, s ledger.Store) (*dataKey, error) {
 
 // NewRunKey makes a run's key, wrapped for [ledger.Run]. Bound keys first ask their ledger which
 // data key is current, so a worker that outlives a rotation starts no run under the retired key.
-func (k *Keys) NewRunKey(run string) (wrapped []byte, err error) {
+func (k *Keys) NewRunKey(run string) (wrapped []byte, err error) { return k.newRunKey(run, nil) }
+
+func (k *Keys) newRunKey(run string, first []byte) (wrapped []byte, err error) {
 	k.mu.Lock()
 	key, s := k.current, k.bound
 	k.mu.Unlock()
@@ -57,7 +59,7 @@ func (k *Keys) NewRunKey(run string) (wrapped []byte, err error) {
 			return nil, err
 		}
 	}
-	return key.wrap(run, randomKey()), nil
+	return key.wrap(run, append(randomKey(), first...)), nil
 }
 
 func (key *dataKey) wrap(run string, secret []byte) []byte {

@@ -17,8 +17,8 @@ type Vault struct {
 	store Store
 	run   string
 
-	derived, names, salts hasher
-	payloads, values      locker
+	derived, lasting, names, salts hasher
+	payloads, values               locker
 
 	known   map[string]held // by name: what was read, and what was put
 	pending []string        // the names that were put and are not yet in the ledger
@@ -42,13 +42,16 @@ func (k *Keys) Vault(s Store, r ledger.Run) (*Vault, error) {
 	return NewVault(s, r.ID, secret), nil
 }
 
-// NewVault is Keys.Vault for a run's own key, which is 32 random bytes.
-func NewVault(s Store, run string, secret []byte) *Vault {
+// NewVault is Keys.Vault for a run's own key, which is 32 random bytes. If the run
+// goes on from others, the first one's key follows, and gives what must stay the same.
+func NewVault(s Store, run string, key []byte) *Vault {
+	secret, first := key[:keySize], key[len(key)-keySize:]
 	return &Vault{
 		store:    s,
 		run:      run,
 		derived:  newHasher(secret, "derived"),
-		names:    newHasher(secret, "names"),
+		names:    newHasher(first, "names"),
+		lasting:  newHasher(first, "derived"),
 		salts:    newHasher(secret, "salts"),
 		payloads: newLocker(secret, "payloads"),
 		values:   newLocker(secret, "values"),

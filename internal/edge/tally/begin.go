@@ -71,7 +71,7 @@ func (b *Book) appendPast(ctx context.Context, calls []ledger.Call, row ledger.R
 				if _, ours[c.Call], err = b.Store.Claimed(ctx, row.ID, c.Call); err != nil {
 					return nil, err
 				} else if ours[c.Call] {
-					calls = append(calls, *Entry(b.Tool, row, c, seen.Time))
+					calls = append(calls, *Entry(b.Tool, row, state.Started.Retries.Runs(), c, seen.Time))
 				}
 			case record.Returned:
 				// The first release did not say which calls were void.

@@ -37,14 +37,16 @@ func Name(root *graph.Definition, node, tool string) string {
 type data struct {
 	Args json.RawMessage `json:"args"`
 	Run  record.RunVar   `json:"run"`
+	// First is the first of the runs that the call's own goes on from.
+	First string `json:"first,omitempty"`
 }
 
-// Entry is a call as its tool's list has it.
-func Entry(tool string, row ledger.Run, cmd record.ToolCall, at time.Time) *ledger.Call {
+// Entry is a call as its tool's list has it. earlier is as in a Book.
+func Entry(tool string, row ledger.Run, earlier []string, cmd record.ToolCall, at time.Time) *ledger.Call {
 	run := RunVar(row)
 	_ = json.Unmarshal(cmd.Run, &run) // the command may have none
 	run.Calls = nil
-	return &ledger.Call{Tool: tool, Run: row.ID, Number: cmd.Call, At: at, Data: jsonv.Encode(data{cmd.Args, run})}
+	return &ledger.Call{Tool: tool, Run: row.ID, Number: cmd.Call, At: at, Data: jsonv.Encode(data{cmd.Args, run, cmp.Or(earlier...)})}
 }
 
 // RunVar is what the ledger alone knows of the variable run.
@@ -57,8 +59,9 @@ type Book struct {
 	Store ledger.Store
 	Keys  *mask.Keys
 	Tool  string
-	// Run is the ID of the call's run.
-	Run string
+	// Run is the ID of the call's run. Earlier lists those that it goes on from, oldest first, which count as the same.
+	Run     string
+	Earlier []string
 	// After is the length of the tool's list that all totals read so far have counted, and nil before the first.
 	After *int64
 
@@ -124,10 +127,15 @@ func (b *Book) Update(ctx context.Context) error {
 
 // Void takes a call out of all totals.
 func (b *Book) Void(ctx context.Context, call int) error {
-	if counter, ok := b.Store.(ledger.Counter); ok {
-		return counter.List(ctx, []ledger.Call{{Tool: b.Tool, Run: b.Run, Number: call, At: time.Now(), Void: true}})
+	counter, ok := b.Store.(ledger.Counter)
+	if !ok {
+		return nil
 	}
-	return nil
+	var calls []ledger.Call
+	for _, run := range append([]string{b.Run}, b.Earlier...) { // only one of them has a call of that number
+		calls = append(calls, ledger.Call{Tool: b.Tool, Run: run, Number: call, At: time.Now(), Void: true})
+	}
+	return counter.List(ctx, calls)
 }
 
 // follow brings a total to the end of the list, and returns one group's sum.
@@ -142,7 +150,7 @@ func (b *Book) follow(ctx context.Context, t graph.Total, per string) (tallied l
 		}
 	}
 	name := fmt.Appendf(nil, "%q %q %q %d %t", b.Tool, expr.Bare(t.Of), expr.Bare(t.Per), t.Window(), t.Within == graph.WithinRun)
-	tally := ledger.Tally{Total: b.vault.Derive("total", name)[:32], Group: b.group(t, b.Run, per), Add: b.add}
+	tally := ledger.Tally{Total: b.vault.Derive("total", name)[:32], Group: b.group(t, cmp.Or(cmp.Or(b.Earlier...), b.Run), per), Add: b.add}
 	if t.Window() > 0 {
 		tally.Since = time.Now().Add(-t.Window())
 	}
@@ -203,7 +211,7 @@ func (b *Book) appendShare(ctx context.Context, shares []ledger.Share, t graph.T
 	if a.N, per = call.Share(t); a.N == nil {
 		return shares, nil
 	}
-	return append(shares, ledger.Share{Call: c, Group: b.group(t, c.Run, per), Amount: b.vault.Encrypt("amount", jsonv.Encode(a))}), nil
+	return append(shares, ledger.Share{Call: c, Group: b.group(t, cmp.Or(d.First, c.Run), per), Amount: b.vault.Encrypt("amount", jsonv.Encode(a))}), nil
 }
 
 func (b *Book) open(box []byte) (amount, error) {

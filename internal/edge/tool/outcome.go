@@ -58,9 +58,12 @@ func answered(status string, value json.RawMessage, failed bool) Outcome {
 	return Outcome{End: Answered, Status: status, Value: value, Failed: failed}
 }
 
+// Dropped begins the value of an answer whose content cannot be passed on.
+const Dropped = "the call was made, but its result was dropped: "
+
 // dropped is an answer whose content cannot be passed on. It says that the call was made, lest anyone repeat it.
 func dropped(status, why string, failed bool) Outcome {
-	o := answered(status, jsonv.Encode("the call was made, but its result was dropped: "+why), true)
+	o := answered(status, jsonv.Encode(Dropped+why), true)
 	o.Lost = !failed
 	return o
 }

@@ -1,6 +1,7 @@
 package witness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -12,11 +13,12 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/file"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/schema"
 )
 
-// Details masks a decision's reason and result in place. targets are the channels that a result is bound for.
+// Details masks a decision's reason, result and value in place. targets are the channels that one of the last two is bound for.
 func (w Witness) Details(ctx context.Context, q record.Opened, targets map[string]graph.Channel, d *approval.Decision) (err error) {
-	if err := resultFits(q, targets, d.Result); err != nil {
+	if err := cmp.Or(resultFits(q, targets, d.Result), w.answerFits(ctx, q, targets, d.Value)); err != nil {
 		return err
 	}
 	// The approver saw these values, and may quote one with nothing to say what it is.
@@ -24,19 +26,41 @@ func (w Witness) Details(ctx context.Context, q record.Opened, targets map[strin
 		return err
 	}
 	if d.Reason != "" {
-		reason, err := w.Result(ctx, jsonv.Encode(d.Reason), q.Hide && q.Kind == approval.KindGate, true)
+		reason, err := w.Result(ctx, jsonv.Encode(d.Reason), q.Hide && q.Tool == "", true)
 		if err != nil {
 			return err
 		}
 		d.Reason = jsonv.Text(reason)
 	}
 	switch {
+	case len(d.Value) > 0:
+		from := mask.Source{Hide: opaqueKind(q.Hide, false)}
+		for name := range targets { // an answer has at most one
+			from.Field = name
+		}
+		d.Value, err = mask.In(ctx, w.Boundary, d.Value, from)
 	case len(d.Result) > 0 && q.Func:
 		d.Result, err = w.Writes(ctx, d.Result, q.Hide, q.NoLog)
 	case len(d.Result) > 0:
 		d.Result, err = w.Result(ctx, d.Result, q.Hide, q.Text)
 	}
 	return err
+}
+
+// answerFits refuses an answer that its question's schema or channel would.
+func (w Witness) answerFits(ctx context.Context, q record.Opened, targets map[string]graph.Channel, value json.RawMessage) error {
+	if len(value) > 0 && len(q.Schema) > 0 {
+		source, err := mask.Out(ctx, w.Boundary, q.Schema, mask.Worker)
+		if err != nil {
+			return err
+		}
+		if misfit := schema.Check(source, value); misfit != nil && q.Hide { // its message names the answer's keys
+			return record.Failf("the answer does not fit the question's schema")
+		} else if misfit != nil {
+			return record.Failf("the answer does not fit the question's schema: %v", misfit)
+		}
+	}
+	return resultFits(q, targets, value)
 }
 
 // resultFits refuses a result that its channel would, while the request can still take another.
@@ -59,7 +83,7 @@ func resultFits(q record.Opened, targets map[string]graph.Channel, result json.R
 			return errNoChannel
 		}
 		if _, err := c.Reduce(c.Zero(), writes[name]); err != nil {
-			return record.Failf("the result goes to channel %s: %v", name, err)
+			return record.Failf("it goes to channel %s: %v", name, err)
 		}
 	}
 	return nil

@@ -17,6 +17,8 @@ type Command struct {
 	Hide    bool          `json:"hide,omitempty"`
 	Retry   int           `json:"retry,omitempty"`
 	Timeout time.Duration `json:"timeoutNanos,omitempty"`
+	// Repeats is the call of an earlier run that this one makes again, under the same idempotency key.
+	Repeats int `json:"repeats,omitempty"`
 }
 
 // Answer is what every event that answers a command starts with.

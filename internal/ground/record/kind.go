@@ -23,6 +23,8 @@ const (
 	KindDecision     Kind = "decision"
 	KindRefusal      Kind = "refusal"
 	KindTimerFired   Kind = "timer.fired"
+	KindVisit        Kind = "serve.heard"
+	KindReplied      Kind = "serve.replied"
 	KindStopped      Kind = "run.stopped"
 	KindContinued    Kind = "run.continued"
 	KindHandover     Kind = "checkpoint"
@@ -36,11 +38,14 @@ const (
 	KindToolCall     Kind = "tool.call"
 	KindFuncCall     Kind = "func.call"
 	KindEvaluate     Kind = "expr.evaluate"
+	KindReply        Kind = "serve.reply"
 )
 
 // Notes: what the Machine concluded.
 const (
 	KindNodeStarted   Kind = "node.started"
+	KindNodeWaiting   Kind = "node.waiting"
+	KindServing       Kind = "serve.opened"
 	KindNodeFinished  Kind = "node.finished"
 	KindNodeFailed    Kind = "node.failed"
 	KindToolDenied    Kind = "tool.denied"
@@ -72,6 +77,8 @@ var kinds = map[Kind]struct {
 	KindDecision:     {decode: as[Decided], event: true},
 	KindRefusal:      {decode: as[approval.Refusal], event: true},
 	KindTimerFired:   {decode: as[TimerFired], event: true},
+	KindVisit:        {decode: as[Visit], event: true},
+	KindReplied:      {decode: as[Replied], event: true},
 	KindStopped:      {decode: as[Stopped], event: true},
 	KindContinued:    {decode: as[Continued], event: true},
 	KindHandover:     {decode: as[Handover], event: true},
@@ -82,8 +89,11 @@ var kinds = map[Kind]struct {
 	KindToolCall:     {decode: as[ToolCall], answer: KindToolReturned},
 	KindFuncCall:     {decode: as[FuncCall], answer: KindFuncReturned},
 	KindEvaluate:     {decode: as[Evaluate], answer: KindEvaluated},
+	KindReply:        {decode: as[Reply], answer: KindReplied},
 
 	KindNodeStarted:   {decode: as[NodeStarted]},
+	KindNodeWaiting:   {decode: as[NodeWaiting]},
+	KindServing:       {decode: as[Serving]},
 	KindNodeFinished:  {decode: as[NodeFinished]},
 	KindNodeFailed:    {decode: as[NodeFailed]},
 	KindToolDenied:    {decode: as[Denial]},

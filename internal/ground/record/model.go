@@ -19,8 +19,11 @@ type ModelCall struct {
 	// Turn counts the node's earlier model calls in this run.
 	Turn int `json:"turn"`
 	Said
-	// Schema, like System and Tools, is given in the first call only.
+	// Schema, like System and Tools, is given in the first call, and again with Anew.
 	Schema json.RawMessage `json:"schema,omitempty"`
+	// Name is set on a conversation that outlasts the visit, and Anew where it passes to another model, system prompt, tools or schema.
+	Name string `json:"name,omitempty"`
+	Anew bool   `json:"anew,omitempty"`
 }
 
 // Said is the text that one call adds to a conversation.

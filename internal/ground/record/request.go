@@ -15,6 +15,8 @@ type Opened struct {
 	Hide      bool   `json:"hide,omitempty"`
 	Text      bool   `json:"text,omitempty"`
 	When      string `json:"when,omitempty"`
+	// For is an outside agent's name for the call.
+	For string `json:"for,omitempty"`
 	// Interrupted is the number of the call whose outcome is unknown.
 	Interrupted int `json:"interrupted,omitempty"`
 	// Func is set when the unknown outcome is that of a Go function, whose result is its writes.
@@ -70,14 +72,16 @@ type Decided struct {
 	FailedOpen bool     `json:"failedOpen,omitempty"`
 }
 
-// TimerFired says that a request's deadline has passed.
+// TimerFired says that a request's deadline has passed, or the time that a step waits for.
 type TimerFired struct {
-	Request string `json:"request"`
+	Request string `json:"request,omitempty"`
+	Step    int    `json:"step,omitempty"`
 }
 
 // How a request can close, besides Rejected and Expired.
 const (
 	Approved  Status = "approved"
+	Answered  Status = "answered"
 	Settled   Status = "settled"
 	Replaced  Status = "replaced"
 	Withdrawn Status = "withdrawn"

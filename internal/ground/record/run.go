@@ -3,6 +3,8 @@ package record
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/paraph-go/paraph/approval"
 )
@@ -49,6 +51,49 @@ type Started struct {
 	// Roster is set when a roster was in force, and bars asserted names for good.
 	Roster     bool `json:"roster,omitempty"`
 	FailedOpen bool `json:"failedOpen,omitempty"`
+	// Protection and Destinations are owed by a run that goes on from this one too. In a graph with a gate,
+	// the second has a keyed digest of where each tool and MCP server led, by its path.
+	Protection   Protection        `json:"protection,omitzero"`
+	Destinations map[string]string `json:"destinations,omitempty"`
+	// Retries is set on a run that goes on from a failed one.
+	Retries *Parent `json:"retries,omitempty"`
+}
+
+// Protection is what the process that admitted a run was set to give it, and every other then owes it.
+type Protection struct {
+	BlockSecrets bool `json:"blockSecrets,omitempty"`
+	Analyzer     bool `json:"analyzer,omitempty"`
+	Rewriter     bool `json:"rewriter,omitempty"`
+	FailClosed   bool `json:"failClosed,omitempty"`
+}
+
+// With returns the stricter of two.
+func (p Protection) With(q Protection) Protection {
+	return Protection{p.BlockSecrets || q.BlockSecrets, p.Analyzer || q.Analyzer, p.Rewriter || q.Rewriter, p.FailClosed || q.FailClosed}
+}
+
+// Parent is a failed run, as the one that goes on from it knows it.
+type Parent struct {
+	Run string `json:"run"`
+	// Seal is the hash of its seal.
+	Seal string `json:"seal"`
+	// Before lists the runs that it went on from itself, oldest first.
+	Before []string `json:"before,omitempty"`
+	// Starters and StartKeys say who started it and the runs before it, oldest first.
+	Starters  []string `json:"starters"`
+	StartKeys []string `json:"startKeys,omitempty"`
+	// State is the Machine's where the run failed, with all that came back after that.
+	State json.RawMessage `json:"state,omitempty"`
+	// Claimed says what the ledger knows of the calls that were claimed, and whose results that state lacks.
+	Claimed []Returned `json:"claimed,omitempty"`
+}
+
+// Runs lists the run and those before it, oldest first. A nil Parent has none.
+func (p *Parent) Runs() []string {
+	if p == nil {
+		return nil
+	}
+	return append(slices.Clip(p.Before), p.Run)
 }
 
 // StartSignature proves who started a run.
@@ -56,6 +101,8 @@ type StartSignature struct {
 	Key   string `json:"key"`
 	Input string `json:"input"` // digest of the sealed input
 	Proof string `json:"proof"`
+	// Issuer is set if Key is a worker's, which vouches for a sign-in or an API token.
+	Issuer string `json:"issuer,omitempty"`
 }
 
 // Failure says why a step, or a run, did not succeed.
@@ -114,6 +161,14 @@ type Handover struct {
 type NodeStarted struct {
 	Step int    `json:"step"`
 	Type string `json:"type"`
+	// Resumed is set on a visit that began in the run which this one goes on from.
+	Resumed bool `json:"resumed,omitempty"`
+}
+
+// NodeWaiting notes that a node waits for a time to come.
+type NodeWaiting struct {
+	Step  int       `json:"step"`
+	Until time.Time `json:"until"`
 }
 
 // NodeFinished notes what a node wrote and where the run went next.

@@ -6,6 +6,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -170,4 +171,18 @@ func (e *extent) add(v any, depth int) {
 			e.add(field, depth+1)
 		}
 	}
+}
+
+// Typed reads what a person typed as an answer: as text, unless the schema takes only what that spells in JSON, or a yes or no.
+func Typed(schema json.RawMessage, typed string) json.RawMessage {
+	text, word := jsonv.Encode(typed), strings.ToLower(strings.TrimSpace(typed))
+	spelt := json.RawMessage(cmp.Or(map[string]string{"yes": "true", "y": "true", "no": "false", "n": "false"}[word], typed))
+	if len(schema) == 0 || Check(schema, text) == nil || !json.Valid(spelt) {
+		return text
+	}
+	// Where neither fits, the refusal should be of the one that came closer.
+	if Check(schema, spelt) != nil && string(jsonv.Members(schema)["type"]) == `"string"` {
+		return text
+	}
+	return spelt
 }

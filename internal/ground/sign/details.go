@@ -9,9 +9,11 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
-// A decision's details are the parts that may be sensitive: its reason, arguments and result.
+// A decision's details are the parts that may be sensitive: its reason, arguments, result and value.
 
-func hasDetails(d approval.Decision) bool { return d.Reason != "" || len(d.Args)+len(d.Result) > 0 }
+func hasDetails(d approval.Decision) bool {
+	return d.Reason != "" || len(d.Args)+len(d.Result)+len(d.Value) > 0
+}
 
 // canonical checks a decision's values, and puts them in their stored form.
 func canonical(d approval.Decision) (_ approval.Decision, err error) {
@@ -25,12 +27,17 @@ func canonical(d approval.Decision) (_ approval.Decision, err error) {
 			return d, malformed(`"result" must be JSON; put text in double quotes`)
 		}
 	}
+	if len(d.Value) > 0 {
+		if d.Value, err = jsonv.Canonical(d.Value); err != nil {
+			return d, malformed(`"value" must be JSON; put text in double quotes`)
+		}
+	}
 	return d, nil
 }
 
 // withoutNulls takes null, as someone may type it, for absent.
 func withoutNulls(d approval.Decision) approval.Decision {
-	for _, value := range []*json.RawMessage{&d.Args, &d.Result} {
+	for _, value := range []*json.RawMessage{&d.Args, &d.Result, &d.Value} {
 		if jsonv.Type(*value) == "null" {
 			*value = nil
 		}
@@ -45,13 +52,14 @@ type details struct {
 	Reason  string          `json:"reason,omitempty"`
 	Args    json.RawMessage `json:"args,omitempty"`
 	Result  json.RawMessage `json:"result,omitempty"`
+	Value   json.RawMessage `json:"value,omitempty"`
 }
 
 const minSalt = 16
 
 // withDetails gives a decision its encoded details.
 func withDetails(d approval.Decision, raw []byte) (approval.Decision, error) {
-	switch given, err := strict[details]("the details", raw, "request, salt, reason, args, result"); {
+	switch given, err := strict[details]("the details", raw, "request, salt, reason, args, result, value"); {
 	case err != nil:
 		return d, err
 	case given.Request != d.Request:
@@ -59,7 +67,7 @@ func withDetails(d approval.Decision, raw []byte) (approval.Decision, error) {
 	case len(given.Salt) < minSalt:
 		return d, malformed(`the details need a random "salt" of at least %d characters`, minSalt)
 	default:
-		d.Reason, d.Args, d.Result = given.Reason, given.Args, given.Result
+		d.Reason, d.Args, d.Result, d.Value = given.Reason, given.Args, given.Result, given.Value
 		return canonical(withoutNulls(d))
 	}
 }

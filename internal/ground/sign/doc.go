@@ -5,13 +5,14 @@
 //
 //	request, decision, by  what is decided, how, and by whom
 //	reason, args, result   the details, as someone types them by hand
+//	value, answer          the same for a question: any JSON, or text. With either, decision may be left out
 //	details                the details in base64, which keeps long numbers from tctl's float64
 //	sealed                 the details encrypted to the worker, in base64
 //	signed                 a signed decision, with its details
 //	nonce                  any short text, by which a sender finds the answer to its signal
 //
 // Details travel one way only. Encoded, they are a JSON object of request, salt,
-// and any of reason, args and result. They name their request so that they cannot
+// and any of reason, args, result and value. They name their request so that they cannot
 // be moved to another.
 //
 // # Signed decisions
@@ -31,7 +32,8 @@
 //
 //	paraph-decision/1  a person decides
 //	paraph-vouch/1     a worker vouches for a sign-in; the statement adds issuer and subject
-//	paraph-start/1     a person starts a run; the statement is run, graph, by and input
+//	paraph-start/1     a person starts a run; the statement is run, graph, by and input.
+//	                   With issuer as well, a worker starts one for a sign-in or an API token
 //
 // OpenSSH alone can make a signal:
 //

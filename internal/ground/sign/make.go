@@ -31,10 +31,12 @@ type Options struct {
 // a signal survives being decoded and encoded again on its way.
 type payload struct {
 	approval.Decision
-	Details string `json:"details,omitempty"`
-	Sealed  string `json:"sealed,omitempty"`
-	Signed  string `json:"signed,omitempty"`
-	Nonce   string `json:"nonce,omitempty"`
+	// Text is a way to type a Value that is text.
+	Text    *string `json:"answer,omitempty"`
+	Details string  `json:"details,omitempty"`
+	Sealed  string  `json:"sealed,omitempty"`
+	Signed  string  `json:"signed,omitempty"`
+	Nonce   string  `json:"nonce,omitempty"`
 }
 
 // Make returns the signal for a decision.
@@ -59,7 +61,7 @@ func Make(d approval.Decision, o Options) (json.RawMessage, error) {
 	}
 	var body []byte
 	if hasDetails(d) {
-		body = jsonv.Encode(details{s.Request, rand.Text(), d.Reason, d.Args, d.Result})
+		body = jsonv.Encode(details{s.Request, rand.Text(), d.Reason, d.Args, d.Result, d.Value})
 		s.Details, s.Sealed, s.Edit = digest(body), o.Seal != nil, editMark(d.Args)
 	}
 	if s.Sealed {
@@ -81,7 +83,7 @@ func Make(d approval.Decision, o Options) (json.RawMessage, error) {
 		}
 	case s.Sealed:
 		w.Sealed = base64.StdEncoding.EncodeToString(body)
-	case d.Args != nil || d.Result != nil:
+	case d.Args != nil || d.Result != nil || d.Value != nil:
 		w.Details = base64.StdEncoding.EncodeToString(body)
 	default:
 		w.Reason = d.Reason

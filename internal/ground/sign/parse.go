@@ -7,11 +7,12 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/ground/escape"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 const maxSignal = 256 << 10
 
-var errTooLarge = malformed("the signal is over the limit of %d KiB; shorten its reason, arguments or result", maxSignal>>10)
+var errTooLarge = malformed("the signal is over the limit of %d KiB; shorten its reason, arguments, result or value", maxSignal>>10)
 
 // Signal is a decision that is well formed but not yet believed. Its request, answer,
 // name and nonce are safe to show and record. It has details only if they were typed as plain keys.
@@ -33,9 +34,17 @@ func Parse(raw []byte) (*Signal, error) {
 	if len(raw) > maxSignal {
 		return &Signal{err: errTooLarge}, errTooLarge
 	}
-	p, unread := strict[payload]("the signal", raw, "request, decision, by, reason, args, result, details, sealed, signed, nonce")
+	p, unread := strict[payload]("the signal", raw, "request, decision, by, reason, args, result, answer, value, details, sealed, signed, nonce")
+	if p.Text != nil && p.Value != nil {
+		unread = cmp.Or(unread, malformed(`give "answer" for text or "value" for any JSON, and not both`))
+	} else if p.Text != nil {
+		p.Value = jsonv.Encode(*p.Text)
+	}
+	if p.Value != nil {
+		p.Answer = cmp.Or(p.Answer, approval.Reply)
+	}
 	s := &Signal{claim: statement{Request: p.Request, Answer: p.Answer, By: p.By}}
-	s.Reason, s.Args, s.Result = p.Reason, p.Args, p.Result
+	s.Reason, s.Args, s.Result, s.Value = p.Reason, p.Args, p.Result, p.Value
 	s.Decision = withoutNulls(s.Decision)
 
 	ways := 0

@@ -43,7 +43,7 @@ func (s statement) check() error {
 		return malformed(`"request" must be a request's whole ID, as "starter pending" lists it`)
 	}
 	if !s.Answer.Known() {
-		return malformed(`"decision" must be "approve" or "reject" ("happened" or "not-happened" for an outcome)`)
+		return malformed(`"decision" must be "approve" or "reject" ("happened" or "not-happened" for an outcome, "answer" for a question)`)
 	}
 	if err := CheckName(s.By); err != nil {
 		return malformed(`"by" must say who decides: %w`, err)

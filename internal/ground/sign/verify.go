@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/attest"
 )
 
 // Trust is what a decision is judged against.
@@ -21,6 +20,8 @@ type Trust struct {
 	Workers []ed25519.PublicKey
 	// StartKey is the fingerprint of the key that signed the run's start, which decides under no name.
 	StartKey string
+	// EarlierKeys are those of the runs that it goes on from.
+	EarlierKeys []string
 	// Open decrypts sealed details.
 	Open func([]byte) ([]byte, error)
 }
@@ -81,7 +82,7 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 	if v.Proof == "" && v.Assurance == approval.Asserted {
 		if t.Roster != nil {
 			return approval.Vote{}, notAllowed(`there is a roster, so a decision must be signed: use "starter approve REQUEST --as NAME --key SSHKEY" ` +
-				`(or reject, or resolve), and add --print to get a signal that you can send yourself`)
+				`(or reject, resolve or answer), and add --print to get a signal that you can send yourself`)
 		}
 		return v, nil
 	}
@@ -91,6 +92,7 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 	}
 	var m approval.Member
 	switch {
+	case v.Issuer == TokenIssuer: // it holds no role, and checkProof lets it only answer
 	case v.Assurance == approval.Authenticated:
 		m, err = SignedIn(v.By, t.Roster)
 	case t.Roster == nil:
@@ -102,7 +104,7 @@ func Standing(v approval.Vote, t Trust) (approval.Vote, error) {
 	if err != nil {
 		return approval.Vote{}, err
 	}
-	if m.StartsOnly {
+	if m.StartsOnly && v.Answer != approval.Reply {
 		return approval.Vote{}, notAllowed(`%s may only start runs: the roster says "decides: false"`, m.Name)
 	}
 	v.Person, v.Roles = m.Person, m.Roles
@@ -167,15 +169,17 @@ func checkProof(v approval.Vote, t Trust) (proof, error) {
 		return p, notAllowed("the signature is for another request, answer or name")
 	case s.Issuer != v.Issuer, s.Subject != v.Subject, s.vouched() != (v.Assurance == approval.Authenticated):
 		return p, notAllowed("the signature does not fit the sign-in that the decision claims")
+	case s.Issuer == TokenIssuer && v.Answer != approval.Reply:
+		return p, notAllowed("an API token answers questions, and decides nothing")
 	case s.Details == "" && hasDetails(v.Decision):
 		return p, notAllowed("the decision has a reason, arguments or a result, but none was signed")
 	case s.Edit != "" && s.Edit != editMark(v.Args):
 		return p, notAllowed("the signature and the decision differ on whether the arguments were edited")
 	case p.fingerprint() != v.Key:
 		return p, notAllowed("the signature is by another key than the decision names")
-	case s.vouched() && !slices.ContainsFunc(t.Workers, func(key ed25519.PublicKey) bool { return attest.KeyID(key) == v.Key }):
+	case s.vouched() && !isWorker(v.Key, t.Workers):
 		return p, notAllowed("the key %s vouches for a sign-in, but is not a worker's key", v.Key)
-	case !s.vouched() && v.Key == t.StartKey:
+	case !s.vouched() && v.Answer != approval.Reply && (v.Key == t.StartKey || slices.Contains(t.EarlierKeys, v.Key)):
 		return p, fmt.Errorf("%w: this key started the run; someone else must decide", approval.ErrSelfApproval)
 	}
 	return p, p.verify(s.namespace())

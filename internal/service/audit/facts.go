@@ -29,6 +29,13 @@ type Facts struct {
 	FailedOpen []int64    `json:"failedOpen"`
 	Started    *Act       `json:"started,omitempty"`
 	Decisions  []Decision `json:"decisions"`
+	// Answers are those to questions, which allow nothing.
+	Answers []Decision `json:"answers,omitempty"`
+	// Seal is the hash of the run's seal, and Retries the failed run that it goes on from.
+	Seal    string  `json:"seal,omitempty"`
+	Retries *Parent `json:"retries,omitempty"`
+	// Gateway is set if the run served an outside agent, whose own model calls it did not see.
+	Gateway bool `json:"gateway,omitempty"`
 	// Calls and Requests list all that were wanted or opened, whatever became of them.
 	Calls    []runstate.Use `json:"calls"`
 	Requests []Request      `json:"requests"`
@@ -42,6 +49,12 @@ type Facts struct {
 
 	// index is what a ledger should keep of the run.
 	index []byte
+}
+
+// Parent names a run by its seal.
+type Parent struct {
+	Run  string `json:"run"`
+	Seal string `json:"seal"`
 }
 
 // Act is something that a person did.
@@ -69,6 +82,7 @@ type Decision struct {
 	// Args are those of the call that was asked for, and NewArgs what the approver made of them.
 	Args    json.RawMessage `json:"args,omitempty"`
 	NewArgs json.RawMessage `json:"newArgs,omitempty"`
+	Value   json.RawMessage `json:"value,omitempty"`
 
 	vote approval.Vote
 }
@@ -93,6 +107,9 @@ func (f *Facts) outline(e *attest.Evidence) {
 	for _, r := range e.Records {
 		if r.Key != "" && !slices.Contains(f.Signers, r.Key) {
 			f.Signers = append(f.Signers, r.Key)
+		}
+		if r.Kind == attest.KindSeal {
+			f.Seal = r.Hash()
 		}
 		if r.Kind == attest.KindErased {
 			f.Erased = &Act{Seq: r.Seq, By: r.Labels[record.LabelBy], Assurance: approval.Asserted, At: r.At()}
@@ -123,6 +140,7 @@ func (f *Facts) read(e *attest.Evidence, t Trust) (faults []replay.Mismatch) {
 		}
 	}
 	f.CutShort, f.Scripted, f.FailedOpen = e.Sealed && state.Result == nil, state.Scripted, append(f.FailedOpen, state.FailedOpen...)
+	f.Gateway = state.Serving != nil
 	f.outcomes(&state, p.values)
 	return faults
 }
@@ -136,6 +154,9 @@ func (f *Facts) outcomes(state *runstate.Run, values mask.Disclosed) {
 	}
 	for _, q := range state.Requests {
 		f.Requests = append(f.Requests, Request{q.ID, q.Kind, values.Text(q.Subject), cmp.Or(q.Outcome, record.Waiting)})
+	}
+	for i := range f.Answers {
+		f.Answers[i].Outcome = record.Answered
 	}
 	for i, d := range f.Decisions {
 		q := state.Request(d.Request)

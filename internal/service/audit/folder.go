@@ -45,6 +45,10 @@ type FolderRun struct {
 	Asserted   int  `json:"asserted"`
 	Scripted   bool `json:"scripted"`
 	FailedOpen bool `json:"failedOpen"`
+	// Retries is the run that it goes on from, and Linked is set if the folder has that with the very seal.
+	Retries *Parent `json:"retries,omitempty"`
+	Linked  bool    `json:"linked,omitempty"`
+	seal    string
 
 	// index is -1 unless the capsule has a place under the folder's checkpoint.
 	index   int64
@@ -125,6 +129,7 @@ func (r *FolderRun) check(dir string, t Trust, head attest.Checkpoint) error {
 		return fmt.Errorf("%s: %w", r.File, err)
 	}
 	r.Run, r.Graph, r.Status, r.Verdict = found.Run, found.Graph, found.Status, found.Verdict
+	r.Retries, r.seal = found.Retries, found.Seal
 	r.Calls, r.Decisions, r.Scripted, r.FailedOpen = len(found.Calls), len(found.Decisions), found.Scripted, len(found.FailedOpen) > 0
 	for _, d := range found.Decisions {
 		if d.Assurance == approval.Asserted && !d.RosterChecked {
@@ -145,7 +150,16 @@ func (f *FolderFinding) conclude(m Manifest) {
 	for _, p := range m.Runs {
 		missing[p] = f.Period != nil
 	}
+	seals := map[string]string{}
+	for _, r := range f.Runs {
+		seals[r.Run] = r.seal
+	}
 	for i, r := range f.Runs {
+		if p := r.Retries; p != nil && seals[p.Run] != "" {
+			if f.Runs[i].Linked = seals[p.Run] == p.Seal; !f.Runs[i].Linked {
+				r.problem = cmp.Or(r.problem, "it goes on from run "+p.Run+", but not from the one in this folder")
+			}
+		}
 		listed := missing[Place{r.Run, r.index}]
 		if delete(missing, Place{r.Run, r.index}); f.Period != nil && !listed {
 			r.problem = cmp.Or(r.problem, "it is no part of this export, or a second copy")

@@ -58,33 +58,39 @@ func (p *people) request(s runstate.Seen) *approval.Request {
 
 func (p *people) started(r record.Record, s record.Started) error {
 	act := &Act{Seq: r.Seq, By: s.StartedBy, Assurance: s.Assurance, At: r.Time}
-	p.facts.Started = act
+	if p.facts.Started = act; s.Retries != nil {
+		p.facts.Retries, p.signers.EarlierKeys = &Parent{s.Retries.Run, s.Retries.Seal}, s.Retries.StartKeys
+	}
 	if s.Signature == nil {
 		if s.Assurance != approval.Asserted {
 			return fmt.Errorf("the start is recorded as %s, and carries no signature", s.Assurance)
 		}
 		return nil
 	}
-	start := sign.Start{Run: s.Run, Graph: s.Source, By: s.StartedBy, Input: s.Signature.Input}
-	key, err := sign.VerifyStart(s.Signature.Proof, start, p.Roster.At(r.Time))
+	start := sign.Start{Run: s.Run, Graph: s.Source, By: s.StartedBy, Input: s.Signature.Input, Issuer: s.Signature.Issuer}
+	key, err := sign.VerifyVouched(s.Signature.Proof, start, sign.Trust{Roster: p.Roster.At(r.Time), Workers: p.Keys})
 	if err == nil && key != s.Signature.Key {
 		err = errors.New("the signature is by another key than the record names")
 	}
 	if err != nil {
 		return fmt.Errorf("the start by %s does not hold: %w", s.StartedBy, err)
 	}
-	act.Key, act.RosterChecked, p.signers.StartKey = key, p.Roster != nil, key
+	act.Key, act.Issuer, act.RosterChecked, p.signers.StartKey = key, start.Issuer, p.Roster != nil && start.Issuer != sign.TokenIssuer, key
 	return nil
 }
 
 func (p *people) decided(r record.Record, v approval.Vote, request *approval.Request) error {
 	judged, err := p.judge(v, *request)
-	p.facts.Decisions = append(p.facts.Decisions, Decision{
+	list := &p.facts.Decisions
+	if v.Answer == approval.Reply {
+		list = &p.facts.Answers
+	}
+	*list = append(*list, Decision{
 		Request: v.Request, Subject: p.values.Text(request.Subject), Answer: v.Answer, Reason: p.values.Text(v.Reason),
-		Args: p.values.Value(request.Args), NewArgs: p.values.Value(v.Args), vote: v,
+		Args: p.values.Value(request.Args), NewArgs: p.values.Value(v.Args), Value: p.values.Value(v.Value), vote: v,
 		Act: Act{
 			Seq: r.Seq, By: v.By, Assurance: v.Assurance, At: r.Time, Key: v.Key, Issuer: v.Issuer,
-			RosterChecked: err == nil && p.Roster != nil && v.Proof != "",
+			RosterChecked: err == nil && p.Roster != nil && v.Proof != "" && v.Issuer != sign.TokenIssuer,
 		},
 	})
 	if err != nil {
@@ -114,7 +120,7 @@ func (p *people) judge(v approval.Vote, request approval.Request) (_ approval.Vo
 	if err != nil {
 		return v, err
 	}
-	if p.RequireSigned && v.Assurance != approval.Signed {
+	if p.RequireSigned && v.Answer != approval.Reply && v.Assurance != approval.Signed {
 		return v, fmt.Errorf("it is %s, and --require-signed takes only a decision signed with the approver's own key", v.Assurance)
 	}
 	// Whether approvals add up is judged when the request closes.

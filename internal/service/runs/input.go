@@ -28,6 +28,11 @@ type Start struct {
 	Input record.Values
 	// Key, if set, signs who started the run.
 	Key ssh.Signer
+	// Issuer is as in sign.Start, and makes Key the attestor's.
+	Issuer string
+
+	// retries is set by Retry.
+	retries string
 }
 
 // Prepared is a start that has been checked and sealed, and not yet sent.
@@ -42,7 +47,7 @@ type Prepared struct {
 
 // Prepare checks a start against the graph that a worker described, and seals its input.
 func (s Start) Prepare(d wire.Description) (*Prepared, error) {
-	p := &Prepared{Run: s.ID, Start: wire.Start{Graph: d.Source, StartedBy: strings.TrimSpace(s.As)}}
+	p := &Prepared{Run: s.ID, Start: wire.Start{Graph: d.Source, StartedBy: strings.TrimSpace(s.As), Issuer: s.Issuer}}
 	if s.ID == "" {
 		p.Run = newID(d.Name)
 	}
@@ -55,17 +60,20 @@ func (s Start) Prepare(d wire.Description) (*Prepared, error) {
 	if err := sign.CheckName(p.Start.StartedBy); err != nil {
 		return nil, fmt.Errorf("%w: who starts it: %w", wire.ErrBadStart, err)
 	}
+	if s.retries != "" {
+		d.Channels = nil // it takes none
+	}
 	input, err := checkInput(d, s.Input)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", wire.ErrBadStart, err)
 	}
 	p.digest = wire.InputDigest(d.Name, input)
-	sealed, err := seal(d, wire.Envelope{Run: p.Run, Graph: d.Source, Input: input})
+	sealed, err := seal(d, wire.Envelope{Run: p.Run, Graph: d.Source, Input: input, Retries: s.retries})
 	if err != nil {
 		return nil, err
 	}
 	if s.Key != nil {
-		statement := sign.Start{Run: p.Run, Graph: d.Source, By: p.Start.StartedBy, Input: wire.Digest(sealed)}
+		statement := sign.Start{Run: p.Run, Graph: d.Source, By: p.Start.StartedBy, Input: wire.Digest(sealed), Issuer: s.Issuer}
 		if p.Start.Signed, err = sign.ProveStart(statement, s.Key); err != nil {
 			return nil, err
 		}

@@ -124,6 +124,9 @@ func (l Ledger) View(ctx context.Context, id string) (runstate.View, error) {
 		return runstate.View{}, err
 	}
 	v := state.View(s, time.Now())
+	if v.RetriedBy, err = l.RetriedBy(ctx, s); err != nil {
+		return v, err
+	}
 	if err := l.Standing(ctx, v.Pending); err != nil || state.Result != nil || state.Graph == nil {
 		return v, err
 	}

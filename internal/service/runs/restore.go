@@ -101,6 +101,7 @@ func restore[T mask.Value](r *Restorer, masked T, to mask.Destination) T {
 // Request restores what a request asks and what people have said of it.
 func (r *Restorer) Request(q approval.Request) approval.Request {
 	q.Subject, q.Args, q.Approvals = r.Text(q.Subject), r.Value(q.Args), r.votes(q.Approvals)
+	q.Schema = r.Value(q.Schema)
 	q.Destination, q.Said, q.Reasons = r.Text(q.Destination), r.Text(q.Said), slices.Clone(q.Reasons)
 	for i, reason := range q.Reasons {
 		q.Reasons[i].Why = r.Text(reason.Why)
@@ -127,6 +128,7 @@ func (r *Restorer) votes(votes []approval.Vote) []approval.Vote {
 	votes = slices.Clone(votes)
 	for i, v := range votes {
 		votes[i].Reason, votes[i].Args, votes[i].Result = r.Text(v.Reason), r.Value(v.Args), r.Value(v.Result)
+		votes[i].Value = r.Value(v.Value)
 	}
 	return votes
 }

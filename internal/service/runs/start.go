@@ -46,7 +46,7 @@ func (c *Client) Start(ctx context.Context, s Start) (run string, joined bool, e
 		}
 	}
 	// Someone else may have taken the ID even where the start went through.
-	if s.ID != "" {
+	if s.ID != "" && s.retries == "" {
 		if err := c.join(ctx, d, p, s.Key, execution); err != nil {
 			return "", false, err
 		}

@@ -67,9 +67,14 @@ func (r *Run) take(v approval.Vote) error {
 	return r.Apply(record.KindDecision, e)
 }
 
-// Wait lets time pass, and fires the timer of each request that falls due.
+// Wait lets time pass, and fires the timer of each step and request that falls due.
 func (r *Run) Wait(d time.Duration) error {
 	r.Now = r.Now.Add(d)
+	for due, node := r.Machine.Due(); node != "" && !r.Now.Before(due.Until); due, node = r.Machine.Due() {
+		if err := r.Apply(record.KindTimerFired, record.TimerFired{Step: due.Step}); err != nil {
+			return err
+		}
+	}
 	for _, request := range r.Machine.Pending() {
 		// An earlier expiry may have withdrawn it.
 		if _, closed := r.Machine.Request(request.ID); closed != nil || request.ExpiresAt == nil || r.Now.Before(*request.ExpiresAt) {

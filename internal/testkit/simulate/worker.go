@@ -43,6 +43,8 @@ func (r *Run) Answer(c Command) error {
 		return r.Apply(record.KindEvaluated, must(r.witness().Evaluate(ctx, record.Read[record.Evaluate](c.Record))))
 	case record.KindToolCheck:
 		return r.Apply(record.KindToolChecked, record.ToolChecked{Answer: record.Answer{Call: c.Call}, Verdict: r.verdict(r.witness(), record.Read[record.ToolCall](c.Record))})
+	case record.KindReply:
+		return r.Apply(record.KindReplied, record.Replied{Answer: record.Answer{Call: c.Call}})
 	case record.KindModelCall:
 		replies, turn := r.script.Replies[c.Node], record.Read[record.ModelCall](c.Record).Turn
 		if turn >= len(replies) {

@@ -32,7 +32,9 @@ func (s *Server) lensOf(ctx context.Context, run string, reads bool) lens {
 // no request that has closed, or else each new approver would be handed all of the past.
 func (s *Server) lens(ctx context.Context, v *visitor, run runstate.Summary, state *runstate.Run) lens {
 	open, _ := state.Unclosed(time.Now())
-	decided := slices.ContainsFunc(state.Decisions, func(vote approval.Vote) bool { return v.member.Is(vote.By) })
+	decided := slices.ContainsFunc(state.Requests, func(q *runstate.Request) bool {
+		return slices.ContainsFunc(q.Votes, func(vote approval.Vote) bool { return v.member.Is(vote.By) })
+	})
 	return s.lensOf(ctx, run.ID, v.readsFor(run) || v.SignedIn && (decided || slices.ContainsFunc(open, v.couldDecide)))
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/schema"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
@@ -62,6 +63,10 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, v *visitor) erro
 	var problem error
 	switch filled := strings.TrimSpace(f.Result) != ""; {
 	case t.Outcome != "":
+	case t.Kind.Terms().Input && !filled:
+		problem = mistake("Type your answer.")
+	case t.Kind.Terms().Input:
+		d.Value = schema.Typed(t.Schema, strings.TrimSpace(f.Result))
 	case d.Answer == approval.Reject && f.Reason == "":
 		problem = mistake("Say why you reject it. The reason is recorded, and an agent is told it.")
 	case filled && d.Answer != approval.Happened:
@@ -137,7 +142,7 @@ func (s *Server) showUntaken(w http.ResponseWriter, r *http.Request, v *visitor,
 		return err
 	}
 	// A second click on the same button lost only to the first.
-	if u.status != http.StatusUnprocessableEntity && d.Args == nil && d.Result == nil && slices.ContainsFunc(t.Votes, func(vote approval.Vote) bool {
+	if u.status != http.StatusUnprocessableEntity && d.Args == nil && d.Result == nil && d.Value == nil && slices.ContainsFunc(t.Votes, func(vote approval.Vote) bool {
 		return approval.SameName(vote.By, d.By) && vote.Answer == d.Answer && len(vote.Args) == 0 && t.Counts(vote)
 	}) {
 		s.taken(w, r, v, t.ID, t.ID)

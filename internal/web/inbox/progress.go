@@ -34,10 +34,12 @@ func (s *Server) progress(ctx context.Context, v *visitor, t *story) (_ *progres
 	case t.Outcome == "":
 		p.Tone, p.Title = "open", "Your decision counted. It still needs "+narrate.Lacking(t.Opened.Request)+"."
 		return p, nil
+	case mine && t.Outcome == record.Answered:
+		p.Title = "Your answer was taken."
 	case mine:
 		p.Title = "Your decision counted. " + p.Title
 	}
-	if t.Outcome != record.Approved && t.Outcome != record.Settled {
+	if t.Outcome != record.Approved && t.Outcome != record.Settled && t.Outcome != record.Answered {
 		p.Tone = "open"
 	}
 	if u := t.account.UseOf(&t.Request); u != nil && t.Outcome != record.Replaced {

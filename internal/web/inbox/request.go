@@ -11,6 +11,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
@@ -98,7 +99,7 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	p.Kept = narrate.ToolGets(t.account.Graph, t.Node, t.Tool).Says(string(restorer.Show(t.Args, func(name string) bool { return placeholder.Kind(name) != placeholder.Large })))
 	t.Reasons = restorer.Request(approval.Request{Reasons: t.Reasons}).Reasons
 	for i, vote := range t.Votes {
-		t.Votes[i].Reason = restorer.Text(vote.Reason)
+		t.Votes[i].Reason, t.Votes[i].Value = restorer.Text(vote.Reason), restorer.Value(vote.Value)
 	}
 	for _, refusal := range t.Refused[max(0, len(t.Refused)-shownRefusals):] {
 		p.Refusals = append(p.Refusals, restorer.Text(narrate.Refusal(refusal)))
@@ -119,6 +120,17 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 // live reports whether a run's pages can change. One by link can always lose its host.
 func (s *Server) live(run runstate.Summary) bool { return !run.Sealed || s.provider == nil }
 
+// Answer is what was said to a question, as text.
+func (requestPage) Answer(v approval.Vote) string { return jsonv.Text(v.Value) }
+
+// Fits is the schema that the answer to a question must fit, laid out.
+func (p requestPage) Fits() string {
+	if len(p.Schema) == 0 {
+		return ""
+	}
+	return escape.JSON(p.Schema)
+}
+
 // offer works out what the visitor can do about the request.
 func (p *requestPage) offer(v *visitor, a action) {
 	switch {
@@ -134,8 +146,10 @@ func (p *requestPage) offer(v *visitor, a action) {
 		switch {
 		case errors.Is(err, approval.ErrAlreadyApproved):
 			p.Barred = "You have approved. It now waits for someone else."
-		case errors.Is(err, approval.ErrSelfApproval):
+		case errors.Is(err, approval.ErrSelfApproval) && v.member.Is(p.StartedBy):
 			p.Barred = "You started this run, so someone else must decide."
+		case errors.Is(err, approval.ErrNotAllowed) && p.Role == "" && p.Kind.Terms().Input:
+			p.Barred = "This question is for " + p.StartedBy + ", who started the run."
 		case errors.Is(err, approval.ErrNotAllowed):
 			p.Barred = "Only someone with the role " + strings.Join(p.Roles(time.Now()), " or ") + " can decide this."
 		case err != nil:

@@ -32,6 +32,7 @@ func (s *Server) handler() http.Handler {
 	mux.Handle("GET /requests/{id}/next", s.private(s.next))
 	mux.Handle("GET /runs", s.private(s.runList))
 	mux.Handle("GET /runs/{id}", s.private(s.run))
+	mux.Handle("POST /runs/{id}/retry", s.private(s.retry))
 	mux.Handle("GET /runs/{id}/capsule", s.private(s.capsule))
 	mux.Handle("GET /runs/{id}/records/{seq}", s.private(s.entry))
 	mux.Handle("GET /runs/{id}/files/{file}", s.private(s.file))

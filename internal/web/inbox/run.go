@@ -26,6 +26,7 @@ type runPage struct {
 	Files             fileList
 	Capsule, Withheld bool
 	Temporal          string
+	Lineage           lineage
 }
 
 // check is a run's verification state. Tone is good, open or bad.
@@ -85,6 +86,9 @@ func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 	p.Withheld, p.Diagram, p.Timeline, p.Error = restorer.Withheld, shown.Diagram(), shown.Timeline(), restorer.Text(e.Seal.Error)
 	p.Calls, p.MoreCalls = callRows(account, restorer)
 	p.Files = s.fileList(restorer, p.ID, "")
+	if p.Lineage, err = s.lineage(ctx, p.Summary, &account.Run); err != nil {
+		return err
+	}
 	if err := restorer.Err(); err != nil {
 		return err
 	}

@@ -79,12 +79,15 @@ var errDecidesNothing = errors.New("the roster does not let you decide requests"
 
 // judge says what the rules would make of a yes from v. The worker has the last word.
 func (v *visitor) judge(q approval.Request) error {
-	if v.member.StartsOnly {
+	if v.member.StartsOnly && !q.Kind.Terms().Input {
 		return errDecidesNothing
 	}
 	vote := approval.Vote{
 		Decision: approval.Decision{Request: q.ID, Answer: q.Kind.Terms().Yes, By: v.Name}, Assurance: approval.Asserted, At: time.Now(),
 		Person: v.member.Person, Roles: v.member.Roles, Issuer: v.Issuer, Subject: v.Subject,
+	}
+	if q.Kind.Terms().Input {
+		vote.Value = []byte(`""`)
 	}
 	if v.SignedIn {
 		vote.Assurance = approval.Authenticated

@@ -1,0 +1,73 @@
+package machine_test
+
+import (
+	"bytes"
+	"maps"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
+	"github.com/paraph-go/paraph/internal/testkit/simulate/random"
+	"github.com/paraph-go/paraph/replay"
+)
+
+// countEffects adds the calls that a run made, by node and tool.
+func countEffects(run *simulate.Run, into map[string]int) {
+	issued := map[int]string{}
+	for _, r := range run.Records {
+		switch c, _ := r.Content(); c := c.(type) {
+		case record.ToolCall:
+			issued[c.Call] = c.Node + " " + c.Tool
+		case record.FuncCall:
+			issued[c.Call] = c.Node
+		case record.Returned:
+			if len(c.Value) > 0 {
+				into[issued[c.Call]]++
+			}
+		}
+	}
+}
+
+func TestRetriesComeToWhatOneRunWouldHave(t *testing.T) {
+	retries := map[bool]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		def, want, got := random.Graph(t), map[string]int{}, map[string]int{}
+		smooth, w := random.Start(t, def, false), random.Start(t, def, true)
+		smooth.Finish()
+		countEffects(smooth.Run, want)
+		for range 3 {
+			for moves := rapid.IntRange(0, 30).Draw(t, "moves"); moves > 0 && w.Result == nil; moves-- {
+				w.Help()
+			}
+			if w.Result != nil {
+				break
+			}
+			// Either a call fails for good and the rest land, or the run is terminated as it is.
+			fails := len(w.InFlight) > 0 && rapid.Bool().Draw(t, "fails")
+			if fails {
+				c := rapid.SampledFrom(w.InFlight).Draw(t, "call")
+				must(0, w.Apply(c.Kind.Answer(), record.Answer{Call: c.Call, Failure: &record.Failure{Message: "down", Code: record.CodeRedactionFailed}}))
+				w.Finish()
+			}
+			retries[fails]++
+			countEffects(w.Run, got)
+			w.Run = must(w.Retry("olga"))
+		}
+		w.Finish()
+		if countEffects(w.Run, got); !maps.Equal(got, want) {
+			t.Fatalf("one run makes the calls %v, and the retries make %v", want, got)
+		}
+		if one, many := smooth.Real(jsonv.Encode(smooth.Result.Channels)), w.Real(jsonv.Encode(w.Result.Channels)); !bytes.Equal(one, many) {
+			t.Fatalf("one run gives %s, and the retries %s (%s)", one, many, w.Result.Error)
+		}
+		if report := must(replay.Run(must(w.Evidence()))); !report.OK() {
+			t.Fatalf("the last run does not replay: %v", report.Mismatches)
+		}
+	})
+	if retries[true] == 0 || retries[false] == 0 {
+		t.Errorf("retries after a failure, or not: %v", retries)
+	}
+}
