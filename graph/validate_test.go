@@ -134,7 +134,7 @@ func TestOneMistakeGivesOneError(t *testing.T) {
 		{`nodes: {a: {gate: {subject: s, expires: 0s}}}`, "must be more than zero"},
 		{`nodes: {a: {gate: {subject: s, role: ""}}}`, "role: is empty"},
 		{`nodes: {a: {func: f, next: [{when: "", to: a}]}}`, "when: is empty"},
-		{`nodes: {a: {gate: {subject: s}, retry: 1}}`, "only agent, tool and func"},
+		{`nodes: {a: {gate: {subject: s}, retry: 1}}`, "only agent, tool, func and serve"},
 		{`nodes: {a: {gate: {subject: s, output: s}}}`, "this gives an object"},
 		{`nodes: {a: {gate: }}`, "subject is missing"},
 		{`nodes: {a: {agent: {prompt: p, model: big}}}`, `unknown model "big"`},
