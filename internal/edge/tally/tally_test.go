@@ -72,7 +72,7 @@ func (s *site) count(b *tally.Book, total graph.Total, args string) *approval.To
 }
 
 func (s *site) entry(number int, args string, age time.Duration) *ledger.Call {
-	return tally.Entry("g/pay", s.run, record.ToolCall{Command: record.Command{Call: number}, Args: []byte(args)}, time.Now().Add(-age))
+	return tally.Entry("g/pay", s.run, nil, record.ToolCall{Command: record.Command{Call: number}, Args: []byte(args)}, time.Now().Add(-age))
 }
 
 func (s *site) claim(call *ledger.Call, after *int64) error {

@@ -301,7 +301,7 @@ func TestStart(t *testing.T) {
 	if key, err := VerifyStart(proof, start, roster); err != nil || key != ssh.FingerprintSHA256(alice.PublicKey()) {
 		t.Errorf("got %s, %v", key, err)
 	}
-	for _, s := range []Start{{"x", "refund", "alice", "digest", ""}, {"run", "x", "alice", "digest"}, {"run", "refund", "x", "digest"}, {"run", "refund", "alice", "x"}} {
+	for _, s := range []Start{{"x", "refund", "alice", "digest", ""}, {"run", "x", "alice", "digest", ""}, {"run", "refund", "x", "digest", ""}, {"run", "refund", "alice", "x", ""}} {
 		if _, err := VerifyStart(proof, s, nil); !errors.Is(err, approval.ErrNotAllowed) {
 			t.Errorf("%v: %v", s, err)
 		}
