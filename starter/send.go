@@ -135,10 +135,7 @@ func (w *watcher) taken(d approval.Decision) error {
 		w.printf("%s %s by %s.\n", w.stdout.paint(bold, "Decision taken:"), narrate.Answers[d.Answer].Past, escape.Line(d.By))
 	}
 	w.mine = d.Request
-	err := w.refresh()
-	for began := time.Now(); err == nil && !w.idle() && w.needed(began); {
-		err = w.advance()
-	}
+	err := w.carry()
 	result := receipt{Request: d.Request, Decision: d.Answer, By: d.By, Taken: true}
 	if w.endLine(); err == nil {
 		var v runstate.View
@@ -158,12 +155,21 @@ func (w *watcher) taken(d approval.Decision) error {
 	return nil
 }
 
+// carry follows a run for as long as it needs this process to move.
+func (w *watcher) carry() error {
+	err := w.refresh()
+	for began := time.Now(); err == nil && !w.idle() && w.needed(began); {
+		err = w.advance()
+	}
+	return err
+}
+
 // longWait is the most of a wait node's time that a deciding command sits through.
 const longWait = 10 * time.Second
 
 func (w *watcher) needed(began time.Time) bool {
 	// Neither a long wait nor an outside agent's next call is for this command to see.
-	if len(w.state.Calls) == 0 && (time.Until(w.state.Until()) > longWait || w.state.Serving != nil && time.Since(w.moved) > tick) {
+	if len(w.state.Calls) == 0 && (time.Until(w.state.Until()) > longWait || w.state.Listening) {
 		return false
 	}
 	return w.session.Hosting() || !w.session.Outlasts() && time.Since(began) < guestPatience

@@ -30,6 +30,7 @@ func directory(d wire.Directory) func(workflow.Context) error {
 			serve(ctx, wire.DescribeQuery, d.Describe),
 			serve(ctx, wire.SameInputQuery, d.SameInput),
 			serve(ctx, wire.ReconcileQuery, func(ctx context.Context, run string) (struct{}, error) { return struct{}{}, d.Reconcile(ctx, run) }),
+			serve(ctx, wire.OpenQuery, d.Open),
 			serve(ctx, wire.RunQuery, d.Run),
 			serve(ctx, wire.ViewQuery, d.View),
 			serve(ctx, wire.RunsQuery, d.Runs),

@@ -44,6 +44,8 @@ type Run struct {
 	Waits map[int]time.Time
 	// Serving is set once the run has offered tools to an outside agent.
 	Serving *record.Serving
+	// Listening is set while it takes that agent's calls.
+	Listening bool
 	// Scripted is set if any reply came from a script and not from a model.
 	Scripted bool
 	// FailedOpen lists the records whose text went on although a redaction service failed.
@@ -128,13 +130,15 @@ func (r *Run) takeRun(s *Seen) {
 		r.Waits[c.Step] = c.Until
 	case record.TimerFired:
 		s.Idle = c.Step != 0 && r.Node(s.Node()).Serve != nil
+		r.Listening = r.Listening && !s.Idle
 		delete(r.Waits, c.Step)
 	case record.NodeFailed:
+		r.Listening = false
 		delete(r.Waits, c.Step)
 	case record.Serving:
-		r.Serving = &c
+		r.Serving, r.Listening = &c, true
 	case record.Visit:
-		s.FailedOpen = c.FailedOpen
+		s.FailedOpen, r.Listening = c.FailedOpen, !c.Leaves
 	case record.Finished:
 		r.Result = &c
 	case record.Sealed:

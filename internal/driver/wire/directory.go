@@ -21,7 +21,15 @@ type Directory interface {
 	SameInput(ctx context.Context, sealed []byte) (bool, error)
 	// Reconcile seals a run if Temporal says that its execution is dead. Anyone may ask, since the worker checks.
 	Reconcile(ctx context.Context, run string) error
+	// Open puts the large values back into a run's text, which stays masked.
+	Open(ctx context.Context, text Text) (string, error)
 	Reader
+}
+
+// Text is masked text of a run.
+type Text struct {
+	Run  string `json:"run"`
+	Text string `json:"text"`
 }
 
 // Reader reads runs, masked: from a ledger, or through a worker that has one.
@@ -70,6 +78,8 @@ type Description struct {
 	Name   string `json:"name,omitempty"`
 	// Channels come without their defaults, which may be noLog.
 	Channels map[string]graph.Channel `json:"channels,omitempty"`
+	// Serves is set if the graph has a serve node.
+	Serves bool `json:"serves,omitempty"`
 	// Roster is set if decisions must be signed.
 	Roster bool `json:"roster,omitempty"`
 	// Inbox is the address of the approvers' page, if there is one.

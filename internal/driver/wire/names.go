@@ -39,6 +39,7 @@ const (
 	RunsQuery      = "runs"
 	RequestsQuery  = "requests"
 	EventsQuery    = "events"
+	OpenQuery      = "open"
 	ReconcileQuery = "reconcile"
 )
 

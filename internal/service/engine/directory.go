@@ -42,6 +42,7 @@ func (d directory) Describe(_ context.Context, name string) (wire.Description, e
 		return description, fault
 	}
 	description.Source, description.Name, description.Channels = g.Source, g.Name, map[string]graph.Channel{}
+	description.Serves = g.ServeNode() != ""
 	for name, c := range g.Channels {
 		c.Default, c.Description = nil, mask.Scrub(c.Description)
 		description.Channels[name] = c

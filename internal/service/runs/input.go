@@ -49,7 +49,7 @@ type Prepared struct {
 func (s Start) Prepare(d wire.Description) (*Prepared, error) {
 	p := &Prepared{Run: s.ID, Start: wire.Start{Graph: d.Source, StartedBy: strings.TrimSpace(s.As), Issuer: s.Issuer}}
 	if s.ID == "" {
-		p.Run = newID(d.Name)
+		p.Run = NewID(d.Name)
 	}
 	if s.As == "" {
 		p.Start.StartedBy = OSUser()
@@ -68,7 +68,7 @@ func (s Start) Prepare(d wire.Description) (*Prepared, error) {
 		return nil, fmt.Errorf("%w: %w", wire.ErrBadStart, err)
 	}
 	p.digest = wire.InputDigest(d.Name, input)
-	sealed, err := seal(d, wire.Envelope{Run: p.Run, Graph: d.Source, Input: input, Retries: s.retries})
+	sealed, err := seal(d.PublicKey, wire.Envelope{Run: p.Run, Graph: d.Source, Input: input, Retries: s.retries})
 	if err != nil {
 		return nil, err
 	}
@@ -88,10 +88,10 @@ func (s Start) Prepare(d wire.Description) (*Prepared, error) {
 }
 
 // seal pads e with spaces, so that its size in history does not give away the length of a short value.
-func seal(d wire.Description, e wire.Envelope) ([]byte, error) {
+func seal[T wire.Envelope | wire.Visit](workers []byte, e T) ([]byte, error) {
 	const block = 512
 	plain := jsonv.Encode(e)
-	return mask.Seal(d.PublicKey, append(plain, strings.Repeat(" ", block-len(plain)%block)...))
+	return mask.Seal(workers, append(plain, strings.Repeat(" ", block-len(plain)%block)...))
 }
 
 // checkInput returns the input in its stored form.
@@ -111,8 +111,8 @@ func checkInput(d wire.Description, given record.Values) (record.Values, error) 
 	return input, def.CheckInput(input)
 }
 
-// newID starts with the graph's name where an ID can hold it.
-func newID(graph string) string {
+// NewID starts with the graph's name where an ID can hold it.
+func NewID(graph string) string {
 	random := strings.ToLower(rand.Text()[:12])
 	if id := graph + "-" + random; wire.CheckRunID(id) == nil {
 		return id

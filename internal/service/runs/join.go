@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 )
@@ -30,10 +29,7 @@ func (c *Client) sameInput(ctx context.Context, d wire.Description, p *Prepared,
 	q := wire.Envelope{Run: p.Run, Digest: p.digest, Execution: execution}
 	if execution == "" {
 		// The worker judges by the first record, which a run that has just begun may yet lack.
-		err = c.attend(ctx, p.Run, c.patience.admission, func(ctx context.Context) error {
-			_, err := until(ctx, c.Reader(), p.Run, func(s runstate.Summary) (bool, error) { return s.Records > 0, nil })
-			return err
-		})
+		_, err = c.begun(ctx, p.Run)
 		if err == nil && key != nil {
 			q.Signed, err = sign.ProveStart(sign.Start{Run: p.Run, By: p.Start.StartedBy, Input: p.digest}, key)
 		}
@@ -41,7 +37,7 @@ func (c *Client) sameInput(ctx context.Context, d wire.Description, p *Prepared,
 			return false, err
 		}
 	}
-	sealed, err := seal(d, q)
+	sealed, err := seal(d.PublicKey, q)
 	if err != nil {
 		return false, err
 	}

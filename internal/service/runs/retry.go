@@ -28,12 +28,9 @@ func (c *Client) Retry(ctx context.Context, failed string, s Start) (run string,
 	if run, joined, err = c.Start(ctx, s); err != nil || s.ID == "" {
 		return run, joined, err
 	}
-	err = c.attend(ctx, run, c.patience.admission, func(ctx context.Context) (err error) {
-		if _, err = until(ctx, c.Reader(), run, func(s runstate.Summary) (bool, error) { return s.Records > 0, nil }); err == nil {
-			first, err = Read(ctx, c.Reader(), run, 1, nil)
-		}
-		return err
-	})
+	if _, err = c.begun(ctx, run); err == nil {
+		first, err = Read(ctx, c.Reader(), run, 1, nil)
+	}
 	// A run of ours that was sealed before it began has no first record to say so.
 	if from := cmp.Or(first.Started.Retries, new(record.Parent)); err == nil && from.Run != failed && (joined || first.Seal == nil) {
 		err = fmt.Errorf("%w: %s does not go on from %s; choose another ID", wire.ErrRunExists, run, failed)

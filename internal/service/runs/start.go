@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	sdkclient "go.temporal.io/sdk/client"
 
+	"github.com/paraph-go/paraph/internal/core/runstate"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/ground/escape"
 )
@@ -130,4 +131,13 @@ func refusal(run string, err error) error {
 		return fmt.Errorf("%w: Temporal has a workflow %s that this ledger does not know; choose another ID, or check PARAPH_LEDGER", wire.ErrRunExists, run)
 	}
 	return wire.FaultOf(err)
+}
+
+// begun waits for a run's first record, which one that has just been admitted may yet lack.
+func (c *Client) begun(ctx context.Context, run string) (s runstate.Summary, err error) {
+	err = c.attend(ctx, run, c.patience.admission, func(ctx context.Context) (err error) {
+		s, err = until(ctx, c.Reader(), run, func(s runstate.Summary) (bool, error) { return s.Records > 0, nil })
+		return err
+	})
+	return s, err
 }
