@@ -55,7 +55,7 @@ func (a *app) show(run string) error {
 		}
 	}
 	p.usage(v)
-	p.decisions(v.Decisions)
+	p.decisions(v.Decisions, v.Uncounted)
 	p.refusals(v.Refused)
 	if v.Sealed {
 		return nil
@@ -107,12 +107,15 @@ func (p page) usage(v runstate.View) {
 	p.table("  ", rows)
 }
 
-func (p page) decisions(votes []approval.Vote) {
+func (p page) decisions(votes []approval.Vote, uncounted []int) {
 	if len(votes) > 0 {
 		p.heading("Decisions")
 	}
-	for _, v := range votes {
+	for i, v := range votes {
 		e := narrate.Decision(v)
+		if slices.Contains(uncounted, i) {
+			e.Tone, e.Line = narrate.Plain, "(did not count) "+e.Line
+		}
 		p.printf("  %s  %s\n", stamp(v.At), p.paint(styles[e.Tone], escape.Line(e.Line)))
 		details := []string{"request " + v.Request}
 		if v.Key != "" && v.Assurance == approval.Signed {

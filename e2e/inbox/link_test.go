@@ -160,7 +160,7 @@ func TestTheLinkThatStarterPrints(t *testing.T) {
 	b.fill("#by", "ann")
 	b.click("#approve")
 	starter.Wait(t).Want(t, 0)
-	b.shows("Made, approved by ann", "completed", "has ended")
+	b.shows("The call was made.", "completed", "has ended")
 	b.is(`document.querySelectorAll("a[href]:not(.skip)").length`, "0")
 	b.look("ended")
 	b.is(`getComputedStyle(document.getElementById("decision")).position`, "sticky")

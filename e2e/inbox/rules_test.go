@@ -83,12 +83,12 @@ func TestATeamOnPostgresBehindATLSProxy(t *testing.T) {
 	other.look("queue")
 	other.press("#rows a")
 	other.press("#approve")
-	other.await("Made, approved by " + alice + " and " + bob)
+	other.await("The call was made.")
 	other.await("completed")
 	other.look("done")
 	other.load(chromedp.KeyEvent(kb.Enter))
 	other.shows("Nothing is waiting for you")
-	b.await("Made, approved by")
+	b.await("The call was made.")
 	if v := s.end(t, "large").Decisions[0]; v.Assurance != approval.Authenticated || v.Issuer != s.issuer || v.Subject != alice || v.Reason != reason {
 		t.Errorf("recorded %+v", v)
 	}

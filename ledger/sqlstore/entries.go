@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/paraph-go/paraph/attest"
 	"github.com/paraph-go/paraph/ledger"
@@ -25,7 +24,7 @@ func (s *store) Entries(ctx context.Context, run string, f ledger.EntryFilter) (
 				return e, err
 			}
 			if err := json.Unmarshal(record, &e.Record); err != nil {
-				return e, runError(run, fmt.Errorf("stored record %d is damaged: %w", seq, err))
+				return e, runError(run, &attest.RecordError{Seq: seq, Reason: "it is damaged: " + err.Error()})
 			}
 			e.Content = attest.Content{Salt: string(salt), Data: string(data)}
 			return e, nil

@@ -8,27 +8,34 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
-var fates = map[record.Status]string{
-	record.OK:        "Made",
-	record.Running:   "Being made",
-	record.Failed:    "Failed",
-	runstate.Unknown: "Sent, and its outcome is unknown",
-	record.Waiting:   "Not made yet: it waits for approval",
-	record.Denied:    "Not made: a rule denied it",
-	record.Rejected:  "Not made: it was rejected",
-	record.Expired:   "Not made: its request expired",
-	record.Withdrawn: "Not made: the run no longer wanted it",
+// fates has each status in words, and the verb that makes those a sentence.
+var fates = map[record.Status]struct{ verb, words string }{
+	record.OK:        {"was ", "made"},
+	record.Running:   {"is ", "being made"},
+	record.Failed:    {"", "failed"},
+	runstate.Unknown: {"was ", "sent, and its outcome is unknown"},
+	record.Waiting:   {"is ", "not made yet: it waits for approval"},
+	record.Denied:    {"was ", "not made: a rule denied it"},
+	record.Rejected:  {"was ", "not made: it was rejected"},
+	record.Expired:   {"was ", "not made: its request expired"},
+	record.Withdrawn: {"was ", "not made: the run no longer wanted it"},
 }
 
 // Fate says what became of a call, and on whose word.
 func Fate(u runstate.Use) string {
+	words := capital(fates[u.Status].words)
 	switch {
 	case len(u.By) > 0:
-		return fates[u.Status] + ", approved by " + strings.Join(u.By, " and ")
+		return words + ", approved by " + strings.Join(u.By, " and ")
 	case u.Status == record.OK || u.Status == runstate.Unknown:
-		return fates[u.Status] + ", with nobody asked"
+		return words + ", with nobody asked"
 	}
-	return fates[u.Status]
+	return words
+}
+
+// Became is a sentence on what became of a call.
+func Became(u runstate.Use) string {
+	return "The call " + fates[u.Status].verb + fates[u.Status].words + "."
 }
 
 // Closing heads a request by its outcome.

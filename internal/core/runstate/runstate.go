@@ -57,8 +57,8 @@ type Run struct {
 
 	byID map[string]*Request
 	uses uses
-	// rejected lists the requests that people rejected of agents whose visits go on.
-	rejected []*Request
+	// rejected lists the calls that people rejected of agents whose visits go on.
+	rejected []Use
 	// writing holds what each write at the boundary was given, by its call, until a note refers to it.
 	writing map[int]json.RawMessage
 }

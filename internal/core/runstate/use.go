@@ -116,8 +116,8 @@ func (r *Run) judge(u *Use, v record.Verdict, f *record.Failure) {
 	default:
 		u.Status, u.By, r.uses.judged = record.Withdrawn, []string{}, u
 		// Nobody is asked twice for what an agent was refused.
-		if i := slices.IndexFunc(r.rejected, func(q *Request) bool { return q.Node == u.Node && q.Tool == u.Tool && bytes.Equal(q.Args, u.Args) }); i >= 0 {
-			u.Status, u.Why = record.Rejected, r.UseOf(r.rejected[i]).Why
+		if i := slices.IndexFunc(r.rejected, func(no Use) bool { return no.Node == u.Node && no.Tool == u.Tool && bytes.Equal(no.Args, u.Args) }); i >= 0 {
+			u.Status, u.Why = record.Rejected, r.rejected[i].Why
 		}
 	}
 }
@@ -154,7 +154,7 @@ func (r *Run) closeUse(u *Use, s *Seen) {
 			u.Why += ": " + last.Reason
 		}
 		for ; q != nil && q.FromModel && len(r.rejected) < len(r.Requests); q = r.byID[q.Replaces] {
-			r.rejected = append(r.rejected, q)
+			r.rejected = append(r.rejected, Use{Node: q.Node, Tool: q.Tool, Args: q.Args, Why: u.Why})
 		}
 	default:
 		u.Status, u.At = q.Outcome, s.Time

@@ -42,6 +42,8 @@ type View struct {
 	Decisions []approval.Vote         `json:"decisions"`
 	Refused   []approval.Refusal      `json:"refused"`
 	Usage     map[string]record.Usage `json:"usage"`
+	// Uncounted lists the places in Decisions of the approvals that a change of rule or roster, or a later edit, undid.
+	Uncounted []int `json:"uncounted,omitempty"`
 	// Outages holds, by node, the last failed attempt of each model call that is still being tried.
 	Outages map[string]record.ModelWaiting `json:"outages,omitempty"`
 	// Until is the next time at which a wait node goes on.
@@ -62,6 +64,11 @@ func (r *Run) View(s Summary, now time.Time) View {
 	maps.Copy(v.Usage, r.Usage)
 	if v.Until = r.Until(); r.Started.Retries != nil {
 		v.Retries = r.Started.Retries.Run
+	}
+	for i, vote := range r.Decisions {
+		if q := r.byID[vote.Request]; q != nil && !r.Counted(q, vote) {
+			v.Uncounted = append(v.Uncounted, i)
+		}
 	}
 	var expired []approval.Request
 	v.Pending, expired = r.Unclosed(now)

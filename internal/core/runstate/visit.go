@@ -58,7 +58,7 @@ func (r *Run) takeVisit(s *Seen) {
 		v := r.at(s.Node())
 		if v.Running == 0 {
 			v.blamed, v.turns = false, nil
-			r.rejected = slices.DeleteFunc(r.rejected, func(q *Request) bool { return q.Node == s.Node() })
+			r.rejected = slices.DeleteFunc(r.rejected, func(u Use) bool { return u.Node == s.Node() })
 		}
 		v.Started, v.Running = v.Started+1, v.Running+1
 	case record.Denial:

@@ -35,6 +35,10 @@ func (c *Checked) problem(format string, args ...any) {
 // its vault. Workers may write meanwhile. An error means that the ledger could not be read.
 func (l Ledger) Run(ctx context.Context, row ledger.Run) (c Checked, err error) {
 	entries, err := l.Store.Entries(ctx, row.ID, ledger.EntryFilter{})
+	if bad, ok := errors.AsType[*attest.RecordError](err); ok {
+		c.problem("%v", bad)
+		return c, nil
+	}
 	if err != nil || len(entries) == 0 && row.Next == 0 && !row.Sealed && !record.Status(row.Status).Over() {
 		return c, err
 	}

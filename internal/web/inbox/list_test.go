@@ -180,7 +180,7 @@ func TestWorkingThroughAListKeepsThePlace(t *testing.T) {
 	second := b.open(b.get("/?show=all").want(200, "1 to 25 of 60").link("next")).want(200, "26 to 50 of 60", ids[39]+"?show=all")
 	b.open(second.link("previous")).want(200, "1 to 25 of 60").without(`id="previous"`)
 
-	done := b.post("/requests/"+ids[39]+"?show=all", "decision", "approve", "by", "ann").follow().want(200, "Your decision counted", "Made, approved by ann", " autofocus>Next request")
+	done := b.post("/requests/"+ids[39]+"?show=all", "decision", "approve", "by", "ann").follow().want(200, "Your decision counted", "The call was made.", " autofocus>Next request")
 	if got := b.open(done.link("next-request")).location(); !strings.HasSuffix(got, ids[40]+"?show=all") {
 		t.Errorf("the next request is at %s", got)
 	}

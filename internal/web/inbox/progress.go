@@ -43,7 +43,7 @@ func (s *Server) progress(ctx context.Context, v *visitor, t *story) (_ *progres
 		p.Tone = "open"
 	}
 	if u := t.account.UseOf(&t.Request); u != nil && t.Outcome != record.Replaced {
-		p.Call, p.Why = narrate.Fate(*u), t.lens.Text(u.Why)
+		p.Call, p.Why = narrate.Became(*u), t.lens.Text(u.Why)
 		if u.Status == record.Failed || u.Status == runstate.Unknown || u.Status == record.Denied {
 			p.Tone = "bad"
 		}

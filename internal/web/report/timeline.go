@@ -72,10 +72,11 @@ func (r *Run) write(entries []narrate.Entry, limit int) template.HTML {
 		m.add(`<li class="r-entry r-%s"><p class="r-when"><time datetime="%s">%s</time> <span title="record %d">#%d</span></p>`,
 			e.Tone, at.Format("2006-01-02T15:04:05.000Z"), at.Format(time.TimeOnly), e.Seq, e.Seq)
 		m.add(`<div class="r-what"><p class="r-title"><b>%s</b>`, Line(e.Title))
-		// Branches interleave, so an entry names its node unless the last heading does.
+		// Branches interleave, so an entry names its node unless it directly follows that node's heading.
 		if own := e.Node(); e.Tone == narrate.Heading {
 			node = own
 		} else if own != "" && own != node {
+			node = ""
 			m.add(` <span class="r-at">%s</span>`, own)
 		}
 		if e.Note != "" {
