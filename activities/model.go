@@ -111,6 +111,7 @@ func (m *models) ask(ctx context.Context, r *run, job wire.Job, cmd record.Model
 		return talk, err
 	}
 	told.Node, told.Turn = cmd.Node, cmd.Turn
+	to.provider = m.streamed(r, cmd, told, to.provider)
 	reply, err := m.complete(ctx, r, to, told.Request, job, cmd, done)
 	if err != nil || done.Outage != nil {
 		return talk, err

@@ -32,8 +32,9 @@ func (r listener) hear(ctx context.Context, talk conversation, reply model.Reply
 	for _, c := range reply.Calls {
 		r.Learn([]byte(c.Args)) // the text may repeat what only an argument's name gives away
 	}
+	answer, thinking := record.AfterThought(reply.Text)
 	if len(reply.Calls) == 0 {
-		reply.Text = thought.ReplaceAllString(reply.Text, "")
+		reply.Text = answer
 	}
 	switch {
 	case len(reply.Calls) > 0:
@@ -44,7 +45,7 @@ func (r listener) hear(ctx context.Context, talk conversation, reply model.Reply
 		}
 	case strings.TrimSpace(reply.Text) == "":
 		reply.Text, e.Lapse = "", "it is empty"
-	case unfinishedThought.MatchString(reply.Text):
+	case thinking:
 		e.Lapse = "it ends in the middle of its reasoning"
 	case len(talk.schema) > 0:
 		if err := r.structured(ctx, talk, reply.Text, hide, e); err != nil || e.Value != nil {

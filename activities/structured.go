@@ -15,9 +15,6 @@ import (
 )
 
 var (
-	// thought matches the reasoning that some servers leave at the head of a reply.
-	thought           = regexp.MustCompile(`(?s)^\s*<think(ing)?>.*?</think(ing)?>\s*`)
-	unfinishedThought = regexp.MustCompile(`^\s*<think(ing)?>`)
 	// endsLine matches what may follow a value that is given, and not just mentioned in passing.
 	endsLine = regexp.MustCompile(`^[ \t.]*(\r?\n|$)`)
 	// fenced matches a text that has one Markdown code block.

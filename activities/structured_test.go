@@ -1,6 +1,10 @@
 package activities
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/paraph-go/paraph/internal/ground/record"
+)
 
 func TestFindJSON(t *testing.T) {
 	for text, want := range map[string]string{
@@ -19,7 +23,8 @@ func TestFindJSON(t *testing.T) {
 		`It would look like {"a": 1}, but I cannot tell.`:      "",
 		"I cannot tell.":                                       "",
 	} {
-		if got, ok := findJSON(thought.ReplaceAllString(text, "")); string(got) != want || ok != (want != "") {
+		answer, _ := record.AfterThought(text)
+		if got, ok := findJSON(answer); string(got) != want || ok != (want != "") {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}
 	}

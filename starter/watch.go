@@ -65,13 +65,18 @@ type watcher struct {
 	held         string
 	// midLine is set while a prompt or a note of activity ends the output.
 	midLine bool
+	voice
 }
 
 func (l lens) watch(s *launch.Session, run string) *watcher {
 	if s != nil {
 		l.ledger = s.Client.Ledger() // a guest is told which keys its host uses
 	}
-	return &watcher{lens: l, session: s, state: runs.State{Next: wire.Position{Run: run}}, shown: map[string]bool{}}
+	w := &watcher{lens: l, session: s, state: runs.State{Next: wire.Position{Run: run}}, shown: map[string]bool{}}
+	if !l.json || l.stderr.terminal {
+		w.speech = runs.NewSpeech(l.ctx, l.reader, run)
+	}
+	return w
 }
 
 // poll takes in what has happened since the last call.
@@ -94,8 +99,15 @@ func (w *watcher) read() (lines []line, err error) {
 	if summary.Records > w.state.Next.Seq {
 		w.moved, w.held = time.Now(), ""
 	}
+	var unheard error
+	hear := func(texts []runs.Text, err error) {
+		lines, unheard = append(lines, w.hear(texts)...), cmp.Or(unheard, err)
+	}
 	// Later records would not go with the status that came with the summary.
 	err = w.state.CatchUp(w.ctx, w.reader, summary.Records, func(s runstate.Seen) {
+		if w.speech != nil {
+			hear(w.speech.Take(s.Record))
+		}
 		if e := narrate.Tell(s); e.News && (e.Kind != record.KindDecision && e.Kind != record.KindRefusal || e.Request() != w.mine) {
 			lines = append(lines, line{e.Node(), e.Line, styles[e.Tone]})
 		}
@@ -106,10 +118,13 @@ func (w *watcher) read() (lines []line, err error) {
 			w.width = nodeWidth(w.state.Graph)
 		}
 	})
-	if err == nil {
-		w.summary = summary
+	if err != nil {
+		return lines, err
 	}
-	return lines, err
+	if w.summary = summary; w.speech != nil {
+		hear(w.speech.Fresh())
+	}
+	return lines, unheard
 }
 
 // refresh reports what has happened since the last call.
@@ -163,6 +178,10 @@ func (w *watcher) join(fresh bool) error {
 
 func (w *watcher) report(lines []line) {
 	for _, l := range lines {
+		if l.style == quoted {
+			w.quoteOn(l.text)
+			continue
+		}
 		w.endLine()
 		w.sayf("%s\n", w.format(l, 400))
 	}
@@ -176,12 +195,12 @@ func (w *watcher) format(l line, length int) string {
 // endLine makes room for a new line.
 func (w *watcher) endLine() {
 	switch {
-	case w.midLine && w.stderr.styled:
+	case w.midLine && w.stderr.styled && !w.quoting:
 		w.sayf("\r\x1b[K")
 	case w.midLine:
 		w.sayf("\n")
 	}
-	w.midLine = false
+	w.midLine, w.quoting = false, false
 }
 
 // rest waits until the run changes, a line is typed or the clock ticks.

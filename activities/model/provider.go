@@ -29,6 +29,9 @@ type Request struct {
 	// Schema, if set, is a JSON Schema for the final answer. The run checks the
 	// answer against it whether or not the provider enforces it.
 	Schema json.RawMessage
+	// OnText, if set, takes the reply's text as it arrives, in order and before Complete returns. It does
+	// not block. A provider may ignore it: only the Reply counts, and that must hold the whole text.
+	OnText func(text string) `json:"-"`
 }
 
 // Role says who a message is from.

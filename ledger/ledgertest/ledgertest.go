@@ -39,6 +39,7 @@ func Run(t *testing.T, open func(t *testing.T) ledger.Store) {
 		{"Index", checkIndex},
 		{"Settings", checkSettings},
 		{"CancelAndClose", checkCancelAndClose},
+		{"Stream", checkStream},
 		{"RaceCreate", raceCreate},
 		{"RaceClaim", raceClaim},
 		{"RaceAppend", raceAppend},

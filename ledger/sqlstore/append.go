@@ -148,6 +148,7 @@ func advance(tx transaction, last link) {
 
 func seal(tx transaction, r attest.Record, runIndex []byte) error {
 	tx.exec(`UPDATE paraph_requests SET closed = 1, data = NULL WHERE run = $1 AND closed = 0`, r.Run)
+	endStream(tx, r.Run)
 	index, err := appendLeaf(tx, attest.Leaf(r))
 	if err != nil {
 		return err

@@ -56,6 +56,7 @@ type dialect struct {
 	lockSchema string            // excludes other migrations until the commit
 	lockRow    string            // ends a SELECT whose row the transaction may go on to change
 	notify     string            // tells other processes, at the commit, that run $1 has changed
+	unsynced   string            // spares a transaction the wait for the disk, where write does not
 	position   string            // the function that finds text in text
 	named      string            // the rows v of paraph_values with run $1 and a name in the JSON array $2
 }

@@ -78,6 +78,7 @@ func (p *postgres) dialect() dialect {
 		lockSchema: `SELECT pg_advisory_xact_lock(x'706172617068'::bigint)`, // "paraph"
 		lockRow:    " FOR UPDATE",
 		notify:     `SELECT pg_notify('` + changesChannel + `', left($1, 1000))`, // a longer payload could fail the write
+		unsynced:   `SET LOCAL synchronous_commit = off`,
 		position:   "strpos",
 		// LIMIT forces one index probe a name. Left to choose, with no statistics yet, the planner compares every pair.
 		named: `json_array_elements_text($2::text::json) n (value) CROSS JOIN LATERAL

@@ -108,7 +108,7 @@ CREATE TABLE paraph_shares (
 	PRIMARY KEY (run, number, total)
 );
 CREATE INDEX paraph_shares_group ON paraph_shares (total, grp, made);
-`}
+` + streamTables}
 
 // migrate applies the steps that the database lacks, all or none.
 // A database that is up to date is only read, so opening it waits for nobody.

@@ -15,7 +15,7 @@ import (
 
 // Open opens the ledger at location, a postgres:// URL or the path of a SQLite file,
 // and creates it if need be. It refuses a ledger that a later release has upgraded.
-// No error shows the URL's password. The store is a [ledger.Notifier].
+// No error shows the URL's password. The store is a [ledger.Streamer].
 //
 // On SQLite, Erase rewrites the whole file so that no erased byte stays in it or in its
 // write-ahead log; writers wait meanwhile. On Postgres, erased rows stay on the server's

@@ -44,7 +44,7 @@ func New(m graph.Model) (model.Provider, error) {
 
 func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply, error) {
 	return p.server.Ask(ctx, req, rules, func(req model.Request, quirks hosted.Quirks) (model.Reply, error) {
-		msg, err := p.stream(ctx, p.params(req, quirks))
+		msg, err := p.stream(ctx, p.params(req, quirks), req.OnText)
 		if err == nil {
 			err = p.unfinished(msg)
 		}
@@ -73,7 +73,7 @@ func replyOf(msg *sdk.Message, fresh bool) model.Reply {
 }
 
 // stream gathers a whole reply. The SDK allows a long call only as a stream.
-func (p *provider) stream(ctx context.Context, params sdk.MessageNewParams) (*sdk.Message, error) {
+func (p *provider) stream(ctx context.Context, params sdk.MessageNewParams, onText func(string)) (*sdk.Message, error) {
 	events := p.messages.NewStreaming(ctx, params)
 	defer func() { _ = events.Close() }() // only read
 	var msg sdk.Message
@@ -87,6 +87,9 @@ func (p *provider) stream(ctx context.Context, params sdk.MessageNewParams) (*sd
 		}
 		if event.Delta.PartialJSON != "" && event.Type == "content_block_delta" {
 			written[event.Index] = append(written[event.Index], event.Delta.PartialJSON...)
+		}
+		if text := event.Delta.Text + event.ContentBlock.Text; text != "" && onText != nil {
+			onText(text)
 		}
 		complete = complete || event.Type == "message_stop"
 	}
@@ -113,7 +116,7 @@ func (p *provider) unfinished(msg *sdk.Message) error {
 	case sdk.StopReasonMaxTokens:
 		return p.server.Errorf("the reply was cut off at the token limit: raise the model's maxTokens")
 	case sdk.StopReasonModelContextWindowExceeded:
-		return p.server.Errorf("the reply was cut off at the end of the model's context window: shorten the conversation")
+		return p.server.Errorf("%s: the reply was cut off at its end", hosted.Outgrown)
 	case sdk.StopReasonSchemaEnforcementFailed:
 		return p.server.Passing("the reply did not fit the schema, and the provider withdrew it")
 	default:

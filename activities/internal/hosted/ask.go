@@ -26,6 +26,7 @@ const (
 	// NoReasoning leaves out the reasoning of earlier turns.
 	NoReasoning Quirk = "no reasoning"
 
+	callsAsText       Quirk = "earlier calls as text"
 	plainSchemas      Quirk = "plain schemas"
 	fewTools          Quirk = "few tools"
 	shortDescriptions Quirk = "short descriptions"
@@ -64,6 +65,9 @@ const NoReply = "(no reply)"
 // Nothing is remembered, so every worker sends the same requests.
 func (s Server) Ask(ctx context.Context, req model.Request, own []Rule, send func(model.Request, Quirks) (model.Reply, error)) (model.Reply, error) {
 	rules, quirks := slices.Concat(own, everywhere), Quirks{}
+	if hasStrayCalls(req) {
+		rules = append(rules, strayCalls)
+	}
 	for _, r := range rules {
 		quirks[r.quirk] = r.server.MatchString(s.URL.Hostname() + " " + s.Model)
 	}
@@ -91,7 +95,7 @@ func (s Server) Ask(ctx context.Context, req model.Request, own []Rule, send fun
 }
 
 func (q Quirks) learn(rules []Rule, r *refused) bool {
-	if r.status != http.StatusBadRequest && r.status != http.StatusNotFound && r.status != http.StatusUnprocessableEntity {
+	if r.status != http.StatusBadRequest && r.status != http.StatusNotFound && r.status != http.StatusUnprocessableEntity || outgrown.MatchString(r.words) {
 		return false
 	}
 	for _, rule := range rules {
@@ -119,6 +123,9 @@ func spell(req model.Request, tools offered, quirks Quirks) model.Request {
 		if quirks[NoReasoning] {
 			m.State = nil
 		}
+	}
+	if quirks[callsAsText] {
+		req.Messages = retell(req.Messages)
 	}
 	return req
 }

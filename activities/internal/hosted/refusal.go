@@ -26,7 +26,14 @@ var (
 	badKey = regexp.MustCompile(`API_KEY_INVALID|API key not valid|API key expired|pass a valid API key`)
 	// garbled is how Groq, Ollama and llama.cpp withhold what a model wrote badly.
 	garbled = regexp.MustCompile(`(?i)tool_use_failed|output_parse_failed|error parsing tool call|failed to parse tool call`)
+	// outgrown has the words of OpenAI, vLLM, Mistral and OpenRouter; Anthropic and Bedrock; Gemini; xAI; Groq; llama.cpp and LM Studio; and others.
+	outgrown = regexp.MustCompile(`(?i)context.length.exceeded|maximum context length|exceeds? (the |model |the model's )?context (window|limit|length)|maximum model length|` +
+		`(prompt|input) is too long|input token count.* exceeds|maximum prompt length|reduce the length of the messages|` +
+		`available context size|(greater|longer) than the (model's )?context length|ContextWindowExceeded|context window exceeds|exceeded model token limit`)
 )
+
+// Outgrown opens the message of a call that fails because its conversation is too long.
+const Outgrown = "the conversation has outgrown the model's context window"
 
 // advice gives the next step after a refusal whose own words do not.
 var advice = []struct {
@@ -85,6 +92,8 @@ func (s Server) refusal(status int, header http.Header, body []byte) error {
 		r.explained = s.Errorf("HTTP %d: the API key was refused: check %s", status, s.KeySource)
 	case status == http.StatusForbidden:
 		r.explained = s.Errorf("HTTP 403: the API key may not make this call: check %s: %s", s.KeySource, said)
+	case outgrown.MatchString(r.words) && status != http.StatusTooManyRequests: // some servers say it with a 500
+		r.explained = s.Errorf("%s: start a new one, send it less, or use a model with a larger window: HTTP %d: %s", Outgrown, status, said)
 	case status == http.StatusNotFound:
 		r.explained = s.Errorf("HTTP 404: check the model's name and baseURL: %s", said)
 	case status/100 == 3:

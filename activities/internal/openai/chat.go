@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 
+	sdk "github.com/openai/openai-go/v3"
+
 	"github.com/paraph-go/paraph/activities/internal/hosted"
 	"github.com/paraph-go/paraph/activities/model"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -39,14 +41,20 @@ type chatMessage struct {
 
 // converse makes one request to Chat Completions.
 func (p *provider) converse(ctx context.Context, req model.Request, quirks hosted.Quirks) (model.Reply, error) {
-	answer, err := p.chat.New(ctx, p.chatParams(req, quirks))
+	params, stream := p.chatParams(req, quirks), req.OnText != nil && !quirks[noStream]
+	if stream && !strings.HasSuffix(p.server.URL.Hostname(), ".mistral.ai") { // it refuses the option, and always reports usage
+		params.StreamOptions.IncludeUsage = sdk.Bool(true)
+	}
+	var resp *http.Response
+	if _, err := p.chat.New(ctx, params, asking(&resp, stream)...); err != nil {
+		return model.Reply{}, err
+	}
+	answer, err := gather(resp, &chatStream{p: p}, req.OnText)
 	if err != nil {
 		return model.Reply{}, err
 	}
 	var c completion
-	if answer != nil {
-		_ = json.Unmarshal([]byte(answer.RawJSON()), &c) // a field in another form stays unset
-	}
+	_ = json.Unmarshal(answer, &c) // a field in another form stays unset
 	// A gateway reports a failure in the body once it has sent 200.
 	if len(c.Choices) == 0 && jsonv.Type(c.Error) != "null" {
 		return model.Reply{}, p.server.LateRefusal(c.Error, http.StatusBadRequest)

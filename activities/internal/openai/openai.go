@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"net/http"
 	"strings"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -18,8 +19,9 @@ import (
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 )
 
-// The quirks of OpenAI's APIs. The first two are of Responses, and the rest of Chat Completions.
+// The quirks of OpenAI's APIs. The first is of both, the next two of Responses, and the rest of Chat Completions.
 const (
+	noStream       hosted.Quirk = "no stream"
 	onlyResponses  hosted.Quirk = "only responses"
 	neverReasons   hosted.Quirk = "never reasons"
 	newLimit       hosted.Quirk = "max_completion_tokens"
@@ -38,6 +40,8 @@ const (
 
 var rules = []hosted.Rule{
 	hosted.Need(onlyResponses, "", `v1/responses`),
+	// Without stream_options a stream may report no usage, on which a run's limits depend.
+	hosted.Need(noStream, "", `\bstream(ing|_options)?\b|include_usage`),
 	hosted.Need(neverReasons, ` gpt-[34]`, `encrypted content is not supported`),
 	// OpenAI's reasoning models refuse the older name, and some compatible servers ignore the newer.
 	hosted.Need(newLimit, `^\S*\.(openai|azure)\.com `, `max_completion_tokens' instead`),
@@ -84,6 +88,15 @@ func (p *provider) Complete(ctx context.Context, req model.Request) (model.Reply
 	})
 }
 
+// asking returns the options of a request whose answer is left in resp.
+func asking(resp **http.Response, stream bool) []option.RequestOption {
+	opts := []option.RequestOption{option.WithResponseBodyInto(resp)}
+	if stream {
+		opts = append(opts, option.WithJSONSet("stream", true))
+	}
+	return opts
+}
+
 func (p *provider) speaksResponses(quirks hosted.Quirks) bool {
 	return p.settings.API == "responses" || p.settings.API == "" && (p.server.Vendor || quirks[onlyResponses])
 }
@@ -112,7 +125,9 @@ func repairing(messages []model.Message) bool {
 // cutShort explains why a reply that is incomplete ended, in the words of either API.
 func (p *provider) cutShort(reason string) error {
 	switch {
-	case reason == "length" || reason == "model_length" || reason == "max_output_tokens":
+	case reason == "model_length":
+		return p.server.Errorf("%s: the reply was cut off at its end", hosted.Outgrown)
+	case reason == "length" || reason == "max_output_tokens":
 		return p.server.Errorf("the reply was cut off at the token limit: raise the model's maxTokens, or shorten the conversation")
 	case strings.HasPrefix(reason, "content_filter"):
 		return p.server.Errorf("the provider's content filter stopped the reply")

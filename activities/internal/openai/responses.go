@@ -42,7 +42,15 @@ var reasoningKeys = []string{"type", "id", "summary", "content", "encrypted_cont
 
 // respond makes one request to Responses.
 func (p *provider) respond(ctx context.Context, req model.Request, quirks hosted.Quirks) (model.Reply, error) {
-	answer, err := p.responses.New(ctx, p.responseParams(req, quirks))
+	var resp *http.Response
+	if _, err := p.responses.New(ctx, p.responseParams(req, quirks), asking(&resp, req.OnText != nil && !quirks[noStream])...); err != nil {
+		return model.Reply{}, err
+	}
+	var answer *responses.Response
+	whole, err := gather(resp, &responseStream{p: p}, req.OnText)
+	if err == nil {
+		err = json.Unmarshal(whole, &answer)
+	}
 	switch {
 	case err != nil:
 		return model.Reply{}, err

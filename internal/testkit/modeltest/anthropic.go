@@ -53,7 +53,7 @@ func (s *Server) readMessages(r *Request) error {
 	if err := decode(r.Body, "model stream max_tokens system messages tools tool_choice thinking output_config cache_control metadata stop_sequences", &body); err != nil {
 		return err
 	}
-	r.Model, r.Effort, r.Schema = body.Model, body.Config.Effort, body.Config.Format.Schema
+	r.Model, r.Effort, r.Schema, r.Stream = body.Model, body.Config.Effort, body.Config.Format.Schema, body.Stream
 	for i, raw := range body.Tools {
 		var t struct {
 			Name, Description string

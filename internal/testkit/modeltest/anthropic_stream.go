@@ -4,17 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-
-	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
 
 // writeMessages streams a reply as the events of the SDK's MessageStreamEventUnion.
 func writeMessages(w http.ResponseWriter, req Request, r Reply) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	event := func(kind string, fields object) {
-		fields["type"] = kind
-		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, jsonv.Encode(fields)) // the client may have gone
-	}
+	event := startEvents(w).send
 	index := 0
 	block := func(start object, deltas ...object) {
 		event("content_block_start", object{"index": index, "content_block": start})
@@ -34,7 +28,12 @@ func writeMessages(w http.ResponseWriter, req Request, r Reply) {
 			object{"type": "signature_delta", "signature": req.sign(len(req.Messages), r.Thinking)})
 	}
 	if r.Text != "" {
-		block(object{"type": "text", "text": ""}, halves("text_delta", "text", r.Text)...)
+		event("content_block_start", object{"index": index, "content_block": object{"type": "text", "text": ""}})
+		r.speak(func(text string) {
+			event("content_block_delta", object{"index": index, "delta": object{"type": "text_delta", "text": text}})
+		})
+		event("content_block_stop", object{"index": index})
+		index++
 	}
 	end := object{"stop_reason": "end_turn"}
 	for i, c := range r.Calls {
@@ -52,7 +51,5 @@ func writeMessages(w http.ResponseWriter, req Request, r Reply) {
 }
 
 func halves(kind, key, text string) []object {
-	runes := []rune(text)
-	half := len(runes) / 2
-	return []object{{"type": kind, key: string(runes[:half])}, {"type": kind, key: string(runes[half:])}}
+	return []object{{"type": kind, key: cut(text)[0]}, {"type": kind, key: cut(text)[1]}}
 }

@@ -24,20 +24,25 @@ func (s *Server) readChat(r *Request) error {
 		Model     string
 		Effort    string `json:"reasoning_effort"`
 		MaxTokens int    `json:"max_tokens"`
-		Messages  []json.RawMessage
-		Tools     []struct{ Function Tool }
-		Format    struct {
+		Stream    bool
+		Options   struct {
+			Usage bool `json:"include_usage"`
+		} `json:"stream_options"`
+		Messages []json.RawMessage
+		Tools    []struct{ Function Tool }
+		Format   struct {
 			JSONSchema struct{ Schema json.RawMessage } `json:"json_schema"`
 		} `json:"response_format"`
 	}
-	keys := "model messages tools tool_choice parallel_tool_calls response_format reasoning_effort temperature top_p stop max_tokens"
-	if r.dialect != Mistral { // it takes only the older name: editor-code-assistant/eca#231
-		keys += " max_completion_tokens"
+	keys := "model messages tools tool_choice parallel_tool_calls response_format reasoning_effort temperature top_p stop max_tokens stream"
+	if r.dialect != Mistral { // it takes only the older name: editor-code-assistant/eca#231, and no options: openai/openai-agents-python#442
+		keys += " max_completion_tokens stream_options"
 	}
 	if err := decode(r.Body, keys, &body); err != nil {
 		return err
 	}
 	r.Model, r.Effort, r.Schema = body.Model, body.Effort, body.Format.JSONSchema.Schema
+	r.Stream, r.streamUsage = body.Stream, body.Options.Usage
 	for _, t := range body.Tools {
 		r.Tools = append(r.Tools, t.Function)
 	}
@@ -49,6 +54,8 @@ func (s *Server) readChat(r *Request) error {
 		r.Messages = append(r.Messages, m)
 	}
 	switch {
+	case r.streamUsage && !r.Stream: // SDK, ChatCompletionNewParams.StreamOptions
+		return errors.New("stream_options is only allowed when stream is enabled")
 	case body.Tools != nil && len(body.Tools) == 0: // unconfirmed
 		return errors.New("tools is an empty array")
 	case len(r.Tools) > 0 && reasonsByDefault.MatchString(r.Model) && r.Effort != "none":
@@ -144,6 +151,10 @@ func writeChat(w http.ResponseWriter, req Request, r Reply) {
 	}
 	req.dialect.think(req, r, message, calls)
 	maps.Copy(message, r.Extra)
+	if req.Stream && !r.Whole {
+		streamChat(w, req, r, message, cmp.Or(r.Finish, finish))
+		return
+	}
 	send(w, http.StatusOK, object{
 		"id": fmt.Sprintf("chatcmpl-%d", req.Index), "object": "chat.completion", "created": 1, "model": r.Model,
 		"choices": []object{{"index": 0, "message": message, "logprobs": nil, "finish_reason": cmp.Or(r.Finish, finish)}},

@@ -143,6 +143,8 @@ func (d Dialect) check(r Request) error {
 	case d == Azure && slices.ContainsFunc(r.Tools, func(t Tool) bool { return len([]rune(t.Description)) > 1024 }):
 		// Quoted.
 		return errors.New("invalid 'tools[0].function.description': string too long. Expected a string with maximum length 1024")
+	case d == LiteLLM && len(r.Tools) == 0 && len(r.Results()) > 0: // in front of Bedrock: pydantic/pydantic-ai#5929
+		return errors.New("the toolConfig field must be defined when using toolUse and toolResult content blocks")
 	case d != Mistral:
 		return nil
 	}

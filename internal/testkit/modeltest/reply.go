@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
@@ -13,6 +14,13 @@ import (
 type Reply struct {
 	Text  string
 	Calls []Call
+	// Chunks are the parts in which Text is streamed, by default its words. With Chunks, Text may be left out.
+	Chunks []string
+	// Pace is the wait before each chunk, and Before is called after it with the chunk's index.
+	Pace   time.Duration
+	Before func(chunk int)
+	// Broken drops a stream's connection after the text. Whole answers OpenAI's APIs in plain JSON, even if a stream was asked for.
+	Broken, Whole bool
 	// Thinking is reasoning, which the server signs and wants back with the turn.
 	// OpenAI's Chat Completions shows none.
 	Thinking string

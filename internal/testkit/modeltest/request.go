@@ -31,8 +31,11 @@ type Request struct {
 	Tools    []Tool
 	// Schema is the format that the server is asked to enforce on the answer.
 	Schema json.RawMessage
+	// Stream is set if a stream was asked for.
+	Stream bool
 
-	dialect Dialect
+	dialect     Dialect
+	streamUsage bool
 }
 
 // Message is one entry of a Request's conversation.

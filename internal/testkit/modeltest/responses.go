@@ -28,6 +28,7 @@ type item struct {
 func (s *Server) readResponses(r *Request) error {
 	var body struct {
 		Model, Instructions string
+		Stream              bool
 		Store               *bool
 		Include             []string
 		Input, Tools        []json.RawMessage
@@ -37,12 +38,12 @@ func (s *Server) readResponses(r *Request) error {
 		}
 	}
 	// The server keeps nothing, so previous_response_id and conversation are left out.
-	const keys = "model instructions input tools tool_choice parallel_tool_calls store include reasoning text max_output_tokens temperature top_p prompt_cache_key"
+	const keys = "model instructions input tools tool_choice parallel_tool_calls store include reasoning text max_output_tokens temperature top_p prompt_cache_key stream"
 	if err := decode(r.Body, keys, &body); err != nil {
 		return err
 	}
 	r.Model, r.Effort, r.Schema = body.Model, body.Reasoning.Effort, body.Text.Format.Schema
-	switch {
+	switch r.Stream = body.Stream; {
 	case body.Store == nil || *body.Store: // SDK, ResponseNewParams.Store: the API would take this, and keep the conversation for 30 days
 		return errors.New("store must be false")
 	case slices.Contains(body.Include, "reasoning.encrypted_content") && strings.HasPrefix(r.Model, "gpt-4"): // quoted
@@ -168,6 +169,10 @@ func writeResponses(w http.ResponseWriter, req Request, r Reply) {
 	if r.Finish != "" {
 		response["status"] = "incomplete"
 		response["incomplete_details"] = object{"reason": strings.Replace(r.Finish, "length", "max_output_tokens", 1)}
+	}
+	if req.Stream && !r.Whole {
+		streamResponse(w, r, response, output)
+		return
 	}
 	send(w, http.StatusOK, response)
 }

@@ -151,7 +151,7 @@ func (s *Server) handler(api API, read func(*Request) error, write func(http.Res
 			return
 		}
 		s.remember(req, reply)
-		reply.Model = cmp.Or(reply.Model, req.Model)
+		reply.Model, reply.Text = cmp.Or(reply.Model, req.Model), cmp.Or(reply.Text, strings.Join(reply.Chunks, ""))
 		write(w, req, reply)
 	}
 }
