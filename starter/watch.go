@@ -108,7 +108,7 @@ func (w *watcher) read() (lines []line, err error) {
 		if w.speech != nil {
 			hear(w.speech.Take(s.Record))
 		}
-		if e := narrate.Tell(s); e.News && (e.Kind != record.KindDecision && e.Kind != record.KindRefusal || e.Request() != w.mine) {
+		if e := narrate.Tell(s); e.News && (e.Kind != record.KindDecision && e.Kind != record.KindRefusal || w.mine == "" || e.Request() != w.mine) {
 			lines = append(lines, line{e.Node(), e.Line, styles[e.Tone]})
 		}
 		if s.Kind.Answer() != "" && s.Call != nil {
