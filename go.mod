@@ -56,7 +56,11 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/natefinch/atomic v1.0.1
+require (
+	github.com/brianvoe/gofakeit/v7 v7.18.11
+	github.com/natefinch/atomic v1.0.1
+	github.com/trustelem/zxcvbn v1.0.1
+)
 
 require (
 	cel.dev/expr v0.25.2 // indirect

@@ -1,0 +1,94 @@
+package person
+
+import (
+	_ "embed" // for the weights
+	"encoding/binary"
+	"maps"
+	"slices"
+)
+
+// Model is a lexicon and a weight for each hashed feature. Both are read where they
+// lie in the binary, so a command pays nothing for them as it starts.
+type Model struct {
+	Lexicon Lexicon
+	Weights string // signed bytes, in units of 1/Scale
+}
+
+const (
+	// Features is the number of weights.
+	Features = 1 << featureBits
+	// Scale is the score that stands for odds of e to 1.
+	Scale = 32
+
+	featureBits = 19
+	slots       = 1 << 18
+)
+
+//go:embed weights.bin
+var stored string
+
+var trained = &Model{Lexicon(stored[:4*slots]), stored[4*slots:]}
+
+// An Entry is what word lists say of a word.
+type Entry uint16
+
+// The parts of an Entry. First, Last and Frequent are the units of levels from 0 to 3.
+const (
+	Common    Entry = 1 << 0 // a dictionary has it in lower case
+	Proper    Entry = 1 << 1 // a dictionary has it with a capital
+	First     Entry = 1 << 2
+	Last      Entry = 1 << 4
+	Frequent  Entry = 1 << 6
+	Spoken    Entry = 1 << 8 // more frequent in speech than in writing
+	Place     Entry = 1 << 9
+	Brand     Entry = 1 << 10
+	SeenLower Entry = 1 << 11 // the training text has it in lower case, and as no name
+	Group     Entry = 1 << 12 // the unit of its group, from 1 to 15
+)
+
+// The groups that the tagger tells apart itself. The trainer has more.
+const (
+	Function = (iota + 1) * Group // "the", "would"
+	Title                         // "Dr"
+	Particle                      // "van"
+	Calendar                      // "Monday"
+	Company                       // "Ltd"
+	Keyword                       // "func"
+)
+
+// Level returns how far e has First, Last or Frequent.
+func (e Entry) Level(unit Entry) Entry { return e / unit & 3 }
+
+func (e Entry) group() Entry { return e &^ (Group - 1) }
+
+// Lexicon is a hash table of entries. A slot is two bytes of the word's hash and its Entry, so it spells no word.
+type Lexicon string
+
+func slotOf(hash uint32) (slot uint32, check uint16) {
+	return hash * 0x9E3779B1 >> 14, uint16(hash>>7) | 1
+}
+
+// NewLexicon lays out entries, which are keyed by Hash.
+func NewLexicon(entries map[uint32]Entry) Lexicon {
+	if len(entries) > slots*3/4 {
+		panic("person: too many words for the lexicon")
+	}
+	table := make([]byte, 4*slots)
+	for _, hash := range slices.Sorted(maps.Keys(entries)) {
+		slot, check := slotOf(hash)
+		for table[4*slot] != 0 {
+			slot = (slot + 1) % slots
+		}
+		binary.LittleEndian.PutUint32(table[4*slot:], uint32(entries[hash])<<16|uint32(check))
+	}
+	return Lexicon(table)
+}
+
+func (l Lexicon) find(hash uint32) Entry {
+	for slot, check := slotOf(hash); ; slot = (slot + 1) % slots {
+		s := l[4*slot : 4*slot+4]
+		if held := uint16(s[0]) | uint16(s[1])<<8; held == check || held == 0 {
+			return Entry(s[2]) | Entry(s[3])<<8
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/paraph-go/paraph/internal/ground/person"
+)
+
+func TestTrainingRepeats(t *testing.T) {
+	labelled := []example{{"Ask Marta today", []person.Span{{Start: 4, End: 9}}}, {text: "Ask Support today"}}
+	dictionary := slices.Concat(own["function"], own["role"], strings.Fields("stone wood green"))
+	a, b := train(labelled, newLists(dictionary), 2000), train(labelled, newLists(dictionary), 2000)
+	if *a != *b || strings.Trim(a.Weights, "\x00") == "" {
+		t.Error("two trainings differ, or learnt nothing")
+	}
+}
+
+// BenchmarkTrain checks that the committed weights are what the trainer makes. It skips without its inputs.
+func BenchmarkTrain(b *testing.B) {
+	data, root := cmp.Or(os.Getenv("PARAPH_TEST_DATA"), "../../../../../shared/data"), cmp.Or(os.Getenv("PARAPH_TEST_ROOT"), "/")
+	if _, err := os.Stat(filepath.Join(data, "names")); err != nil {
+		b.Skip("no labelled sets: set PARAPH_TEST_DATA to the folder that holds names/")
+	}
+	if _, err := readLists(root); err != nil {
+		b.Skip(err)
+	}
+	out := filepath.Join(b.TempDir(), "weights.bin")
+	for b.Loop() {
+		if err := run(data, root, out); err != nil {
+			b.Fatal(err)
+		}
+	}
+	made, _ := os.ReadFile(out)
+	if committed, err := os.ReadFile("../weights.bin"); err != nil || !slices.Equal(made, committed) {
+		b.Errorf("weights.bin is not what the trainer makes: %v", err)
+	}
+}
