@@ -200,11 +200,11 @@ func ExampleRegister() {
 		fmt.Println(result.Status, "- not granted:", errors.Is(err, approval.ErrNotGranted))
 	}
 	// Output:
-	// Call pay {"account":9007199254740993,"cents":7500}
+	// Call pay {"account":"9007199254740993","cents":7500}
 	// bob is refused: true
 	// paying 7500 cents to 9007199254740993
 	// completed - not granted: false
-	// Call pay {"account":9007199254740993,"cents":7500}
+	// Call pay {"account":"9007199254740993","cents":7500}
 	// bob is refused: true
 	// rejected - not granted: true
 }

@@ -64,7 +64,7 @@ func (a *admission) admit(ctx context.Context, start wire.Start) (wire.Admitted,
 	}
 	started.Protection, started.Destinations = a.protection(), r.locator().destinations(g.Definition)
 	scope := scopeOf(started, g.Definition)
-	if scope.Redact, err = conceal(ctx, r.vault, g.Redact); err != nil {
+	if scope.Redact, err = conceal(ctx, r.vault, withKinds(g.Redact)); err != nil {
 		return wire.Admitted{}, err
 	}
 	return a.conclude(ctx, r, scope, &started, func() (err error) {

@@ -28,6 +28,7 @@ func (a *admission) pin(ctx context.Context, r *run, s *record.Started, def *gra
 	if err := json.Unmarshal(jsonv.Encode(def), pinned); err != nil {
 		return err
 	}
+	pinned.Redact = withKinds(pinned.Redact) // for a retry, which takes its parent's
 	for _, def := range pinned.Graphs() {
 		p.graph(def)
 		if def.Redact, err = conceal(ctx, r.vault, def.Redact); err != nil {
@@ -162,7 +163,7 @@ func (p *pinner) node(_ string, n graph.Node) graph.Node {
 
 func (p *pinner) text(text string) string {
 	if p.err == nil && text != "" {
-		text, p.err = mask.In(p.ctx, p.prose, text, mask.Source{})
+		text, p.err = mask.In(p.ctx, p.prose, text, mask.Source{Graph: true})
 	}
 	return text
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -71,6 +72,37 @@ func conceal(ctx context.Context, v *mask.Vault, given graph.Redact) (graph.Reda
 	return given, errs
 }
 
+// firstKinds were the defaults while runs did not yet list theirs.
+var firstKinds = []string{"email", "phone", "card", "iban", "ssn"}
+
+// withKinds spells out the default kinds, so that a run keeps them when the defaults change.
+func withKinds(given graph.Redact) graph.Redact {
+	if given.Personal == nil {
+		given.Personal = redact.Defaults()
+	}
+	return given
+}
+
+// authored reports what a graph's author wrote for models to read: prompts, descriptions and schemas.
+func authored(g *catalog.Graph) func(string) bool {
+	if g == nil {
+		return nil
+	}
+	return mask.Phrases(func() (texts []string) {
+		for _, def := range g.Graphs() {
+			for _, t := range def.Tools {
+				texts = append(texts, t.Description, string(t.Input))
+			}
+			for _, n := range def.Nodes {
+				if a := n.Agent; a != nil {
+					texts = append(texts, a.System, a.Prompt, string(a.Schema))
+				}
+			}
+		}
+		return texts
+	})
+}
+
 // scanner returns the detectors that the run started with.
 func (o *opener) scanner(ctx context.Context, r *run) (*redact.Scanner, error) {
 	revealed, err := mask.Out(ctx, mask.New(r.vault, mask.Config{}), jsonv.Encode(r.scope.Redact), mask.Secrets)
@@ -81,6 +113,9 @@ func (o *opener) scanner(ctx context.Context, r *run) (*redact.Scanner, error) {
 		var given graph.Redact
 		if err := json.Unmarshal(revealed, &given); err != nil {
 			return nil, err
+		}
+		if given.Personal == nil {
+			given.Personal = firstKinds
 		}
 		return redact.NewScanner(redact.Options{Personal: given.Personal, Patterns: given.Patterns, Allow: given.Allow})
 	})

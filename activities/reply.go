@@ -128,6 +128,8 @@ func (r listener) requested(ctx context.Context, talk conversation, c model.Call
 		q.Args, err = r.value(ctx, "", jsonv.Encode(c.Args), talk.tainted, nil)
 	} else if len(unknown) > 0 {
 		q.Invalid = madeUp(unknown)
+	} else {
+		q.Args, err = r.Fit(ctx, q.Args, input)
 	}
 	return q, err
 }

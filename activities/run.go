@@ -120,6 +120,7 @@ func (o *opener) enter(ctx context.Context, r *run, scope wire.Scope) error {
 		// The cause is quoted and not wrapped, so that it stays one to retry.
 		r.unserved = fmt.Errorf("the run's graph is needed to go on: %s", err.Error())
 	}
+	r.masking.Authored = authored(r.served)
 	r.unserved = cmp.Or(o.lacks(scope.Protection), r.unserved)
 	// A tool can return any of the worker's credentials, not only its own graph's.
 	r.masking.Credentials = slices.Concat(o.Credentials, o.Catalog.Credentials())

@@ -40,7 +40,7 @@ func (v *validator) innerMasking(at keyPath, inner *Definition) {
 	}
 	outer := v.def.Redact
 	if outer.Personal == nil {
-		outer.Personal = []string{"email", "phone", "card", "iban", "ssn"}
+		outer.Personal = redact.Defaults()
 	}
 	for _, kind := range inner.Redact.Personal {
 		if !slices.ContainsFunc(outer.Personal, func(k string) bool { return strings.EqualFold(k, kind) }) {

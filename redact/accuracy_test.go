@@ -18,6 +18,7 @@ var dataDir = cmp.Or(os.Getenv("PARAPH_TEST_DATA"), "../../shared/data") + "/"
 
 var labelKinds = map[string]string{
 	"EMAIL_ADDRESS": kindEmail, "PHONE_NUMBER": kindPhone, "CREDIT_CARD": kindCard, "IBAN_CODE": kindIBAN, "US_SSN": kindSSN,
+	Person: Person, "STREET_ADDRESS": kindAddress, kindAddress: kindAddress, kindBirth: kindBirth,
 }
 
 type sentence struct {
@@ -25,10 +26,10 @@ type sentence struct {
 	labels []Span // in bytes; Kind is empty for a type with no default detector
 }
 
-func labelledSentences(b *testing.B) (all []sentence) {
-	data, err := os.ReadFile(dataDir + "pii/presidio-synth-v2.jsonl")
+func labelledSentences(b *testing.B, set string) (all []sentence) {
+	data, err := os.ReadFile(dataDir + set + ".jsonl")
 	if err != nil {
-		b.Skip("no labelled sentences: set PARAPH_TEST_DATA to the folder that holds pii/presidio-synth-v2.jsonl")
+		b.Skipf("no labelled sentences: set PARAPH_TEST_DATA to the folder that holds %s.jsonl", set)
 	}
 	for line := range strings.Lines(string(data)) {
 		var row struct {
@@ -43,7 +44,9 @@ func labelledSentences(b *testing.B) (all []sentence) {
 		}
 		s, runes := sentence{text: row.Text}, []rune(row.Text)
 		for _, l := range row.Spans {
-			s.labels = append(s.labels, Span{len(string(runes[:l.Start])), len(string(runes[:l.End])), labelKinds[l.Type]})
+			if runes[l.Start] != '@' { // a handle is no name
+				s.labels = append(s.labels, Span{len(string(runes[:l.Start])), len(string(runes[:l.End])), labelKinds[l.Type]})
+			}
 		}
 		all = append(all, s)
 	}
@@ -52,7 +55,7 @@ func labelledSentences(b *testing.B) (all []sentence) {
 
 // BenchmarkAccuracy counts a span as right only if its start, end and kind all equal a label's.
 func BenchmarkAccuracy(b *testing.B) {
-	all, s := labelledSentences(b), newScanner(b, Options{})
+	all, s := labelledSentences(b, "pii/presidio-synth-v2"), newScanner(b, Options{})
 	measure := func(name string, counts func(kind string) bool) {
 		b.Run(name, func(b *testing.B) {
 			var labels, found, right float64
@@ -80,9 +83,9 @@ func BenchmarkAccuracy(b *testing.B) {
 			b.ReportMetric(right/found, "precision")
 		})
 	}
-	builtIn := func(kind string) bool { return kind != "" }
-	measure("five-kinds", builtIn)
-	for _, kind := range []string{kindEmail, kindPhone, kindCard, kindIBAN, kindSSN} {
+	exact := []string{kindEmail, kindPhone, kindCard, kindIBAN, kindSSN}
+	measure("five-kinds", func(kind string) bool { return slices.Contains(exact, kind) })
+	for _, kind := range exact {
 		measure(kind, func(k string) bool { return k == kind })
 	}
 	measure("all-types", func(string) bool { return true })
@@ -125,8 +128,14 @@ func BenchmarkFalsePositives(b *testing.B) {
 				clear(counts)
 				for _, f := range files {
 					counts["MB"] += float64(len(f.text)) / 1e6
+					if strings.HasSuffix(f.path, ".go") {
+						counts["MB-of-go"] += float64(len(f.text)) / 1e6
+					}
 					for _, span := range s.Scan(f.text) {
 						counts[span.Kind]++
+						if span.Kind == Person && strings.HasSuffix(f.path, ".go") {
+							counts["PERSON-in-go"]++
+						}
 						if testing.Verbose() {
 							b.Logf("%s %s %q", span.Kind, f.path, f.text[max(span.Start-30, 0):span.Start]+"«"+f.text[span.Start:min(span.End, span.Start+60)]+"»")
 						}

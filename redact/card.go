@@ -40,6 +40,7 @@ func (f *finder) cardOf(n *number, groups int) bool {
 	n.keep(groups)
 	f.addPersonal(n.start, end, kindCard)
 	f.cardEnd = end
+	f.afterCard(end)
 	return true
 }
 
@@ -94,9 +95,10 @@ func (f *finder) ssn(n *number) bool {
 	if n.start != n.groups[0].start || !endsAt(f.text, end) {
 		return false
 	}
-	s := f.text[n.start:end]
-	issued := len(s) == 11 && s[3] == '-' && s[6] == '-' && !n.attached &&
-		s[:3] != "000" && s[:3] != "666" && s[0] != '9' && s[4:6] != "00" && s[7:] != "0000"
+	g := &n.groups
+	area := value(f.text[n.start : n.start+3])
+	issued := groups == 3 && g[1].separator == '-' && g[2].separator == '-' && !n.attached &&
+		area != 0 && area != 666 && area < 900 && value(f.text[g[1].start:][:2]) != 0 && value(f.text[g[2].start:end]) != 0
 	c := f.cuesBefore(n.start)
 	if c.unrelated || c.far&ssns == 0 && (!issued || c.near&f.personal&phones != 0) {
 		return false

@@ -37,9 +37,10 @@ func meaningOf(w string) meaning {
 	case "at", "on", "to", "me", "us", "him", "them", "back":
 		return link
 	case "phone", "phones", "telephone", "tel", "ph", "mobile", "mob", "cell", "cellphone", "fax", "landline", "hotline",
-		"whatsapp", "sms", "msisdn", "phonenumber", "telefon", "telefono", "telefone", "telefoon", "celular":
+		"whatsapp", "sms", "msisdn", "phonenumber", "telefon", "telefono", "telefone", "telefoon", "celular",
+		"portable", "handy", "rufnummer", "telefonnummer", "cellulare", "movil", "gsm", "tlf":
 		return phoneNoun
-	case "call", "calls", "called", "calling", "dial", "dialed", "dialled", "ring":
+	case "call", "calls", "called", "calling", "dial", "dialed", "dialled", "ring", "appelez", "appeler", "rappeler", "joignable", "llame", "llamar", "anrufen", "chiamare":
 		return phoneVerb
 	case "text", "texts", "texted", "message", "messages", "reach", "reached", "contact", "answer", "answering":
 		return messaging

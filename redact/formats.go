@@ -63,9 +63,17 @@ const (
 	byDSN
 	byBearer
 	byBasic
+	byCookie
+	byNetrc
+	byCommand
+	byBirth
+	byBank
+	byCardCode
+	byExpiry
+	byBox
 )
 
-// markers are the keywords of secrets without a prefix. They match in either case.
+// markers are the keywords of secrets without a prefix, and of personal data that only a word gives away. They match in either case.
 var markers = []struct {
 	detector detector
 	keywords []string
@@ -78,4 +86,12 @@ var markers = []struct {
 	{byDSN, []string{"@tcp("}},
 	{byBearer, []string{"bearer "}},
 	{byBasic, []string{"basic "}},
+	{byCookie, []string{"cookie"}},
+	{byNetrc, []string{"machine ", "default"}},
+	{byCommand, []string{"curl", "mysql", "sshpass", "docker login", "redis-cli"}},
+	{byBirth, []string{"born", "birth", "dob", "d.o.b", "geboren", "né le", "née le"}},
+	{byBank, []string{"account", "acct", "acc ", "a/c", "sort code", "sort-code", "sortcode", "routing", "aba", "bsb", "transit n"}},
+	{byCardCode, []string{"cvv", "cvc", "csc", "cvn", "security code", "verification", "on the back"}},
+	{byExpiry, []string{"exp ", "exp.", "exp:", "expir", "valid t", "valid u", "good thru"}},
+	{byBox, []string{"box "}},
 }

@@ -96,7 +96,7 @@ func holdsSecret(reference string) bool {
 	if len(reference) < 20 {
 		return false
 	}
-	f := finder{text: reference}
+	f := finder{Scanner: new(Scanner), text: reference}
 	f.secrets(0, len(reference))
 	return len(f.found) > 0
 }

@@ -43,7 +43,7 @@ func (f *finder) iban(start int) int {
 		if c := at(text, end); c == ' ' || c == '-' {
 			end++
 		} else if c >= 0x80 {
-			end += wideSpace(text[end:])
+			end += wideSpace(text[end:]) + wideDash(text[end:])
 		}
 		if !alnum.has(at(text, end)) {
 			return 0

@@ -1,6 +1,9 @@
 package redact
 
-// Kinds of personal data.
+// Person is the kind of a person's name.
+const Person = "PERSON"
+
+// The other kinds of personal data.
 const (
 	kindEmail = "EMAIL"
 	kindPhone = "PHONE"
@@ -8,6 +11,10 @@ const (
 	kindIBAN  = "IBAN"
 	kindSSN   = "SSN"
 	kindIP    = "IP"
+
+	kindAddress = "ADDRESS"
+	kindBirth   = "BIRTH_DATE"
+	kindBank    = "BANK"
 )
 
 // Kinds of secret that have no row in formats.

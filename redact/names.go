@@ -23,6 +23,7 @@ var (
 	tokenPurposes   = []string{"access", "refresh", "auth", "api", "session", "bearer", "bot", "secret", "private"}
 	secretPurposes  = []string{"client", "api", "app", "jwt", "webhook", "signing", "session", "shared", "consumer"}
 	harmlessTokens  = []string{"page", "next", "pagination", "continuation", "cursor", "sync", "resume", "idempotency"}
+	workingTokens   = []string{"skip", "delta", "paging", "scroll", "continue", "marker", "forward", "backward", "lock", "client", "request", "change", "concurrency"}
 	passwordRepeats = []string{"confirmation", "confirm"}
 )
 
@@ -51,11 +52,18 @@ func roleOf(before, ending string) role {
 			return credential
 		}
 		// A model has to read a page token to ask for the next page.
-		if endsIn(before, harmlessTokens) == "" {
+		if endsIn(before, harmlessTokens) == "" && !isWorkingToken(before) {
 			return maybeToken
 		}
 	}
 	return ordinary
+}
+
+// isWorkingToken knows the tokens that an API hands out for the next call. An environment's CLIENT_TOKEN is not one.
+func isWorkingToken(before string) bool {
+	w := endsIn(before, workingTokens)
+	end := (^letter).back(before, len(before), len(before)-1)
+	return w != "" && wordStart(before, end, 0) == end-len(w) && !strings.HasSuffix(before, "CLIENT_")
 }
 
 // endsIn returns the word that text ends in, ignoring case and one separator.
@@ -84,18 +92,22 @@ func kindFor(before, value string) string {
 	return kindSecret
 }
 
-// field treats the whole text as the value of f.key.
-func (f *finder) field() {
-	name := f.key[:digit.back(f.key, len(f.key), 0)]
+// splitName divides a label that has one of nameEndings.
+func splitName(label string) (before, ending string) {
+	name := label[:digit.back(label, len(label), 0)]
 	if w := endsIn(name, passwordRepeats); w != "" {
 		name = name[:len(name)-len(w)]
 	}
-	ending := endsIn(name, nameEndings)
-	if ending == "" || f.text == "" {
-		return
+	if ending = endsIn(name, nameEndings); ending == "" {
+		return "", ""
 	}
-	before := strings.TrimRight(name, "_-. \t")
-	before = before[:len(before)-len(ending)]
+	before = strings.TrimRight(name, "_-. \t")
+	return before[:len(before)-len(ending)], ending
+}
+
+// secretField treats the whole text as the value of f.key.
+func (f *finder) secretField() {
+	before, ending := splitName(f.key)
 	switch r := roleOf(before, ending); r {
 	case ordinary:
 	case header:

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 const (
 	maxGroups = 8
@@ -110,7 +113,11 @@ func (n *number) read(text string, start, end int) {
 		if c := at(text, next); c == ' ' || c == '-' || c == '.' {
 			separator, next = c, next+1
 		} else if c >= 0x80 {
-			next += wideSpace(text[next:])
+			if size := wideDash(text[next:]); size > 0 {
+				separator, next = '-', next+size
+			} else {
+				next += wideSpace(text[next:])
+			}
 		}
 		bracketed := at(text, next) == '(' && n.count == 1
 		if bracketed {
@@ -137,12 +144,20 @@ func (n *number) read(text string, start, end int) {
 	}
 }
 
-// wideSpace measures a no-break space that opens text.
+// wideSpace measures a thin or no-break space that opens text.
 func wideSpace(text string) int {
-	for _, s := range [...]string{"\u00a0", "\u202f"} {
+	for _, s := range [...]string{"\u00a0", "\u202f", "\u2009", "\u2007"} {
 		if strings.HasPrefix(text, s) {
 			return len(s)
 		}
+	}
+	return 0
+}
+
+// wideDash measures what a word processor makes of a hyphen, if that opens text.
+func wideDash(text string) int {
+	if r, size := utf8.DecodeRuneInString(text); r >= '\u2010' && r <= '\u2013' || r == '\u2212' {
+		return size
 	}
 	return 0
 }

@@ -12,8 +12,8 @@ import (
 
 // Options tunes a Scanner. The zero value finds secrets and the default personal data.
 type Options struct {
-	// Personal lists the kinds of personal data to find: email, phone, card, iban,
-	// ssn and ip. Nil means all but ip; an empty list means none.
+	// Personal lists the kinds of personal data to find: person, address, birth_date,
+	// email, phone, card, iban, bank, ssn and ip. Nil means all but ip; an empty list means none.
 	Personal []string
 
 	// Patterns maps further kinds to regular expressions. Kinds are upper-cased.
@@ -25,7 +25,7 @@ type Options struct {
 }
 
 // kindSet is a set of the kinds of personal data.
-type kindSet uint8
+type kindSet uint16
 
 const (
 	emails kindSet = 1 << iota
@@ -34,10 +34,20 @@ const (
 	ibans
 	ssns
 	ips
+	persons
+	addresses
+	births
+	banks
 )
+
+// Defaults returns the kinds of personal data that a nil Options.Personal stands for.
+func Defaults() []string {
+	return []string{"person", "address", "birth_date", "email", "phone", "card", "iban", "bank", "ssn"}
+}
 
 var personalKinds = map[string]kindSet{
 	kindEmail: emails, kindPhone: phones, kindCard: cards, kindIBAN: ibans, kindSSN: ssns, kindIP: ips,
+	Person: persons, kindAddress: addresses, kindBirth: births, kindBank: banks,
 }
 
 type pattern struct {
@@ -49,12 +59,12 @@ type pattern struct {
 func NewScanner(o Options) (*Scanner, error) {
 	s := &Scanner{}
 	if o.Personal == nil {
-		s.personal = emails | phones | cards | ibans | ssns
+		o.Personal = Defaults()
 	}
 	for _, name := range o.Personal {
 		kind, ok := personalKinds[strings.ToUpper(name)]
 		if !ok {
-			return nil, fmt.Errorf("redact.personal: unknown kind %q: use email, phone, card, iban, ssn or ip (names and addresses need a redaction service)", name)
+			return nil, fmt.Errorf("redact.personal: unknown kind %q: use %s or ip", name, strings.Join(Defaults(), ", "))
 		}
 		s.personal |= kind
 	}

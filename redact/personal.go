@@ -8,7 +8,7 @@ import (
 // wakesPersonal holds the bytes that every kind of personal data has one of.
 var wakesPersonal = func() (table [256]kindSet) {
 	for c := '0'; c <= '9'; c++ {
-		table[c] = phones | cards | ibans | ssns | ips
+		table[c] = phones | cards | ibans | ssns | ips | addresses | banks
 	}
 	table['@'], table['%'], table[':'] = emails, emails, ips
 	return table
@@ -44,7 +44,16 @@ func (f *finder) personalData(from, to int) {
 func (f *finder) digits(i int) int {
 	end := digit.skip(f.text, i)
 	if startsWord(f.text, i) {
+		if f.personal&addresses != 0 && end-i <= 6 && i >= f.addressEnd {
+			f.address(i, end)
+		}
+		if f.personal&banks != 0 && end-i == 2 {
+			f.sortCodeAndAccount(i)
+		}
 		return max(end, f.number(i, end))
+	}
+	if f.personal&addresses != 0 && end-i <= 2 && i >= f.addressEnd {
+		f.postcodeAlone(i)
 	}
 	if f.personal&ibans != 0 && i >= 2 && end-i >= 2 && letter.all(f.text[i-2:i]) && startsWord(f.text, i-2) {
 		return max(end, f.iban(i-2))

@@ -86,8 +86,20 @@ func (n *number) national(text string) bool {
 	if area.bracketed {
 		return n.digits >= 8 && n.digits <= 12 && n.digits-area.size >= 6 && !isYear(text, area)
 	}
-	dump := n.shaped(0, 2, 2, 2, 2) && n.separator() == ' ' // bytes, or a row of a table
+	dump := n.shaped(0, 2, 2, 2, 2) && n.separator() == ' ' && !n.isFrench(text) // bytes, or a row of a table
 	return text[area.start] == '0' && text[area.start+1] != '0' && n.digits >= 10 && n.digits <= 11 && !dump
+}
+
+// isFrench tells five pairs of digits from a count, a lottery's draw and a row of bytes.
+func (n *number) isFrench(text string) bool {
+	even, step := true, value(text[n.groups[1].start:][:2])-value(text[n.start:][:2])
+	for i := 2; i < n.count; i++ {
+		even = even && value(text[n.groups[i].start:][:2])-value(text[n.groups[i-1].start:][:2]) == step
+	}
+	isByte := func(i int) bool {
+		return hex.has(at(text, i)) && hex.has(at(text, i+1)) && mixed(text[i:i+2]) && !alnum.has(at(text, i+2))
+	}
+	return n.count == 5 && !even && !isByte(n.end+1) && !isByte(n.start-3) && !strings.Contains(text[n.start:n.end], "00 00")
 }
 
 // isSomethingElse recognises what no word makes a telephone number: a decimal, a

@@ -128,5 +128,31 @@ func (f *finder) wake(k *keyword, start int) {
 		f.bearer(end)
 	case byBasic:
 		f.basic(end)
+	default:
+		if hasFold(f.text, start, k.text) && (startsWord(f.text, start) || upper.has(f.text[start]) && lower.has(f.text[start-1])) {
+			f.afterWord(k.detector, start, end)
+		}
+	}
+}
+
+// afterWord runs a detector whose keyword, text[start:end], starts a word.
+func (f *finder) afterWord(d detector, start, end int) {
+	switch d {
+	case byCookie:
+		f.cookieHeader(end)
+	case byNetrc:
+		f.netrc(start)
+	case byCommand:
+		f.command(start, end)
+	case byBirth:
+		f.born(start, end)
+	case byBank:
+		f.bank(start, end)
+	case byCardCode:
+		f.cardCode(start, end)
+	case byExpiry:
+		f.expires(start, end)
+	case byBox:
+		f.postBox(start, end)
 	}
 }

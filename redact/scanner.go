@@ -15,14 +15,36 @@ type Scanner struct {
 // Scan returns the sensitive values in text, in order, without overlaps and on
 // UTF-8 boundaries. No span touches a placeholder, a ${NAME} or a {{ name }}; a
 // value written around one comes back as the pieces on either side. Once the spans
-// are replaced by placeholders, scanning again finds nothing.
+// are replaced by placeholders, scanning again finds nothing, except that a word
+// may read as a name when its neighbours have changed.
 func (s *Scanner) Scan(text string) []Span { return s.ScanField("", text) }
 
 // ScanField is Scan for a JSON string or number that stands under key. The key is
 // context, as in {"password": "…"} or {"ssn": 123456789}; it is not itself scanned.
 func (s *Scanner) ScanField(key, text string) []Span {
-	holes := findHoles(text)
-	masked := false
+	holes, masked, f := s.applyRules(key, text, findHoles(text))
+	if s.personal&persons != 0 {
+		if f.names(); len(f.found) > 0 {
+			holes, _, _ = s.WithoutNames().applyRules(key, text, addHoles(text, holes, merge(f.found)))
+			masked = true
+		}
+	}
+	if !masked {
+		return nil
+	}
+	return slices.DeleteFunc(holes, func(h Span) bool { return h.Kind == "" })
+}
+
+// WithoutNames returns a Scanner that finds the same but for people's names, or s itself if it finds none.
+func (s *Scanner) WithoutNames() *Scanner {
+	if s.personal&persons == 0 {
+		return s
+	}
+	return &Scanner{s.personal &^ persons, s.patterns, s.allow}
+}
+
+// applyRules adds to holes all that rules find. last has read the labels of the text with those holes.
+func (s *Scanner) applyRules(key, text string, holes []Span) (_ []Span, masked bool, last finder) {
 	// Masking a value gives its neighbours a new edge, which can make them
 	// recognisable. So look again near what was found, until nothing more turns up.
 	// The budget keeps text that is built to need endless rounds linear.
@@ -35,7 +57,7 @@ func (s *Scanner) ScanField(key, text string) []Span {
 		}
 		f.whole()
 		if len(f.found) == 0 {
-			break
+			return holes, masked, f
 		}
 		before := len(holes)
 		if holes = addHoles(text, holes, merge(f.found)); len(holes) == before {
@@ -44,10 +66,12 @@ func (s *Scanner) ScanField(key, text string) []Span {
 		masked = true
 		budget -= len(text)
 	}
-	if !masked {
-		return nil
+	last = finder{Scanner: s, key: key, text: collapse(text, holes)}
+	if s.personal&persons != 0 {
+		last.fields()
+		last.found = nil
 	}
-	return slices.DeleteFunc(holes, func(h Span) bool { return h.Kind == "" })
+	return holes, masked, last
 }
 
 // Allowed reports whether the allow list matches the whole of text. It is for spans
@@ -68,9 +92,14 @@ type finder struct {
 	found     []Span
 	logins    []int // where an "@" follows a password in a URL, in order
 
+	people   []labelledName // values whose labels say that they may be names
+	things   []Span         // values whose labels say that they are not
+	nameless bool           // the whole text is such a value
+	meanings map[string]labelMeaning
+
 	// How far each detector has read. None reads a stretch again for a later
 	// keyword inside it, which is what keeps a pass linear.
-	tokenEnd, valueEnd, wordEnd, dsnEnd, awsEnd, phoneEnd, cardEnd, ipEnd int
+	tokenEnd, valueEnd, wordEnd, dsnEnd, awsEnd, phoneEnd, cardEnd, ipEnd, addressEnd, cookieEnd, commandEnd int
 
 	run struct { // the last run of characters measured for a token
 		class      class
@@ -108,9 +137,8 @@ func (f *finder) nearMasked(holes []Span) {
 
 // whole runs the detectors that take the text in one piece.
 func (f *finder) whole() {
-	if f.key != "" {
-		f.field()
-	}
+	f.fields()
+	f.pgpass()
 	for _, p := range f.patterns {
 		for _, m := range p.re.FindAllStringIndex(f.text, -1) {
 			if m[1] > m[0] {

@@ -8,7 +8,7 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
 
-var everything = []string{"email", "phone", "card", "iban", "ssn", "ip"}
+var everything = append(Defaults(), "ip")
 
 func newScanner(t testing.TB, o Options) *Scanner {
 	t.Helper()

@@ -2,8 +2,9 @@
 //
 // A [Scanner] reports byte ranges and their kinds; what replaces them is the
 // caller's business. Secrets are always reported, and nothing in the text or the
-// options can switch that off. Names and street addresses cannot be found by
-// rules: they need an [Analyzer] or a [Rewriter], such as those in package service.
+// options can switch that off. People's names are found by a small built-in tagger,
+// and all else by rules. An [Analyzer] or a [Rewriter], such as those in package
+// service, can add to them.
 package redact
 
 import (

@@ -50,6 +50,15 @@ func BenchmarkOrdinary(b *testing.B) {
 	}
 }
 
+// BenchmarkProse reads mail, reviews, blogs and encyclopaedia entries, with a name every 400 bytes or so.
+func BenchmarkProse(b *testing.B) {
+	var all strings.Builder
+	for _, s := range append(labelledSentences(b, "names/ewt-dev"), labelledSentences(b, "names/wikigold-train")...) {
+		all.WriteString(s.text + "\n")
+	}
+	throughput(b, fill(all.String(), 1))
+}
+
 // BenchmarkHostile repeats what wakes each detector: near misses, and values packed as densely as they can be.
 func BenchmarkHostile(b *testing.B) {
 	for _, c := range []struct{ name, unit string }{
@@ -59,6 +68,9 @@ func BenchmarkHostile(b *testing.B) {
 		{"passwords-empty", `pwd=""`}, {"passwords-code", "password=f(x) "}, {"urls", "://a:"}, {"bearers", "Bearer "},
 		{"pem-lines", pemDashes + "BEGIN PRIVATE KEY" + pemDashes + "\n"}, {"groups", "111 "}, {"card-groups", "4111 "},
 		{"numbers", "a b c 5550199 "}, {"ibans", "GB82 "}, {"glued-phones", "+14155552671"},
+		{"capitals", "Abc Def "}, {"streets", "1 A "}, {"captions", "a: "}, {"headers", "a,b\n"}, {"open-quotes", "a,b\n\"x\"\"\n"}, {"arrays", "[["}, {"objects", `{"a":`},
+		{"tags", "<a>"}, {"blocks", "a:\n "}, {"commands", "curl "}, {"cookies", "cookie:"}, {"machines", "machine "}, {"expiries", "exp 1/29 "},
+		{"dense-names", "Dear Marta, "}, {"dense-addresses", "27 Alder Road; "}, {"dense-rows", "ssn,n\n536904399,1\n"},
 		{"dense-placeholders", "[EMAIL_0123abcd]"}, {"dense-keys", "AKIA" + random(upperLetters, 16) + " "},
 		{"dense-passwords", "pwd=abc123 "}, {"dense-emails", "a@b.co "}, {"dense-phones", "415-555-2671,"},
 	} {

@@ -12,8 +12,8 @@ import (
 	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
 
-// person is a name that only a service finds.
-const person = "Adèle Lovelace"
+// person is a name that only a service finds, since the built-in tagger reads no Cyrillic.
+const person = "Адель Лавлейс"
 
 // rewriter stands in for a {"texts": […]} service.
 func rewriter(w http.ResponseWriter, r *http.Request) {
@@ -40,7 +40,7 @@ func presidio(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	entities := []map[string]any{}
-	for _, found := range []struct{ text, kind string }{{person, "PERSON"}, {"Lovelace", "LOCATION"}} {
+	for _, found := range []struct{ text, kind string }{{person, "PERSON"}, {"Лавлейс", "LOCATION"}} {
 		if before, _, ok := strings.Cut(body.Text, found.text); ok {
 			start := utf8.RuneCountInString(before)
 			entities = append(entities, map[string]any{
@@ -108,7 +108,7 @@ func TestRewritingService(t *testing.T) {
 	s.ends(record.Completed)
 	holds(t, "the prompt", s.told(0), "I am <NAME>, my key is [GITHUB_TOKEN_")
 	holds(t, "the result", s.told(2), "ordered by <NAME>")
-	lacks(t, "what the model saw", s.seen(), "Lovelace", secret)
+	lacks(t, "what the model saw", s.seen(), "Лавлейс", secret)
 	holds(t, "the chain", s.chain(), "NAME")
 	lacks(t, "the chain and history", s.chain()+s.history(), token)
 	equal(t, "the service's token", service.Calls("/redact")[0].Header.Get("Authorization"), "Bearer "+token)
@@ -130,7 +130,7 @@ func TestPresidioService(t *testing.T) {
 	s.ends(record.Completed)
 	name := onePlaceholder(t, s.told(1))
 	holds(t, "the prompt", s.told(0), "😀 café [GITHUB_TOKEN_", "] for "+name+".")
-	lacks(t, "the model's requests, the chain and history", s.seen()+s.chain()+s.history(), "Adèle", "Lovelace")
+	lacks(t, "the model's requests, the chain and history", s.seen()+s.chain()+s.history(), "Адель", "Лавлейс")
 	s.refunded(refundArgs(ticket, 1))
 	sentOnce(t, service, secret)
 
@@ -142,7 +142,7 @@ func TestPresidioService(t *testing.T) {
 		s.approve(r)
 		s.ends(record.Failed)
 		s.tools.Want(t, "", 1)
-		lacks(t, "the chain and history", s.chain()+s.history(), "Lovelace")
+		lacks(t, "the chain and history", s.chain()+s.history(), "Лавлейс")
 	})
 	failsClosed(t, st, service, "/analyze")
 }

@@ -43,7 +43,7 @@ func (m *masker) analyze(ctx context.Context, a redact.Analyzer, leaves []*leaf)
 	err := group.Wait()
 	for _, l := range leaves {
 		if answer := answers[l.masked]; !l.number && answer != nil && len(*answer) > 0 {
-			l.masked = m.settle(m.replace(l.masked, *answer, nil), l.key.asFields())
+			l.masked = m.settle(m.replace(l.masked, *answer, nil), under(l))
 		}
 	}
 	if err != nil {

@@ -14,6 +14,8 @@ import (
 	"github.com/paraph-go/paraph/redact"
 )
 
+var withoutNames = defaultScanner().WithoutNames()
+
 func TestWhatTheAnalyzerSees(t *testing.T) {
 	a := &analyzer{}
 	b := newRun(t).with(Config{Analyzer: a, Credentials: []string{credentialText}, NoLog: true})
@@ -29,7 +31,7 @@ func TestWhatTheAnalyzerSees(t *testing.T) {
 
 func TestAnalyzerSpans(t *testing.T) {
 	r := newRun(t)
-	scanner := must(redact.NewScanner(redact.Options{Allow: []string{"Acme"}}))
+	scanner := must(redact.NewScanner(redact.Options{Personal: []string{"email", "card"}, Allow: []string{"Acme"}}))
 	for _, c := range []struct {
 		text, want string
 		claims     [][2]string
@@ -72,14 +74,14 @@ func TestAnalyzerFailure(t *testing.T) {
 		{ctx, true, redact.ErrBlocked, redact.ErrBlocked},
 		{cancelled, true, down, context.Canceled},
 	} {
-		b := r.with(Config{Analyzer: &analyzer{err: c.failure}, FailOpen: c.failOpen})
+		b := r.with(Config{Scanner: withoutNames, Analyzer: &analyzer{err: c.failure}, FailOpen: c.failOpen})
 		if masked, err := In(c.ctx, b, "Ann", Source{}); !errors.Is(err, c.want) || masked != "" || b.FailedOpen() {
 			t.Errorf("got %q, %v, failed open %v; want %v", masked, err, b.FailedOpen(), c.want)
 		}
 	}
 
 	a := &analyzer{}
-	b := r.with(Config{Analyzer: a, FailOpen: true})
+	b := r.with(Config{Scanner: withoutNames, Analyzer: a, FailOpen: true})
 	must(In(ctx, b, "Ann", Source{}))
 	equal(t, "failed open while the service is up", b.FailedOpen(), false)
 	a.err = down

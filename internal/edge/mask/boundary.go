@@ -49,13 +49,16 @@ type Config struct {
 	NoLog       bool            // the graph has noLog channels: search for their values
 	Cache       *Cache          // nil means one of its own
 	Memory      *Memory         // the run's; without one, only what this Boundary has met is searched for
+	// Authored reports whether the graph's own text has a word or a phrase. Such a name is left in what goes to or comes from a model.
+	Authored func(string) bool
 }
 
 // A Boundary serves one activity of one run. It is not safe for concurrent use.
 type Boundary struct {
 	vault      *Vault
 	config     Config
-	known      index // credentials, and the secrets and personal data restored so far
+	rules      *redact.Scanner // config.Scanner without names
+	known      index           // credentials, and the secrets and personal data restored so far
 	recalled   recalled
 	noLog      noLogValues // those that have been restored so far
 	failedOpen bool
@@ -73,6 +76,7 @@ func New(v *Vault, c Config) *Boundary {
 	if c.Scanner == nil {
 		b.config.Scanner = defaultScanner()
 	}
+	b.rules = b.config.Scanner.WithoutNames()
 	for _, value := range c.Credentials {
 		b.known.add(value, label{credential, secret})
 	}
@@ -116,10 +120,11 @@ func (b *Boundary) commit(ctx context.Context, mask func() error) error {
 }
 
 // Scrub masks a message that no vault stands behind, so nothing in it can be restored.
+// It looks for no names, since it is given our own words and identifiers.
 func Scrub(message string) string {
 	var b strings.Builder
 	at := 0
-	for _, s := range defaultScanner().Scan(message) {
+	for _, s := range defaultScanner().WithoutNames().Scan(message) {
 		b.WriteString(message[at:s.Start] + "[" + s.Kind + "]")
 		at = s.End
 	}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	fields "github.com/paraph-go/paraph/internal/ground/label"
 )
 
 // A leaf is a string, key or number of a document.
@@ -14,6 +16,10 @@ type leaf struct {
 	text   string
 	number bool
 	key    *leaf // the nearest key above a string or number, which tells detectors what it may be
+
+	isKey  bool
+	labels []string // what the document's structure calls it, if that is more than its key
+	names  []span   // of people
 
 	masked string
 	fields []string // of a key: the forms of it that detectors get
@@ -32,6 +38,7 @@ type leafID struct {
 	text   string
 	number bool
 	key    *leaf
+	isKey  bool
 }
 
 // rootKey stands above a whole value, and is no part of it.
@@ -52,8 +59,41 @@ func parseDocument(field string, raw json.RawMessage) (*document, error) {
 	}
 	d := &document{raw: string(raw), root: rootKey(field), byID: map[leafID]*leaf{}, files: map[string]*fileNode{}}
 	// Nothing is masked yet, so this only meets each leaf and file.
-	_, err = d.rewrite(func(l *leaf) string { return l.text })
+	if _, err = d.rewrite(func(l *leaf) string { return l.text }); err == nil && len(d.leaves) > 1 {
+		d.label(field)
+	}
 	return d, err
+}
+
+// maxLabels bounds the scans of a value that stands in many places.
+const maxLabels = 8
+
+// label gives each leaf the labels that its key alone does not.
+func (d *document) label(root string) {
+	fields.JSON(d.raw, asField(root), func(f fields.Field) {
+		if f.Label == f.Key {
+			return
+		}
+		id := leafID{text: d.raw[f.Start:f.End], number: d.raw[f.Start-1] != '"', key: d.byID[leafID{text: unquote(f.Key), isKey: true}]}
+		if !id.number {
+			id.text = jsonv.Unquote(d.raw[f.Start-1 : f.End+1])
+		}
+		if id.key == nil {
+			id.key = d.root
+		}
+		name := asField(withoutPlaceholders(f.Label))
+		if l := d.byID[id]; l != nil && len(l.labels) < maxLabels && !slices.Contains(l.labels, name) {
+			l.labels = append(l.labels, name)
+		}
+	})
+}
+
+// unquote undoes the escapes of a key that comes without its quotes.
+func unquote(key string) string {
+	if !strings.Contains(key, `\`) {
+		return key
+	}
+	return jsonv.Unquote(`"` + key + `"`)
 }
 
 // masked returns the document with each leaf in its masked form.
@@ -67,14 +107,14 @@ func (d *document) masked() (json.RawMessage, error) {
 func (d *document) rewrite(form func(*leaf) string) (json.RawMessage, error) {
 	out, err := jsonv.Rewriter[*leaf]{
 		Key: func(text string) (string, *leaf, error) {
-			key := d.leaf(leafID{text: text})
+			key := d.leaf(leafID{text: text, isKey: true})
 			return form(key), key, nil
 		},
 		Leaf: func(out []byte, raw string, key *leaf) ([]byte, error) {
 			if raw[0] == '"' {
-				return jsonv.AppendString(out, form(d.leaf(leafID{jsonv.Unquote(raw), false, key}))), nil
+				return jsonv.AppendString(out, form(d.leaf(leafID{text: jsonv.Unquote(raw), key: key}))), nil
 			}
-			if text := form(d.leaf(leafID{raw, true, key})); text != raw {
+			if text := form(d.leaf(leafID{text: raw, number: true, key: key})); text != raw {
 				return jsonv.AppendString(out, text), nil
 			}
 			return append(out, raw...), nil
@@ -100,7 +140,7 @@ func unusable(err error) error {
 func (d *document) leaf(id leafID) *leaf {
 	l := d.byID[id]
 	if l == nil {
-		l = &leaf{text: id.text, number: id.number, key: id.key}
+		l = &leaf{text: id.text, number: id.number, key: id.key, isKey: id.isKey}
 		d.byID[id] = l
 		d.leaves = append(d.leaves, l)
 	}

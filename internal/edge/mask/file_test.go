@@ -14,7 +14,6 @@ import (
 var (
 	scan       = file.New(address+".pdf", "", []byte("%PDF-1.7\n\xe2\xe3\x00"+digits("a page")))
 	scanBase64 = base64.StdEncoding.EncodeToString(scan.Data)
-	person     = Personal | Literal
 )
 
 func TestAFileIsOnePlaceholderAndComesBackExactly(t *testing.T) {
@@ -33,7 +32,7 @@ func TestAFileIsOnePlaceholderAndComesBackExactly(t *testing.T) {
 		equal(t, f.Name+" masked", kinds(masked), `{"docs":["«FILE»"]}`)
 		equal(t, f.Name+" restored", r.restore(masked, Worker), string(value))
 		equal(t, f.Name+" without personal data", r.restore(masked, Secrets|Files), string(masked))
-		equal(t, f.Name+" for a page", r.restore(masked, person), string(masked))
+		equal(t, f.Name+" for a page", r.restore(masked, Person), string(masked))
 	}
 }
 
@@ -43,7 +42,7 @@ func TestAFileOfTextKeepsItsSecretsFromAPerson(t *testing.T) {
 	equal(t, "the secrets that it holds", must(r.fresh().Inspect(ctx, masked)).Secrets, []string{"GITHUB_TOKEN"})
 	equal(t, "its text", kinds(*must(r.fresh().File(ctx, jsonv.Text(masked))).Text), "«EMAIL» uses «GITHUB_TOKEN»")
 
-	opened, _ := file.Parse(json.RawMessage(r.restore(masked, person|Files)))
+	opened, _ := file.Parse(json.RawMessage(r.restore(masked, Person|Files)))
 	text, spelling, _ := opened.Text()
 	equal(t, "what a person opens", kinds(text), address+" uses «GITHUB_TOKEN»")
 	equal(t, "its spelling", spelling, utf16)
@@ -66,9 +65,9 @@ func TestANoLogFileStaysHiddenWhenItIsEchoed(t *testing.T) {
 	equal(t, "the echo", kinds(echo), `["«HIDDEN»","application/pdf"]`)
 
 	both := string(hidden) + string(echo)
-	equal(t, "the files that a person finds", len(must(r.fresh().Files(ctx, both, person))), 0)
+	equal(t, "the files that a person finds", len(must(r.fresh().Files(ctx, both, Person))), 0)
 	equal(t, "the files that a program finds", len(must(r.fresh().Files(ctx, both, Worker))), 2)
-	lacks(t, "what a person sees", r.restore(echo, person|Files), scanBase64)
+	lacks(t, "what a person sees", r.restore(echo, Person|Files), scanBase64)
 }
 
 func TestOnlyAFilesShapeIsAFile(t *testing.T) {
@@ -82,8 +81,8 @@ func TestOnlyAFilesShapeIsAFile(t *testing.T) {
 
 func TestTextThatIsNotUTF8IsStillMasked(t *testing.T) {
 	b := newRun(t).fresh()
-	masked := must(In(ctx, b, file.File{Name: "env", Data: []byte("# Jos\xe9\nuses " + token)}.JSON(), Source{}))
-	equal(t, "its text", kinds(*must(b.File(ctx, jsonv.Text(masked))).Text), "# José\nuses «GITHUB_TOKEN»")
+	masked := must(In(ctx, b, file.File{Name: "env", Data: []byte("# caf\xe9\nuses " + token)}.JSON(), Source{}))
+	equal(t, "its text", kinds(*must(b.File(ctx, jsonv.Text(masked))).Text), "# café\nuses «GITHUB_TOKEN»")
 }
 
 func TestAnEchoOfAFilesBase64IsMaskedAsWhatItHolds(t *testing.T) {

@@ -10,13 +10,20 @@ import (
 // find returns what to mask in text: the noLog values, and apart from them all
 // the rest. Each list is sorted and disjoint, and touches none of the run's own
 // placeholders. The foreign ones, which only look the part, are always masked.
-func (m *masker) find(text string, fields []string, own, foreign []span) (plain, noLog []span) {
+func (m *masker) find(text string, fields []string, names, own, foreign []span) (plain, noLog []span) {
 	if text == "" {
 		return nil, nil
 	}
 	// Known values come first, so that they win a tie and keep their placeholders.
 	for _, known := range m.known {
 		plain = append(plain, known.find(text, own)...)
+		if m.parts {
+			plain = append(plain, m.mentions(known, text, own)...)
+		}
+	}
+	plain = append(plain, names...)
+	if m.authored != nil {
+		plain = slices.DeleteFunc(plain, func(s span) bool { return s.kind == redact.Person && m.authored(text[s.start:s.end]) })
 	}
 	plain = append(plain, encodedFiles(text)...)
 	for _, hidden := range m.noLog {

@@ -27,6 +27,9 @@ type Source struct {
 	Invented *[]string
 	// Own is set on a graph's code and on our own messages, which no Analyzer sees.
 	Own bool
+	// Graph is set on text that a graph's author wrote, or that an expression made of the run's values.
+	// Like Own text, it is searched only for the names that the run has found elsewhere.
+	Graph bool
 	// Derived describes the expression that made the value, if that read personal data.
 	Derived *Derivation
 	// Secret is set on a value that is a secret as a whole, whatever detectors make of it.
@@ -91,7 +94,7 @@ func (b *Boundary) maskValue(ctx context.Context, value json.RawMessage, from So
 }
 
 func (b *Boundary) maskLeaves(ctx context.Context, leaves []*leaf, from Source) error {
-	b.learn(leaves)
+	b.learn(leaves, from)
 	if err := b.recall(ctx, leaves); err != nil {
 		return err
 	}
@@ -105,6 +108,7 @@ func (b *Boundary) maskLeaves(ctx context.Context, leaves []*leaf, from Source) 
 		m.known, m.noLog = slices.Concat(m.known, b.recalled.parts, tiers{&b.noLog.parts}), b.noLogLeaves()
 	}
 	if from.Model {
+		m.authored = b.config.Authored
 		if err := b.sortPlaceholders(ctx, m, leaves); err != nil {
 			return err
 		}
@@ -129,7 +133,7 @@ func (b *Boundary) maskLeaves(ctx context.Context, leaves []*leaf, from Source) 
 }
 
 func (b *Boundary) masker() *masker {
-	return &masker{scanner: b.config.Scanner, put: b.vault.Put, known: []*index{&b.known}}
+	return &masker{scanner: b.rules, parts: b.rules != b.config.Scanner, put: b.vault.Put, known: []*index{&b.known}}
 }
 
 func validText(text string) string {

@@ -4,6 +4,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/redact"
 )
 
 const (
@@ -25,6 +26,7 @@ type index struct {
 	fresh  []string // values not yet cut into pieces, which waits for a search
 	byText map[string]piece
 	table  *table // nil after a change
+	parts  *index // the words of the people's names among values
 }
 
 type piece struct {
@@ -49,7 +51,9 @@ func (x *index) add(value string, l label) {
 	}
 	if old, ok := x.values[value]; !ok || l.replaces(old) {
 		x.values[value] = l
-		if !isOneCharacter(value) {
+		if l.kind == redact.Person {
+			x.addName(value)
+		} else if !isOneCharacter(value) {
 			x.fresh = append(x.fresh, value)
 		}
 	}
@@ -62,7 +66,11 @@ func isOneCharacter(text string) bool {
 
 func (x *index) cut(value string, l label) {
 	word := len(value) < minInsideWord || l.class == personal && len(value) < minPersonalInsideWord
-	for _, spelling := range forms(value) {
+	spellings := forms(value)
+	if l.kind == redact.Person {
+		word, spellings = true, append(spellings, joinedForms(value)...)
+	}
+	for _, spelling := range spellings {
 		for end := 0; end < len(spelling); {
 			end = min(max(end-1, 0)+pieceSize, len(spelling))
 			text := spelling[max(0, end-pieceSize):end]
@@ -84,6 +92,9 @@ func (l label) replaces(old label) bool {
 
 // finish makes x ready to search. Until the next add, searching changes nothing.
 func (x *index) finish() {
+	if x.parts != nil {
+		x.parts.finish()
+	}
 	if len(x.fresh) == 0 {
 		return
 	}

@@ -18,10 +18,13 @@ const (
 
 // A masker replaces what is sensitive in text. It does no I/O of its own.
 type masker struct {
-	scanner *redact.Scanner
-	put     func(kind string, secret bool, value json.RawMessage) (name string)
-	known   []*index
-	noLog   []*index
+	scanner  *redact.Scanner // finds no names, since a leaf comes with its own
+	parts    bool            // a part of a known name counts as the name
+	authored func(string) bool
+	put      func(kind string, secret bool, value json.RawMessage) (name string)
+	known    []*index
+	noLog    []*index
+	inKey    bool // the text is an object's key
 
 	live     map[string]bool // placeholders in the input that stay
 	invented map[string]bool // placeholder-shaped text that a model made up
@@ -33,10 +36,20 @@ type masker struct {
 func (m *masker) leaf(l *leaf) {
 	l.fields = nil
 	if l.number {
-		l.masked = m.number(l.text, l.key.asFields())
+		l.masked = m.number(l.text, under(l))
 	} else {
-		l.masked = m.text(l.text, l.key.asFields())
+		m.inKey = l.isKey
+		l.masked = m.text(l.text, under(l), l.names)
+		m.inKey = false
 	}
+}
+
+// under returns the labels that detectors get with a leaf.
+func under(l *leaf) []string {
+	if l.labels != nil {
+		return l.labels
+	}
+	return l.key.asFields()
 }
 
 // asFields returns a key as written and as masked. Whoever masks the result
@@ -57,8 +70,8 @@ func (key *leaf) asFields() []string {
 // asField cuts a key to the end that detectors get.
 func asField(key string) string { return key[max(0, len(key)-maxField):] }
 
-// text masks text that lies under a key with the given forms, if any.
-func (m *masker) text(text string, fields []string) string {
+// text masks text that lies under a key with the given forms, if any, and that holds these names.
+func (m *masker) text(text string, fields []string, names []span) string {
 	var own, foreign []span
 	for _, s := range shapes(text) {
 		if m.live[text[s.start:s.end]] {
@@ -67,7 +80,7 @@ func (m *masker) text(text string, fields []string) string {
 			foreign = append(foreign, s)
 		}
 	}
-	plain, noLog := m.find(text, fields, own, foreign)
+	plain, noLog := m.find(text, fields, names, own, foreign)
 	if len(plain)+len(noLog) == 0 {
 		return text
 	}
@@ -79,7 +92,7 @@ func (m *masker) text(text string, fields []string) string {
 // because one holds no bracket within and so cannot complete another.
 func (m *masker) settle(masked string, fields []string) string {
 	for range maxRescans {
-		plain, noLog := m.find(masked, fields, shapes(masked), nil)
+		plain, noLog := m.find(masked, fields, nil, shapes(masked), nil)
 		if len(plain)+len(noLog) == 0 {
 			break
 		}
@@ -90,7 +103,7 @@ func (m *masker) settle(masked string, fields []string) string {
 
 // number returns digits, or a placeholder for the whole number if any part is sensitive.
 func (m *masker) number(digits string, fields []string) string {
-	plain, noLog := m.find(digits, fields, nil, nil)
+	plain, noLog := m.find(digits, fields, nil, nil, nil)
 	masked, value := digits, json.RawMessage(digits)
 	if len(plain) > 0 {
 		best := plain[0]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/redact"
 )
 
 // maxRemembered is the longest value, in bytes, that later steps search for.
@@ -23,6 +24,8 @@ type Memory struct {
 	// noLog names the values in leaves and parts, which has all of the vault's once listed is set.
 	noLog  map[string]bool
 	listed bool
+	// first names the first spelling in the log of each personal value, by its essence.
+	first map[string]string
 }
 
 // recalled is a Memory at one moment. leaves and parts are as in noLogValues.
@@ -62,11 +65,12 @@ func (m *Memory) recall(ctx context.Context, b *Boundary) (recalled, error) {
 		return m.recalled, err
 	}
 	found := new(index)
-	for name, item := range items {
+	for _, item := range items {
 		if item.Kind == placeholder.NoLog {
-			n.queue = append(n.queue, name)
+			n.queue = append(n.queue, item.Name)
 		} else {
 			found.addItem(item)
+			m.meet(item)
 		}
 	}
 	if err := n.learn(ctx, b, func(name string) bool { return m.noLog[name] }); err != nil {
@@ -83,7 +87,7 @@ func (m *Memory) recall(ctx context.Context, b *Boundary) (recalled, error) {
 
 // recall brings b up to date with its run, if any of leaves could hold what was found there.
 func (b *Boundary) recall(ctx context.Context, leaves []*leaf) (err error) {
-	if b.config.NoLog || b.config.Memory != nil && slices.ContainsFunc(leaves, func(l *leaf) bool { return len(l.text) >= minInsideWord }) {
+	if b.config.NoLog || b.config.Memory != nil && slices.ContainsFunc(leaves, func(l *leaf) bool { return len(l.text) >= minInsideWord || b.mayBeName(l) }) {
 		b.recalled, err = b.config.Memory.recall(ctx, b)
 	}
 	if !b.config.NoLog {
@@ -104,14 +108,14 @@ func (b *Boundary) recalls(name string) bool {
 }
 
 // put stores a value that masking has found, and tells the rest of the run if it is new.
-// A short one is left out, since it turns up by chance, and masking that would give it away.
+// A short one, but for a name, is left out, since it turns up by chance, and masking that would give it away.
 func (b *Boundary) put(kind string, secret bool, value json.RawMessage) string {
 	name := b.vault.Put(kind, secret, value)
 	if b.config.Memory == nil || placeholder.Reserved(kind) || len(value) > maxRemembered {
 		return name
 	}
 	text := jsonv.Text(value)
-	if len(text) >= minInsideWord && !slices.ContainsFunc(b.recalled.found, func(x *index) bool {
+	if (len(text) >= minInsideWord || kind == redact.Person) && !slices.ContainsFunc(b.recalled.found, func(x *index) bool {
 		l, ok := x.values[text]
 		return ok && (!secret || l.class > personal)
 	}) {

@@ -22,13 +22,16 @@ func (b *Boundary) forModel(ctx context.Context, opened string) (text string, er
 		return "", err
 	}
 	m := b.masker()
-	m.known = append(m.known, b.recalled.found...)
+	m.known, m.authored = append(m.known, b.recalled.found...), b.config.Authored
 	m.live, m.invented = map[string]bool{}, map[string]bool{}
 	for _, name := range names {
 		_, m.live[name] = items[name]
 		m.invented[name] = !m.live[name]
 	}
-	if err := b.commit(ctx, func() error { text = b.uncite(m.text(opened, nil), items); return nil }); err != nil {
+	if err := b.commit(ctx, func() error { text = b.uncite(m.text(opened, nil, nil), items); return nil }); err != nil {
+		return "", err
+	}
+	if text, err = b.unify(ctx, text); err != nil {
 		return "", err
 	}
 

@@ -92,7 +92,7 @@ func TestShortRestoredValuesSpareOrdinaryText(t *testing.T) {
 	masked := must(In(ctx, r.with(Config{Analyzer: claiming("PERSON", ".+")}), raw(`["I","Al","Robert","李明"]`), Source{}))
 	b := r.fresh()
 	must(Out(ctx, b, masked, Worker))
-	got := must(In(ctx, b, raw(`["I think Alan is All right, Roberta","I","Al, a\\nAl%20Robert","请李明来"]`), Source{}))
+	got := must(In(ctx, b, raw(`["I think Alan is All right, Roberta","I","Al, a\\nAl%20Robert","请李明来"]`), Source{Own: true}))
 	equal(t, "masked", kinds(got), `["I think Alan is All right, Roberta","«PERSON»","«PERSON», a\\n«PERSON»%20«PERSON»","请«PERSON»来"]`)
 }
 

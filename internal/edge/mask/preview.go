@@ -20,7 +20,7 @@ func Preview(ctx context.Context, scanner *redact.Scanner, analyzer redact.Analy
 	if !utf8.ValidString(text) {
 		return "", nil, fmt.Errorf("%w: it is not UTF-8 text; convert it first", ErrValue)
 	}
-	b := New(NewVault(Scratch{}, "preview", randomKey()), Config{Scanner: scanner, Analyzer: analyzer})
+	b := New(NewVault(Scratch{}, "preview", randomKey()), Config{Scanner: scanner, Analyzer: analyzer, Memory: new(Memory)})
 	if masked, err = In(ctx, b, text, Source{Whole: true}); err != nil {
 		return "", nil, err
 	}
@@ -31,6 +31,9 @@ func Preview(ctx context.Context, scanner *redact.Scanner, analyzer redact.Analy
 		start, size := s.start+shift, len(jsonv.Text(item.Value))
 		spans = append(spans, redact.Span{Start: start, End: start + size, Kind: item.Kind})
 		shift += size - len(item.Name)
+	}
+	if err == nil {
+		masked, err = b.unify(ctx, masked)
 	}
 	return masked, spans, err
 }

@@ -72,7 +72,9 @@ func (w world) checkMaskTwice(t testing.TB, value json.RawMessage) {
 	t.Helper()
 	masked := must(In(ctx, w.with(w.config), value, Source{}))
 	// A model is shown what a LARGE value holds, never its name.
-	again, unknown := both(wrote(w.with(w.config), json.RawMessage(w.restore(masked, Evidence)), ""))
+	config := w.config
+	config.Scanner = withoutNames // a word may read as a name once its neighbours are masked
+	again, unknown := both(wrote(w.with(config), json.RawMessage(w.restore(masked, Evidence)), ""))
 	equal(t, "masking twice "+string(value), string(again), string(masked))
 	equal(t, "unknown", unknown, nil)
 }

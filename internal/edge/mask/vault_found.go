@@ -41,8 +41,8 @@ func (v *Vault) write(ctx context.Context, values []ledger.Value) (taken []strin
 	}
 }
 
-// Found returns the items in the log from an entry on, and the number of the entry after the last.
-func (v *Vault) Found(ctx context.Context, from int) (items map[string]Item, next int, err error) {
+// Found returns the items in the log from an entry on, in its order, and the number of the entry after the last.
+func (v *Vault) Found(ctx context.Context, from int) (items []Item, next int, err error) {
 	var names []string
 	for batch, full := 2, true; full; batch = min(4*batch, 512) {
 		asked := make([]string, batch)
@@ -63,6 +63,11 @@ func (v *Vault) Found(ctx context.Context, from int) (items map[string]Item, nex
 		from, full = from+len(entries), len(entries) == batch
 	}
 	v.logged = max(v.logged, from)
-	items, err = v.Get(ctx, names...)
+	byName, err := v.Get(ctx, names...)
+	for _, name := range names {
+		if item, ok := byName[name]; ok {
+			items = append(items, item)
+		}
+	}
 	return items, from, err
 }

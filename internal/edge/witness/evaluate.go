@@ -92,7 +92,7 @@ func (w Witness) origin(ctx context.Context, r *mask.Reader, cmd record.Evaluate
 	if err != nil {
 		return from, err
 	}
-	from = mask.Source{Cited: holds.Cited, Hide: opaqueKind(cmd.Hide || holds.NoLog || r.NoLog, holds.Hidden || r.Hidden)}
+	from = mask.Source{Graph: true, Cited: holds.Cited, Hide: opaqueKind(cmd.Hide || holds.NoLog || r.NoLog, holds.Hidden || r.Hidden)}
 	if len(holds.Secrets) > 0 {
 		from.Secret, err = w.changesSecret(ctx, r, cmd, value)
 	}

@@ -56,7 +56,7 @@ func describe(err error) error {
 	if !errors.As(err, &tree) {
 		return err
 	}
-	return errors.New(join(faults(tree, 0), "; "))
+	return misfit{errors.New(join(faults(tree, 0), "; ")), tree}
 }
 
 func join(faults []fault, separator string) string {

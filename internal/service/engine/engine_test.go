@@ -119,7 +119,7 @@ type service struct{ err error }
 func (s service) Analyze(context.Context, string) ([]redact.Span, error) { return nil, s.err }
 
 func (s service) Rewrite(_ context.Context, texts []string) ([]string, error) {
-	return []string{strings.ReplaceAll(texts[0], "Ada", "someone")}, s.err
+	return []string{strings.ReplaceAll(texts[0], "Rex17", "someone")}, s.err
 }
 
 func TestPreview(t *testing.T) {
@@ -132,15 +132,15 @@ func TestPreview(t *testing.T) {
 		skipped  int
 		err      error
 	}{
-		"detectors alone":       {text: "Ada is [EMAIL"},
+		"detectors alone":       {text: "Rex17 is [EMAIL"},
 		"a rewriter after them": {rewriter: service{}, text: "someone is [EMAIL"},
 		"an analyzer is down":   {analyzer: down, err: redact.ErrServiceFailed},
 		"a rewriter is down":    {rewriter: down, err: redact.ErrServiceFailed},
-		"both fail open":        {analyzer: down, rewriter: down, failOpen: true, text: "Ada is [EMAIL", skipped: 2},
+		"both fail open":        {analyzer: down, rewriter: down, failOpen: true, text: "Rex17 is [EMAIL", skipped: 2},
 		"a block stands":        {rewriter: blocks, failOpen: true, err: redact.ErrBlocked},
 	} {
 		var p engine.Preview
-		err := p.Mask(t.Context(), "Ada is ada@shop.example", must(redact.NewScanner(redact.Options{})), c.analyzer, c.rewriter, c.failOpen)
+		err := p.Mask(t.Context(), "Rex17 is ada@shop.example", must(redact.NewScanner(redact.Options{})), c.analyzer, c.rewriter, c.failOpen)
 		if !errors.Is(err, c.err) || !strings.HasPrefix(p.Text, c.text) || len(p.Skipped) != c.skipped || p.Rewritten != strings.HasPrefix(c.text, "someone") {
 			t.Errorf("%s: got %+v, %v", name, p, err)
 		}

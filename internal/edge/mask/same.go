@@ -1,0 +1,108 @@
+package mask
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/redact"
+)
+
+// Each spelling of a value has its own placeholder, so that a text can be restored as it was.
+// A model would take those for different values, so it is shown one of them for all.
+
+// essence is what all spellings of a personal value share, or "" if its spelling may matter.
+func essence(item Item) string {
+	text := strings.ToLower(jsonv.Text(item.Value))
+	keep := func(is func(rune) bool) string {
+		return strings.Map(func(r rune) rune {
+			if is(r) {
+				return r
+			}
+			return -1
+		}, text)
+	}
+	switch item.Kind {
+	case "IBAN", "CARD", "BANK", "SSN", "PHONE":
+		text = keep(isAlphanumeric)
+	case "ADDRESS":
+		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == '.' }), " ")
+	case redact.Person:
+		// One word is left as it is, since a model will write "Dear" before it.
+		if words := strings.Fields(text); len(words) > 1 {
+			text = strings.Join(words, " ")
+		} else {
+			return ""
+		}
+	case "EMAIL":
+	default:
+		return ""
+	}
+	return item.Kind + " " + text
+}
+
+// meet notes an item of the run's log. Every worker reads that in one order, so all choose the same spelling.
+func (m *Memory) meet(item Item) {
+	if key := essence(item); key != "" && m.first[key] == "" {
+		if m.first == nil {
+			m.first = map[string]string{}
+		}
+		m.first[key] = item.Name
+	}
+}
+
+// unify gives each personal value in masked text the placeholder of its first spelling.
+func (b *Boundary) unify(ctx context.Context, text string) (string, error) {
+	m := b.config.Memory
+	if m == nil || !placeholder.In(text) {
+		return text, nil
+	}
+	items, err := b.get(ctx, placeholder.All(text))
+	if err == nil {
+		_, err = m.recall(ctx, b)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return rename(text, func(name string) string {
+		if first := m.first[essence(items[name])]; first != "" {
+			return first
+		}
+		return name
+	}), err
+}
+
+// Respellings returns other placeholders for the same personal value: as the other of a string and a
+// number, and without the marks between its groups. A model cannot see which of them a tool needs.
+func (b *Boundary) Respellings(ctx context.Context, name string) (names []string, err error) {
+	items, err := b.get(ctx, []string{name})
+	item, ok := items[name]
+	if !ok || placeholder.Reserved(item.Kind) || isFile(item) || item.Cited {
+		return nil, err
+	}
+	text := jsonv.Text(item.Value)
+	var forms []string
+	for _, form := range []string{text, withoutMarks.Replace(text)} {
+		if form != text && (essence(item) == "" || item.Kind == "EMAIL" || item.Kind == "ADDRESS" || item.Kind == redact.Person) {
+			break
+		}
+		forms = append(forms, string(jsonv.Encode(form)))
+		// A number has no leading zero, so a value with one stays a string.
+		if strings.Trim(form, "0123456789") == "" && json.Valid([]byte(form)) {
+			forms = append(forms, form)
+		}
+	}
+	err = b.commit(ctx, func() error {
+		names = nil
+		for _, form := range forms {
+			if other := b.vault.Put(item.Kind, item.Secret, json.RawMessage(form)); other != name && !slices.Contains(names, other) {
+				names = append(names, other)
+			}
+		}
+		return nil
+	})
+	return names, err
+}

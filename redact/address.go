@@ -1,0 +1,144 @@
+package redact
+
+import (
+	"strings"
+	"unicode"
+)
+
+// address tries the digits text[first:end] as a house's number, or else as a postcode.
+func (f *finder) address(first, end int) {
+	text := f.text
+	if before := at(text, first-1); oneOf(before, "$£€._-+/%&^<\\[") || oneOf(before, ":,") && digit.has(at(text, first-2)) {
+		return
+	}
+	end = houseEnd(text, end)
+	if word.has(at(text, end)) || oneOf(at(text, end), ".,:") && digit.has(at(text, end+1)) {
+		return
+	}
+	name := end
+	if at(text, end) == ',' && lookUp(openers, text[min(end+2, len(text)):lettersEnd(text, min(end+2, len(text)))]) {
+		name++
+	}
+	if stop, c := streetAfter(text, name); stop > 0 && f.takeAddress(first, stop, c) {
+		return
+	}
+	if at(text, first-1) == ' ' && end-first <= 7 && digit.skip(text, first)-first <= 4 {
+		if start, c := streetBefore(text, first); start >= 0 && f.takeAddress(start, end, c) {
+			return
+		}
+	}
+	f.townAndZip(first)
+}
+
+// houseEnd passes what may follow the digits of a house's number: 27a, 27-29, 4/12.
+func houseEnd(text string, end int) int {
+	if stop := digit.skip(text, end+1); oneOf(at(text, end), "-/") && stop > end+1 && stop <= end+5 {
+		end = stop
+	}
+	if letter.has(at(text, end)) && !word.has(at(text, end+1)) {
+		end++
+	}
+	if hasFold(text, end, " bis ") {
+		end += len(" bis")
+	}
+	return end
+}
+
+// takeAddress takes the street text[start:end] with what belongs to it on both sides, if it is certain enough.
+func (f *finder) takeAddress(start, end int, c certainty) bool {
+	text := f.text
+	head, t := unitBefore(text, start), readTail(text, end)
+	// A bare number before the street is that of the flat or the building.
+	bare := digit.back(text, head-1, head-7)
+	if at(text, head-1) != ' ' || bare >= head-1 || bare < f.addressEnd || !space.has(at(text, bare-1)) && at(text, bare-1) != '>' {
+		bare = head
+	}
+	if c < sure {
+		cued, placed := f.addressCue(bare)
+		switch numbered := digit.has(text[start]); {
+		case t.coded && (numbered || t.codeFirst || cued || bare < start), t.home, t.unit && (c == likely || numbered && t.end > t.unitEnd), head < start && (numbered || isHome(text, head)),
+			cued && (numbered || t.end > end || bare < start):
+		case c == likely && (placed || t.end > end):
+		default:
+			return false
+		}
+	}
+	f.addPersonal(bare, t.end, kindAddress)
+	f.addressEnd = t.end
+	return true
+}
+
+var addressCues = byWord(map[int]string{
+	1: "at to on of from is in",
+	2: "address addresses live lives lived living reside resides residing located deliver delivered ship shipped moved",
+})
+
+// addressCue reports whether the last few words announce an address, and whether the very last is a preposition.
+func (f *finder) addressCue(i int) (cued, placed bool) {
+	for words, floor := 0, i-40; words < 3; words++ {
+		end := (^(alnum | hole | dot)).back(f.text, i, floor)
+		i = letter.back(f.text, end, floor)
+		switch lookUp(addressCues, f.text[i:end]) {
+		case 2:
+			return words > 0 || f.text[i]|0x20 == 'a' && at(f.text, end) == ':', placed
+		case 1:
+			placed = placed || words == 0
+		default:
+			if words == 0 || i == end {
+				return false, placed
+			}
+		}
+	}
+	return false, placed
+}
+
+// unitBefore returns the start of the "Flat 2, " that ends at start, or start.
+func unitBefore(text string, start int) int {
+	for i := start - 5; i >= max(start-20, 0); i-- {
+		if letter.has(text[i]) && startsWord(text, i) {
+			if end := unitEnd(text, i); end > 0 && end < start && start-end <= 2 && strings.Trim(text[end:start], ", \n") == "" {
+				return i
+			}
+		}
+	}
+	return start
+}
+
+func isHome(text string, i int) bool {
+	return hasFold(text, i, "ap") || hasFold(text, i, "suite") || hasFold(text, i, "flat")
+}
+
+// unitEnd returns the end of "Apt. 4B" or "#12", or 0.
+func unitEnd(text string, i int) int {
+	end := letter.skip(text, i)
+	if n := digit.skip(text, i); n > i && n <= i+2 && hasFold(text, n+2, " floor") {
+		return n + 2 + len(" floor")
+	}
+	if lookUp(streetWords, text[i:end]) != unit && at(text, i) != '#' {
+		return 0
+	}
+	for limit := end + 3; end < limit && oneOf(at(text, end), ". #"); {
+		end++
+	}
+	stop := (alnum | hyphen).skip(text[:min(end+8, len(text))], end)
+	if id := text[end:stop]; stop-end > 6 || classOf(id)&digit == 0 && (len(id) != 1 || !upper.has(id[0])) {
+		return 0
+	}
+	return stop
+}
+
+// isAddressLine judges a value under a label such as "address", or with certain, "street".
+func isAddressLine(value string, certain, loose bool) bool {
+	c := classOf(value)
+	if len(value) > 256 || c&hole != 0 || strings.ContainsAny(value, "{}[]=@*+<>_") || strings.Contains(value, "://") || hasFold(value, 0, "0x") || standsIn(value) {
+		return false
+	}
+	if loose && (!digit.has(value[0]) && !isCapital(value, 0) || strings.ContainsAny(value, "();") || strings.Contains(value, "//") || strings.Count(value, " ") > 12 || strings.HasSuffix(value, ",") && c&blank == 0) {
+		return false
+	}
+	if certain {
+		return c&(alnum|other) != 0 && (c&blank != 0 || !loose && !lower.has(value[0]))
+	}
+	spaced := c&space != 0 && strings.ContainsFunc(value, unicode.IsLetter)
+	return spaced && (c&digit != 0 && !strings.Contains(value, ":") || strings.Contains(value, ", ") && isCapital(value, 0))
+}

@@ -1,0 +1,68 @@
+package redact
+
+import "strings"
+
+// bank starts at a word such as "account" or "sort code".
+func (f *finder) bank(start, end int) {
+	text := f.text
+	if f.personal&banks == 0 || hasFold(text, start-4, "aws ") {
+		return
+	}
+	if hasFold(text, start, "transit") {
+		end -= len(" n")
+	} else if letter.has(text[end-1]) && lower.has(at(text, end)) {
+		return
+	}
+	i, words := pastFillers(text, end)
+	least := 5
+	// Any service has accounts, and a sum may be in one.
+	if text[start]|0x20 == 'a' && text[start+1]|0x20 != 'b' {
+		between := strings.ToLower(text[end:i])
+		if least = 8; strings.Contains(between, "n") && !strings.Contains(between, "in") && !strings.Contains(between, "on") || strings.Contains(between, "#") {
+			least = 6
+		} else if words > 1 {
+			return
+		}
+	}
+	f.bankNumber(i, least)
+}
+
+// bankNumber takes at least so many digits at i, in groups or not.
+func (f *finder) bankNumber(i, least int) {
+	text := f.text
+	end := digit.skip(text, i)
+	if f.personal&banks == 0 || end == i {
+		return
+	}
+	n := number{start: i}
+	n.read(text, i, end)
+	if n.count > 1 && n.groups[0].size >= 7 && n.groups[1].separator == ' ' {
+		n.keep(1)
+	}
+	isDate := n.count == 3 && (isYear(text, n.groups[0]) || isYear(text, n.groups[2])) && n.digits == 8
+	if _, valid := luhn(text[i:n.end]); valid && n.digits >= 14 && f.personal&cards != 0 && isIssued(value(text[i:i+4]), n.digits) {
+		return // a card's account
+	}
+	if n.digits >= least && !isDate && endsAt(text, n.end) && (n.count != 2 || n.groups[1].separator != '.') {
+		f.addPersonal(i, n.end, kindBank)
+	}
+}
+
+// sortCodeAndAccount takes "20-45-77 43817206", which needs no word, and "sort 20-45-77".
+func (f *finder) sortCodeAndAccount(i int) {
+	text := f.text
+	if at(text, i+2) != '-' || at(text, i+5) != '-' || digit.skip(text, i+3) != i+5 || digit.skip(text, i+6) != i+8 || at(text, i-1) == '-' {
+		return
+	}
+	j := i + 8
+	for j < i+11 && oneOf(at(text, j), " ,/") {
+		j++
+	}
+	if hasFold(text, i-5, "sort ") && endsAt(text, i+8) {
+		f.addPersonal(i, i+8, kindBank)
+	}
+	if digit.skip(text, j) == j+8 && endsAt(text, j+8) {
+		f.addPersonal(i, i+8, kindBank)
+		f.addPersonal(j, j+8, kindBank)
+	}
+}

@@ -1,0 +1,111 @@
+package redact
+
+import (
+	"sort"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/paraph-go/paraph/internal/ground/label"
+	"github.com/paraph-go/paraph/internal/ground/person"
+)
+
+type labelledName struct {
+	label.Field
+	topic topic
+}
+
+// note keeps what a label says of its value for names, which runs later.
+func (f *finder) note(v label.Field, t topic) {
+	switch value := f.text[v.Start:v.End]; {
+	case f.personal&persons == 0:
+	case t == aboutThing && len(value) == len(f.text) && strings.Count(value, " ") < 6:
+		f.nameless = true
+	case t == aboutThing && strings.Count(value, " ") < 6, t == aboutUser && (lower | digit | underscore | dot | hyphen).all(value):
+		f.things = append(f.things, Span{Start: v.Start, End: v.End})
+	case t != aboutThing && len(value) <= 4<<10:
+		f.people = append(f.people, labelledName{v, t})
+	}
+}
+
+// names finds people by their labels and by the tagger. It comes after the rules, so it reads no address as a name.
+func (f *finder) names() {
+	for _, v := range f.people {
+		// A mail header lists several.
+		for piece := range strings.SplitAfterSeq(f.text[v.Start:v.End], ">") {
+			f.labelledName(v, piece)
+			v.Start += len(piece)
+		}
+	}
+	if f.nameless {
+		return
+	}
+	things := merge(f.things)
+	for _, name := range person.Find(f.text) {
+		i := sort.Search(len(things), func(i int) bool { return things[i].End >= name.End })
+		if i == len(things) || things[i].Start > name.Start {
+			f.addPersonal(name.Start, name.End, Person)
+		}
+	}
+}
+
+// labelledName takes the name that opens piece, which starts at v.Start.
+func (f *finder) labelledName(v labelledName, piece string) {
+	start := len(piece) - len(strings.TrimLeftFunc(piece, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;"'`, r) }))
+	name := piece[start:]
+	if end := strings.IndexAny(name, "<(\"\n"); end > 0 && (name[end] != '(' || name[end-1] == ' ') {
+		name = name[:end]
+	}
+	if v.Loose {
+		name = leadingName(name)
+	}
+	name, start = strings.TrimSpace(name), v.Start+start
+	switch latin := strings.ContainsFunc(name, func(r rune) bool { return unicode.Is(unicode.Latin, r) }); {
+	case !person.Plausible(name), v.topic == aboutAnyName && (lower | hyphen).all(name):
+	case v.topic == aboutName, v.topic == aboutSomeone && !latin:
+		f.addPersonal(start, start+len(name), Person)
+	default:
+		found := person.Suspect(name)
+		if len(found) == 2 && name[found[0].End:found[1].Start] == ", " && !strings.Contains(name[:found[0].End], " ") {
+			found = []person.Span{{Start: found[0].Start, End: found[1].End}} // "Okonkwo, Marta"
+		}
+		for _, s := range found {
+			f.addPersonal(start+s.Start, start+s.End, Person)
+		}
+	}
+}
+
+// leadingName cuts a line to the capitalised words that open it. A line in lower case is taken only if it is short.
+func leadingName(line string) string {
+	if r, _ := utf8.DecodeRuneInString(line); !unicode.IsUpper(r) {
+		if strings.Count(line, " ") > 2 || strings.ContainsAny(line, ",.") || r < utf8.RuneSelf && len(person.Suspect(line)) == 0 {
+			return ""
+		}
+		return line
+	}
+	end, offset := 0, 0
+	for word := range strings.SplitSeq(line, " ") {
+		bare := strings.TrimRight(word, ",.;")
+		if r, _ := utf8.DecodeRuneInString(word); unicode.IsUpper(r) {
+			end = offset + len(bare)
+		} else if !isParticle(word) {
+			break
+		}
+		// "Okonkwo, Marta" and "Dr. M. Okonkwo" go on.
+		if bare != word && (offset > 0 || !strings.HasSuffix(word, ",")) && (len(bare) > 3 || !strings.HasSuffix(word, ".")) {
+			break
+		}
+		offset += len(word) + 1
+	}
+	return line[:end]
+}
+
+// isParticle knows the small words inside the names of people and places.
+func isParticle(word string) bool {
+	switch word {
+	case "van", "von", "der", "den", "de", "del", "della", "dei", "degli", "delle", "des", "di", "da", "do", "dos", "das", "du",
+		"la", "le", "las", "los", "bin", "al", "el", "am", "upon":
+		return true
+	}
+	return false
+}
