@@ -27,7 +27,7 @@ func Fate(u runstate.Use) string {
 	switch {
 	case len(u.By) > 0:
 		return words + ", approved by " + strings.Join(u.By, " and ")
-	case u.Status == record.OK || u.Status == runstate.Unknown:
+	case u.Request == "" && (u.Status == record.OK || u.Status == runstate.Unknown):
 		return words + ", with nobody asked"
 	}
 	return words

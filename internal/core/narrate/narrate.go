@@ -76,7 +76,7 @@ func Tell(s runstate.Seen) Entry {
 			e.news("goes on from run " + from.Run)
 		}
 	case record.NodeWaiting:
-		e.tell(Plain, "Waited", "until "+c.Until.UTC().Format(time.DateTime)+" UTC")
+		e.tell(Plain, "Set to wait", "until "+c.Until.UTC().Format(time.DateTime)+" UTC")
 		e.news("waits until " + c.Until.UTC().Format(time.RFC3339))
 	case record.NodeStarted:
 		e.tell(Heading, s.Node(), fmt.Sprintf("step %d, %s", c.Step, c.Type))

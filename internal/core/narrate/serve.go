@@ -20,7 +20,7 @@ func (e *Entry) serve(s runstate.Seen) bool {
 			e.tell(Plain, "The agent closed its connection", "")
 			e.news("the agent has left")
 		case c.Call != nil:
-			e.tell(Model, "The agent asked for "+c.Call.Name, "its call "+c.Call.ID, Part{Value: c.Call.Args}, Part{Label: "which is invalid", Text: c.Call.Invalid})
+			e.tell(Model, "The agent asked for "+c.Call.Name, "its call "+c.Call.ID, Part{Value: c.Call.Args, To: fromModel}, Part{Label: "which is invalid", Text: c.Call.Invalid})
 			e.news("the agent asks for " + c.Call.Name)
 		case len(c.Delivered) > 0:
 			e.Line = "the agent has " + Counted(len(c.Delivered), "result")
@@ -49,7 +49,7 @@ func (e *Entry) answeredAgent(call *runstate.Call, c record.Replied) {
 		if c.Saw != "" {
 			m.Text = c.Saw
 		}
-		e.saw(record.Said{Messages: []record.Message{m}}, nil)
-		e.Title, e.Note = "The agent was given", "for its call "+m.For
+		e.tell(Model, "The agent was given", "for its call "+m.For, Part{Text: m.Text, To: inResult})
+		e.Line = m.Text
 	}
 }

@@ -84,6 +84,11 @@ func (r *Run) takeUse(s *Seen) {
 		}
 		if c.Kind == approval.KindTool {
 			carry(c.Call, c.Tool, c.Args, record.Waiting).Request = c.ID
+		} else if from := r.Started.Retries; from != nil && c.Kind == approval.KindOutcome && r.uses.byNumber[c.Interrupted] == nil {
+			// The run that made the call is sealed, so only this one can say what became of it.
+			judged = nil
+			u := carry(c.Interrupted, c.Tool, c.Args, Unknown)
+			u.Request, u.Why = c.ID, "it was sent before run "+from.Run+" failed"
 		}
 	case record.ToolChecked:
 		r.judge(r.uses.byNumber[c.Call], c.Verdict, c.Failure)

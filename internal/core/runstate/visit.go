@@ -17,6 +17,8 @@ const CutShort record.Status = "cut short"
 // Visits is what a run did at one node.
 type Visits struct {
 	Started, Running, Asking int
+	// Resumed counts those of Started that were taken over from a failed run.
+	Resumed int
 	// Ends counts the visits that did not end well, by how: failed, rejected, denied, expired, withdrawn or cut short.
 	Ends map[record.Status]int
 	// Moves counts the ways out.
@@ -60,7 +62,9 @@ func (r *Run) takeVisit(s *Seen) {
 			v.blamed, v.turns = false, nil
 			r.rejected = slices.DeleteFunc(r.rejected, func(u Use) bool { return u.Node == s.Node() })
 		}
-		v.Started, v.Running = v.Started+1, v.Running+1
+		if v.Started, v.Running = v.Started+1, v.Running+1; c.Resumed {
+			v.Resumed++
+		}
 	case record.Denial:
 		turn(record.Denied)
 	case record.Closed:

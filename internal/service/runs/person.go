@@ -1,14 +1,16 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
@@ -91,23 +93,29 @@ func (l Ledger) trace(ctx context.Context, row ledger.Run, s *mask.Sought) (held
 	}
 	// The names of those who started a run or decided in it are all through its evidence, and stay.
 	inVault, acted := *t, s.In(row.StartedBy)
-	var people runstate.Run
-	_, err = Walk(ctx, l, wire.Position{Run: row.ID}, End, func(r record.Record) (err error) {
-		if t.Record(r.Data); r.Kind == record.KindDecision || r.Kind == record.KindRefusal {
-			_, err = people.Take(r)
-		}
-		return err
+	_, err = Walk(ctx, l, wire.Position{Run: row.ID}, End, func(r record.Record) error {
+		t.Record(r.Data)
+		acted = acted || slices.ContainsFunc(actors(r), s.In)
+		return nil
 	})
-	for _, vote := range people.Decisions {
-		acted = acted || s.In(vote.By) || s.In(vote.Person)
-	}
-	for _, refusal := range people.Refused {
-		acted = acted || s.In(refusal.By)
-	}
 	if acted {
 		t = &inVault
 	}
 	return t.Held, t.Unmasked, err
+}
+
+// actors lists the people whose acts a record tells of.
+func actors(r record.Record) []string {
+	switch r.Kind {
+	case record.KindStarted:
+		return cmp.Or(record.Read[record.Started](r).Retries, new(record.Parent)).Starters
+	case record.KindDecision:
+		vote := record.Read[record.Decided](r).Vote
+		return []string{vote.By, vote.Person}
+	case record.KindRefusal:
+		return []string{record.Read[approval.Refusal](r).By}
+	}
+	return nil
 }
 
 // historiesAtOnce is how many runs Temporal is asked to delete together, since each deletion is awaited.

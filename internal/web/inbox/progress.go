@@ -20,6 +20,8 @@ type progress struct {
 	Error       string
 	// Waiting holds the requests that the run has opened since.
 	Waiting []waitingRow
+	// Follows is the question with which the visitor's conversation goes on.
+	Follows string
 }
 
 const shownSince = 3
@@ -53,6 +55,9 @@ func (s *Server) progress(ctx context.Context, v *visitor, t *story) (_ *progres
 	}
 	open, _ := t.account.Unclosed(time.Now())
 	open = slices.DeleteFunc(open, func(q approval.Request) bool { return q.Call < t.Call || q.ID == t.ReplacedBy })
+	if i := slices.IndexFunc(open, func(q approval.Request) bool { return q.Kind == t.Kind && q.Role == t.Role }); i >= 0 && mine && t.Outcome == record.Answered {
+		p.Follows = open[i].ID
+	}
 	p.Waiting, err = s.waitingRows(ctx, v, open[:min(len(open), shownSince)])
 	return p, err
 }

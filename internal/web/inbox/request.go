@@ -11,7 +11,6 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/core/runstate"
-	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 )
@@ -39,6 +38,7 @@ type requestPage struct {
 	// FilledIn is set if the agent wrote placeholders there. Kept says which values the tool will not get.
 	FilledIn bool
 	Kept     string
+	Talk     talk
 
 	// Barred says why the visitor cannot say yes. They may still be able to reject or edit.
 	Barred                     string
@@ -90,7 +90,7 @@ func (s *Server) showRequest(w http.ResponseWriter, r *http.Request, v *visitor,
 	if p.Progress, err = s.progress(r.Context(), v, t); err != nil {
 		return err
 	}
-	p.Question = flagged(a.subject, a.masked)
+	p.Question, p.Talk = flagged(a.subject, a.masked), t.talk()
 	p.offer(v, a)
 
 	restorer := t.lens
@@ -122,14 +122,6 @@ func (s *Server) live(run runstate.Summary) bool { return !run.Sealed || s.provi
 
 // Answer is what was said to a question, as text.
 func (requestPage) Answer(v approval.Vote) string { return jsonv.Text(v.Value) }
-
-// Fits is the schema that the answer to a question must fit, laid out.
-func (p requestPage) Fits() string {
-	if len(p.Schema) == 0 {
-		return ""
-	}
-	return escape.JSON(p.Schema)
-}
 
 // offer works out what the visitor can do about the request.
 func (p *requestPage) offer(v *visitor, a action) {

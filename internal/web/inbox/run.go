@@ -27,6 +27,9 @@ type runPage struct {
 	Capsule, Withheld bool
 	Temporal          string
 	Lineage           lineage
+	// Until is when a wait node goes on. Unseen says what the evidence of a gateway run lacks.
+	Until  time.Time
+	Unseen string
 }
 
 // check is a run's verification state. Tone is good, open or bad.
@@ -86,6 +89,9 @@ func (s *Server) account(r *http.Request, v *visitor, p *runPage) error {
 	p.Withheld, p.Diagram, p.Timeline, p.Error = restorer.Withheld, shown.Diagram(), shown.Timeline(), restorer.Text(e.Seal.Error)
 	p.Calls, p.MoreCalls = callRows(account, restorer)
 	p.Files = s.fileList(restorer, p.ID, "")
+	if p.Until = account.Until(); account.Serving != nil {
+		p.Unseen = narrate.Unseen
+	}
 	if p.Lineage, err = s.lineage(ctx, p.Summary, &account.Run); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/core/narrate"
 	"github.com/paraph-go/paraph/internal/core/runstate"
+	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/service/runs"
 )
 
@@ -80,6 +82,9 @@ func (s *Server) readStory(ctx context.Context, v *visitor, run runstate.Summary
 
 // editable holds for a tool call that is still open, and has something to edit.
 func (t *story) editable() bool { return t.Outcome == "" && t.Edits().Any() }
+
+// Retries is the failed run that the request's goes on from, or "".
+func (t *story) Retries() string { return cmp.Or(t.account.Started.Retries, new(record.Parent)).Run }
 
 // Counts reports whether a vote on the request stands.
 func (t *story) Counts(v approval.Vote) bool { return t.account.Counted(&t.Request, v) }

@@ -118,7 +118,16 @@ func (s *stage) whole(def *graph.Definition, scope string) *scene {
 	k := &sketch{stage: s, def: def, scope: scope, named: map[string]*box{}, end: &box{shape: terminal, name: "end"}}
 	start := &box{shape: terminal, name: "start"}
 	k.scene.boxes = append(k.scene.boxes, start)
-	taken := min(1, s.visits(scope+def.Start).Started)
+	// A retry may come to the first node without having begun there.
+	taken := s.visits(scope+def.Start).Started - s.visits(scope+def.Start).Resumed
+	for name := range def.Nodes {
+		for move, count := range s.visits(scope + name).Moves {
+			if move.To == def.Start && s.run.Started.Retries != nil {
+				taken -= count
+			}
+		}
+	}
+	taken = max(0, min(1, taken))
 	if k.link(start, def.Start, "", false, taken); taken > 0 {
 		start.tone = narrate.Good
 	}

@@ -28,6 +28,15 @@ func TestRandomRunsAreToldAndDrawnAsTheyWent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := random.Start(t, random.Graph(t), false)
 		w.Trouble()
+		if (w.Result == nil || w.Result.Status == record.Failed) && rapid.Bool().Draw(t, "retried") {
+			heir, err := w.Retry("olga")
+			if err != nil {
+				t.Skip(err)
+			}
+			w.Run = heir
+			clear(w.Sent)
+			w.Trouble()
+		}
 		w.Finish()
 		r := build(w.Run, Options{Show: mask.Disclosed(must(w.Capsule(true)).Values).Show})
 		checkReceivers(t, r, w.Run)
@@ -85,13 +94,18 @@ func checkUses(t *rapid.T, a *narrate.Account, w *simulate.Run) {
 	}
 	for _, u := range a.Uses {
 		balance[u.Status]--
-		if asks := u.Tool == "gated"; !u.Status.Over() || u.Status == record.OK && asks && len(u.By) == 0 {
+		if asks := u.Tool == "gated"; !u.Status.Over() || u.Status == record.OK && asks && len(u.By) == 0 && !inherited(a, u) {
 			t.Fatalf("the run has ended, and has the call %+v", u)
 		}
 	}
 	if balance[record.OK] != 0 || balance[record.Denied] != 0 || balance[record.Expired] != 0 {
 		t.Fatalf("the list of calls is out by %v", balance)
 	}
+}
+
+// inherited holds for a call that an earlier run made.
+func inherited(a *narrate.Account, u *runstate.Use) bool {
+	return a.Started.Retries != nil && u.Request != "" && a.Request(u.Request).Kind == approval.KindOutcome
 }
 
 func checkScene(t *rapid.T, s *scene, a *narrate.Account, scope string, records []record.Record) {

@@ -46,7 +46,7 @@ const drafts = (() => {
     for (const field of changed) typed[field.name] = field[held(field)];
     sessionStorage.setItem(request, JSON.stringify(typed));
   });
-  addEventListener("input", ({ target }) => fields().includes(target) && save([target]));
+  addEventListener("input", ({ target }) => request && fields().includes(target) && save([target]));
   addEventListener("reset", () => {
     attempt(() => sessionStorage.removeItem(request));
     document.getElementById("restored").hidden = true;
