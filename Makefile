@@ -8,12 +8,13 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 SEED      ?= 1
 RUNS      ?= 1000
 PEERS     := $(CURDIR)/.tools/npm
+CLIENTS   := $(patsubst %/package.json,%/node_modules/.installed,$(wildcard e2e/clients/*/package.json))
 SHA256    ?= $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 # Temporal's server links Google's storage client, which with this tag leaves out a service mesh.
 export GOFLAGS := $(shell $(GO) env GOFLAGS) -tags=disable_grpc_modules
 
-.PHONY: build demo invoices live test lint bench soak install dist up down clean help
+.PHONY: build demo invoices live clients test lint bench soak install dist up down clean help
 .DELETE_ON_ERROR:
 
 build: ## Build bin/starter, bin/worker and bin/verify
@@ -30,7 +31,14 @@ invoices: build ## Run the invoices example from start to end (needs npm, for it
 		npm install --global --prefix "$(PEERS)" --ignore-scripts --no-audit --no-fund @modelcontextprotocol/server-filesystem@2026.8.31
 	PATH="$$PATH:$(PEERS)/bin" $(GO) run ./examples/demo examples/invoices/graph.yaml $(ARGS)
 
-test: ## Run every test, then list those skipped and why (with CI set, a missing tool fails)
+clients: $(CLIENTS) ## Install the npm packages that the tests' programs in e2e/clients use
+
+# Without npm, the tests that need these skip.
+e2e/clients/%/node_modules/.installed: e2e/clients/%/package.json
+	@if command -v npm >/dev/null; then cd $(<D) && \
+		npm install --no-package-lock --ignore-scripts --no-audit --no-fund && touch node_modules/.installed; fi
+
+test: clients ## Run every test, then list those skipped and why (with CI set, a missing tool fails)
 	$(GO) run $(GOTESTSUM) --format standard-quiet -- -timeout 40m -p 2 ./...
 
 lint: ## Run go vet and golangci-lint 2, which must be on PATH

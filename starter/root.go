@@ -25,7 +25,7 @@ var groups = []struct {
 	title    string
 	commands []builder
 }{
-	{"Run", []builder{runCommand, waitCommand, retryCommand, cancelCommand, mcpCommand}},
+	{"Run", []builder{runCommand, waitCommand, retryCommand, cancelCommand, mcpCommand, tokenCommand}},
 	{"Decide", []builder{pendingCommand, approveCommand, rejectCommand, resolveCommand, answerCommand}},
 	{"Look", []builder{runsCommand, callsCommand, usageCommand, showCommand, eventsCommand, fileCommand}},
 	{"Evidence", []builder{exportCommand, keyCommand, replayCommand, checkpointCommand, auditCommand, eraseCommand, rotateCommand}},

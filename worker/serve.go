@@ -107,15 +107,16 @@ func announce(f flags, session *launch.Session, metrics string) error {
 			Namespace string   `json:"namespace"`
 			UI        string   `json:"ui"`
 			Inbox     string   `json:"inbox"`
+			API       string   `json:"api"`
 			Metrics   string   `json:"metrics,omitempty"`
 			Graphs    []string `json:"graphs"`
-		}{info.Address, info.Namespace, info.UI, info.Inbox, metrics, names(session)})
+		}{info.Address, info.Namespace, info.UI, info.Inbox, info.API, metrics, names(session)})
 	}
 	text := fmt.Sprintf("Serving %s. Stop with Ctrl-C.\n  Temporal  %s, namespace %s\n", strings.Join(names(session), ", "), info.Address, info.Namespace)
 	if metrics != "" {
 		metrics += "/metrics"
 	}
-	for _, link := range [][2]string{{"Web UI", info.UI}, {"Inbox", info.Inbox}, {"Metrics", metrics}} {
+	for _, link := range [][2]string{{"Web UI", info.UI}, {"Inbox", info.Inbox}, {"API", info.API}, {"Metrics", metrics}} {
 		if link[1] != "" {
 			text += fmt.Sprintf("  %-8s  %s\n", link[0], link[1])
 		}

@@ -30,6 +30,7 @@ func TestOnlyTheHomesUserAndRootGetIn(t *testing.T) {
 	for _, request := range [][]string{{s.worker.UI}, {api}, {api + "/signal/approval", "--data", "{}"}, {s.worker.Inbox}} {
 		eve.Run(t, curl, request...).Want(t, 0, refusal)
 	}
+	eve.Run(t, curl, "--header", "Authorization: Bearer "+s.Token(t, s.worker, "eve").Token, s.worker.API+"/v1/runs").Want(t, 0, "[]")
 	s.Run(t, curl, api).Want(t, 0, "WORKFLOW_EXECUTION_STATUS_RUNNING")
 	s.Run(t, curl, "--include", s.worker.Inbox).Want(t, 0, "303 See Other")
 	e2etest.NewHome(t).With(s.worker.Env()...).Starter(t, "show", s.run).Want(t, 0, r.ID) // as root

@@ -153,7 +153,7 @@ func (m *member) serve(ctx context.Context, port, uiPort int) (_ home.Host, _ fu
 	if err := w.start(ctx, server.Client(), info); err != nil {
 		return home.Host{}, nil, err
 	}
-	info.Inbox = w.entry()
+	info.Inbox, info.API = w.links()
 	if m.last == nil {
 		// Sharing the worker's connection lets a new run's first task skip the queue.
 		m.session.Home, m.session.Temporal, m.session.Client = w.home, server.Client(), w.client

@@ -58,7 +58,8 @@ func (s *Session) serveOutside(ctx context.Context, o Options, server sdkclient.
 	if err := w.start(ctx, s.Temporal, s.info); err != nil {
 		return err
 	}
-	s.Client, s.info.Inbox = w.client, w.entry()
+	s.Client = w.client
+	s.info.Inbox, s.info.API = w.links()
 	return nil
 }
 

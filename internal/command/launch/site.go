@@ -81,18 +81,23 @@ func (s *Site) Read(ctx context.Context) (wire.Reader, runs.Ledger, error) {
 	return session.Client.Reader(), session.Client.Ledger(), nil
 }
 
-// AttestorKeys is home.KnownKeys. It makes the home if nothing has run yet, so that an auditor can
-// have the key beforehand. With an outside server a new key would be nobody's, so none is made.
-func (s *Site) AttestorKeys(ctx context.Context) ([]ed25519.PublicKey, error) {
+// Make is Ledger, and makes the home if nothing has run yet, so that a key or a token can be handed
+// out beforehand. With an outside server a new home would be nobody's, so none is made.
+func (s *Site) Make(ctx context.Context) (runs.Ledger, error) {
 	_, err := s.Ledger(ctx)
 	if errors.Is(err, home.ErrNoLedger) {
 		if outside, fault := isOutside(); outside || fault != nil {
-			return nil, errors.Join(fmt.Errorf("%w: run this with the workers' PARAPH_HOME or PARAPH_LEDGER", err), fault)
+			return runs.Ledger{}, errors.Join(fmt.Errorf("%w: run this with the workers' PARAPH_HOME or PARAPH_LEDGER", err), fault)
 		}
 		s.home, err = home.Create(ctx, s.options.home())
 	}
-	if err != nil {
-		return nil, exit.Usage(err)
+	return runs.Ledger{Home: s.home}, exit.Usage(err)
+}
+
+// AttestorKeys is home.KnownKeys, after Make.
+func (s *Site) AttestorKeys(ctx context.Context) ([]ed25519.PublicKey, error) {
+	if _, err := s.Make(ctx); err != nil {
+		return nil, err
 	}
 	return s.home.KnownKeys(ctx)
 }

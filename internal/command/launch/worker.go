@@ -11,10 +11,11 @@ import (
 	"github.com/paraph-go/paraph/internal/service/engine"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
+	"github.com/paraph-go/paraph/internal/web/api"
 	"github.com/paraph-go/paraph/internal/web/inbox"
 )
 
-// A worker is the engine, with the inbox beside it.
+// A worker is the engine, with the inbox and the API beside it.
 type worker struct {
 	options  Options
 	home     *home.Home
@@ -23,6 +24,7 @@ type worker struct {
 
 	engine *engine.Engine
 	client *runs.Client
+	api    *api.Server
 	inbox  atomic.Pointer[inbox.Server]
 }
 
@@ -36,7 +38,7 @@ func newWorker(o Options, h *home.Home, served *catalog.Catalog, embedded bool) 
 	return w, nil
 }
 
-// start polls the server and serves the inbox.
+// start polls the server and serves the inbox and the API.
 func (w *worker) start(ctx context.Context, c sdkclient.Client, server home.Host) (err error) {
 	if err := w.engine.Start(ctx, c, server.Namespace, w.options.Interceptors...); err != nil {
 		return err
@@ -45,8 +47,11 @@ func (w *worker) start(ctx context.Context, c sdkclient.Client, server home.Host
 	if err != nil {
 		return err
 	}
+	if w.api, err = api.New(api.Options{Client: w.client, Home: w.home, Roster: w.catalog.Roster, Serves: w.catalog.Serves, Logger: w.options.Logger}); err != nil {
+		return err
+	}
 	page, err := inbox.Start(inbox.Options{
-		Client: w.client, Home: w.home, Roster: w.catalog.Roster,
+		API: w.api, Client: w.client, Home: w.home, Roster: w.catalog.Roster,
 		Embedded: w.embedded, TemporalUI: server.UI, Namespace: server.Namespace, Logger: w.options.Logger,
 	})
 	w.inbox.Store(page)
@@ -60,14 +65,16 @@ func (w *worker) url() string {
 	return w.home.InboxURL
 }
 
-func (w *worker) entry() string {
-	if page := w.inbox.Load(); page != nil {
-		return page.Entry()
-	}
-	return ""
+// links returns the inbox's, to print, and the API's base.
+func (w *worker) links() (entry, base string) {
+	page := w.inbox.Load()
+	return page.Entry(), page.API()
 }
 
 func (w *worker) stop() {
+	if w.api != nil {
+		w.api.Close()
+	}
 	if page := w.inbox.Load(); page != nil {
 		page.Close()
 	}

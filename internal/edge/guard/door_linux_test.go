@@ -151,7 +151,7 @@ func BenchmarkCheck(b *testing.B) {
 				_, near = connect(b, ann, "127.0.0.1", l)
 			}
 			for b.Loop() {
-				must(0, Door{ann}.check(near))
+				must(0, Door{ann}.Check(near))
 			}
 		})
 	}

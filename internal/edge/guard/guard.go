@@ -33,8 +33,8 @@ func For(dir string) (Door, error) {
 
 func (d Door) admits(uid int) bool { return uid == 0 || uid == os.Geteuid() || uid == d.owner }
 
-// check returns nil if the far end of c is held open by someone whom d admits.
-func (d Door) check(c net.Conn) error {
+// Check returns nil if the far end of c is held open by someone whom d admits.
+func (d Door) Check(c net.Conn) error {
 	find, err := finder()
 	if find == nil {
 		return err

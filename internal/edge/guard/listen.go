@@ -20,7 +20,7 @@ type guarded struct {
 func (g guarded) Accept() (net.Conn, error) {
 	for {
 		c, err := g.Listener.Accept()
-		if err != nil || g.door.check(c) == nil {
+		if err != nil || g.door.Check(c) == nil {
 			return c, err
 		}
 		go turnAway(c)
@@ -67,7 +67,7 @@ func (d Door) Dial(ctx context.Context, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &wary{c, sync.OnceValue(func() error { return d.check(c) })}, nil
+	return &wary{c, sync.OnceValue(func() error { return d.Check(c) })}, nil
 }
 
 type wary struct {

@@ -25,6 +25,7 @@ type Host struct {
 	Namespace string `json:"namespace"`
 	UI        string `json:"ui,omitempty"` // a URL
 	Inbox     string `json:"inbox,omitempty"`
+	API       string `json:"api,omitempty"`
 	PID       int    `json:"pid"`
 	// Worker is set if the host stays until it is told to stop.
 	Worker   bool              `json:"worker,omitempty"`

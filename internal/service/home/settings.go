@@ -25,6 +25,8 @@ type Settings struct {
 	InboxURL string
 	// InboxListen is the page's host:port, or empty for a free loopback port.
 	InboxListen string
+	// APIRate and APIOpen bound a token's requests a second, and at once. Zero means the default.
+	APIRate, APIOpen int
 	// OIDCIssuer turns on sign-in. The secret is empty for a public client.
 	OIDCIssuer, OIDCClientID, OIDCClientSecret string
 	// OIDCClaim names the claim that the roster knows people by, in place of a verified email address.
@@ -50,6 +52,8 @@ func SettingsFromEnv() (Settings, error) {
 		NotifyURL:        e.url("PARAPH_NOTIFY_URL"),
 		InboxURL:         strings.TrimRight(e.base("PARAPH_INBOX_URL"), "/"),
 		InboxListen:      e.address("PARAPH_INBOX_LISTEN"),
+		APIRate:          e.count("PARAPH_API_RATE"),
+		APIOpen:          e.count("PARAPH_API_OPEN"),
 		OIDCIssuer:       e.base("PARAPH_OIDC_ISSUER"),
 		OIDCClientID:     e.text("PARAPH_OIDC_CLIENT_ID"),
 		OIDCClaim:        e.text("PARAPH_OIDC_CLAIM"),

@@ -11,18 +11,14 @@ import (
 	"strings"
 )
 
-// CheckInbox refuses inbox settings that are half made, or that would put the
-// page or a sign-in on a network unprotected.
+// CheckInbox refuses inbox settings that are half made, or that would put
+// a sign-in on a network unprotected.
 func (s Settings) CheckInbox() error {
 	host, _, _ := net.SplitHostPort(s.InboxListen)
 	exposed := s.InboxListen != "" && !loopback(host)
 	if s.OIDCIssuer == "" {
-		switch {
-		case s.OIDCClientID != "" || s.OIDCClientSecret != "" || s.OIDCClaim != "":
+		if s.OIDCClientID != "" || s.OIDCClientSecret != "" || s.OIDCClaim != "" {
 			return errors.New("PARAPH_OIDC_CLIENT_ID, PARAPH_OIDC_CLIENT_SECRET and PARAPH_OIDC_CLAIM need PARAPH_OIDC_ISSUER; set it, or unset them")
-		case exposed && s.InboxForward() == nil:
-			return errors.New("PARAPH_INBOX_LISTEN reaches beyond this machine, which needs sign-in; set PARAPH_OIDC_ISSUER, or listen on 127.0.0.1. " +
-				"In a container whose port is published on loopback, set PARAPH_INBOX_URL to that address")
 		}
 		return nil
 	}
@@ -88,4 +84,13 @@ func (e *env) address(name string) string {
 		e.errs = append(e.errs, fmt.Errorf("%s must be host:port, such as 127.0.0.1:8080 or :8080", name))
 	}
 	return value
+}
+
+func (e *env) count(name string) int {
+	value := e.text(name)
+	n, err := strconv.Atoi(value)
+	if value != "" && (err != nil || n < 1 || n > 1_000_000) {
+		e.errs = append(e.errs, fmt.Errorf("%s must be a whole number from 1 to 1000000", name))
+	}
+	return n
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -30,6 +31,20 @@ func refuse(d approval.Decision, why error) error {
 
 // Decide sends a decision. Nil means that it was taken and is in the ledger.
 func (c *Client) Decide(ctx context.Context, d approval.Decision, s sign.Options) error {
+	return c.send(ctx, d, func(workers []byte, nonce string) (json.RawMessage, error) {
+		s.Seal, s.Nonce = mask.Sealer(workers), nonce
+		return sign.Make(d, s)
+	})
+}
+
+// Relay is Decide for a decision that its author has signed. signed is that key of the signal, and d what it says.
+func (c *Client) Relay(ctx context.Context, d approval.Decision, signed string) error {
+	return c.send(ctx, d, func(_ []byte, nonce string) (json.RawMessage, error) {
+		return json.Marshal(map[string]string{"request": d.Request, "by": d.By, "signed": signed, "nonce": nonce})
+	})
+}
+
+func (c *Client) send(ctx context.Context, d approval.Decision, signal func(workers []byte, nonce string) (json.RawMessage, error)) error {
 	run, ok := approval.RunOf(d.Request)
 	if !ok {
 		return refuse(d, fmt.Errorf("%w: that is not a request's ID; `starter pending` lists them", approval.ErrNotFound))
@@ -49,8 +64,7 @@ func (c *Client) Decide(ctx context.Context, d approval.Decision, s sign.Options
 		return err
 	}
 	nonce := rand.Text()
-	s.Seal, s.Nonce = mask.Sealer(worker.PublicKey), nonce
-	payload, err := sign.Make(d, s)
+	payload, err := signal(worker.PublicKey, nonce)
 	if err != nil {
 		return err
 	}

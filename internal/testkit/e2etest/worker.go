@@ -21,6 +21,7 @@ type Worker struct {
 	Namespace string `json:"namespace"`
 	UI        string `json:"ui"`
 	Inbox     string `json:"inbox"`
+	API       string `json:"api"`
 
 	client func() (client.Client, error)
 }

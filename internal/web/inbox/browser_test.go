@@ -50,7 +50,7 @@ func (b *browser) send(method, address, form string, headers ...string) reply {
 		r.AddCookie(c)
 	}
 	w := httptest.NewRecorder()
-	b.server.http.Handler.ServeHTTP(w, r)
+	b.server.handler().ServeHTTP(w, r)
 	for _, line := range w.Header().Values("Set-Cookie") {
 		b.jar.SetCookies(r.URL, []*http.Cookie{must(http.ParseSetCookie(line))})
 	}

@@ -146,7 +146,6 @@ func TestStart(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	refused(Options{Home: h, Embedded: true, Listen: ":0"}, "needs sign-in")
 	taken := must(net.Listen("tcp", freePort))
 	defer func() { _ = taken.Close() }()
 	refused(Options{Home: h, Embedded: true, Listen: taken.Addr().String()}, "PARAPH_INBOX_LISTEN")

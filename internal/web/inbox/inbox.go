@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/paraph-go/paraph/approval"
+	"github.com/paraph-go/paraph/internal/edge/guard"
 	"github.com/paraph-go/paraph/internal/ground/sign"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
@@ -36,6 +37,8 @@ type Options struct {
 	// TemporalUI defaults to PARAPH_TEMPORAL_UI_URL.
 	TemporalUI, Namespace string
 	Logger                *slog.Logger
+	// API, if set, answers for /v1/ and /mcp/, to anyone and under any host name.
+	API http.Handler
 }
 
 // Server is a running inbox.
@@ -43,8 +46,11 @@ type Server struct {
 	options Options
 	ledger  runs.Ledger
 	decide  func(context.Context, approval.Decision, sign.Options) error
-	// base is where people reach the inbox, with no slash at its end.
+	// base is where people reach the inbox, with no slash at its end. It is nil if there are no pages.
 	base *url.URL
+	// address is the listener's, and entrance is set if the pages are only for the home's user on this machine.
+	address  string
+	entrance *guard.Door
 	// Exactly one of provider and token is set.
 	provider *provider
 	token    string
@@ -55,8 +61,8 @@ type Server struct {
 
 const closeWait = 500 * time.Millisecond
 
-// Start serves the inbox until Close. A cluster's worker has none unless sign-in or an
-// address is set, and Start then returns nil. It contacts nobody, so it is cheap.
+// Start serves the inbox until Close. A cluster's worker has no pages unless sign-in or an
+// address is set, and with no API either, Start returns nil. It contacts nobody, so it is cheap.
 func Start(o Options) (*Server, error) {
 	return start(o, o.Client.Decide)
 }
@@ -69,7 +75,8 @@ func start(o Options, decide func(context.Context, approval.Decision, sign.Optio
 	if err := set.CheckInbox(); err != nil {
 		return nil, err
 	}
-	if set.OIDCIssuer == "" && set.InboxListen == "" && !o.Embedded {
+	pageless := set.OIDCIssuer == "" && set.InboxListen == "" && !o.Embedded
+	if pageless && o.API == nil {
 		return nil, nil
 	}
 	if o.Roster == nil {
@@ -79,13 +86,16 @@ func start(o Options, decide func(context.Context, approval.Decision, sign.Optio
 	open := s.listenByLink
 	if set.OIDCIssuer != "" {
 		open = s.listenWithSignIn
+	} else if pageless {
+		open, set.InboxListen = listen, freePort
 	}
 	l, err := open(set.InboxListen)
 	if err != nil {
 		return nil, fmt.Errorf("inbox: %w", err)
 	}
+	s.address = nearest(l.Addr())
 	s.http = &http.Server{
-		Handler: s.handler(), ErrorLog: slog.NewLogLogger(o.Logger.Handler(), slog.LevelWarn),
+		Handler: s.share(s.handler()), ConnContext: keepConn, ErrorLog: slog.NewLogLogger(o.Logger.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 5 * time.Minute, IdleTimeout: time.Minute,
 	}
 	go func() {
@@ -119,9 +129,9 @@ func (s *Server) listenWithSignIn(address string) (net.Listener, error) {
 	return l, nil
 }
 
-// URL is where the inbox is. It holds no secret, and is empty for a nil Server.
+// URL is where the inbox is. It holds no secret, and is empty if there are no pages.
 func (s *Server) URL() string {
-	if s == nil {
+	if s == nil || s.base == nil {
 		return ""
 	}
 	return s.base.String()

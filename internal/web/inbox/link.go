@@ -73,15 +73,20 @@ func (s *Server) listenByLink(address string) (l net.Listener, err error) {
 			return nil, err
 		}
 	}
-	s.base, s.token = &url.URL{Scheme: "http", Host: last.Address, Path: "/" + last.Folder}, last.Token
-	if forward := s.options.Home.InboxForward(); forward != nil {
+	near, forward := nearest(l.Addr()), s.options.Home.InboxForward()
+	if forward == nil && !onLoopback(near) {
+		return l, nil // only the API is served there
+	}
+	s.base, s.token = &url.URL{Scheme: "http", Host: near, Path: "/" + last.Folder}, last.Token
+	if forward != nil {
 		s.base = &url.URL{Scheme: forward.Scheme, Host: forward.Host, Path: forward.Path + s.base.Path}
 	}
-	if !onLoopback(last.Address) {
-		return l, nil // in a container, whose kernel tables do not list the browser
-	}
 	// Another user may have held the port between two hosts, and been sent the token.
-	return entrance.Guard(l), nil
+	// In a container, though, the kernel's tables do not list the browser.
+	if forward == nil || onLoopback(last.Address) {
+		s.entrance = &entrance
+	}
+	return l, nil
 }
 
 func onLoopback(address string) bool {
