@@ -124,3 +124,30 @@ nodes:
 	}
 	term.exits(0)
 }
+
+func TestAGraphThatAsksIsAChat(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	h.Write(t, "chat.yaml", `
+name: chat
+channels: {name: {type: string}, happy: {type: boolean}}
+start: who
+nodes:
+  who:  {ask: {prompt: "Who are you?", output: name}, next: how}
+  how:  {ask: {prompt: "Happy, {{ name }}?", output: happy}, next: [{when: "!happy", to: who}]}
+`)
+	term := atTerminal(t, h, "starter", "run", "chat.yaml", "--id", "r", "--as", "ann")
+	term.await("Who are you?")
+	term.answer("> ", "ada@example.com\n")
+	term.await("Happy, ada@example.com?")
+	term.answer("> ", "quite\n")
+	term.await("does not fit")
+	term.answer("> ", "\x03")
+	term.exits(3)
+
+	term = atTerminal(t, h, "starter", "wait", "r")
+	term.await("Happy, ada@example.com?")
+	term.answer("> ", "yes\n")
+	term.answer("Your name: ", "ann\n")
+	term.exits(0)
+}

@@ -165,3 +165,23 @@ func TestRecall(t *testing.T) {
 	}
 	wantRefunds(t, h, "refunded $12 for ORD-8831", "refunded $140 for ORD-8832")
 }
+
+// Each command hosts the worker, so it restarts between any two turns.
+func TestSupportChat(t *testing.T) {
+	h := checkout(t)
+	v := start(t, h, 3, "examples/support-chat/graph.yaml")
+	for _, turn := range [][2]string{{"How can I help?", "My teapot came broken."}, {"What is the number of your order?", "ORD-8830, for " + customer}} {
+		if q := v.Request(t); q.Kind != "question" || !strings.Contains(q.Subject, turn[0]) {
+			t.Fatalf("want the question %q, and got %+v", turn[0], q)
+		}
+		h.Starter(t, "answer", v.Request(t).ID, "--as", "sam", "--text", turn[1]).Want(t, 0)
+		v = h.Show(t, v.Run)
+	}
+	wantRefunds(t, h)
+	h.Starter(t, "events", v.Run).Want(t, 0, "It waits for a colleague's approval")
+	if answer := finish(t, h, "approve", v).Text(t, "answer"); !strings.Contains(answer, "Thank you for your patience") {
+		t.Errorf("the customer was last told %q", answer)
+	}
+	wantRefunds(t, h, teapot)
+	h.Starter(t, "replay", v.Run).Want(t, 0)
+}

@@ -103,3 +103,50 @@ nodes: {pause: {wait: 2s, next: after}, after: {tool: {name: after}}}
 		t.Errorf("it waited from %v to %v", began.Time, fired.Time)
 	}
 }
+
+// chat takes a conversation through so many visits of an agent, and returns the bytes of history and of evidence that one takes.
+func chat(t testing.TB, turns int) (history, capsule float64) {
+	r := newRun(t)
+	r.model = modeltest.NewFunc(t, func(q modeltest.Request) modeltest.Reply {
+		return modeltest.Reply{Text: fmt.Sprint(q.Index, ". ", prose(1000))}
+	})
+	r.start("completed", fmt.Sprintf(`
+channels: {i: {type: integer}}
+start: reply
+nodes:
+  reply: {agent: {prompt: "{{ i }}. %s", conversation: chat}, next: count}
+  count: {set: {i: "{{ i + 1 }}"}, next: [{when: "i < %d", to: reply}]}
+`, strings.Repeat("Go on. ", 100), turns))
+	if sent := r.model.Requests(); len(sent) != turns || len(sent[turns-1].Messages) != 2*turns-1 {
+		t.Errorf("%d model calls, the last of %d messages", len(sent), len(sent[len(sent)-1].Messages))
+	}
+	return float64(r.historyBytes()) / float64(turns), float64(len(r.Read(t, r.export()))) / float64(turns)
+}
+
+func TestAConversationGrowsLinearly(t *testing.T) {
+	history, capsule := chat(t, 20)
+	longHistory, longCapsule := chat(t, 200)
+	t.Logf("a turn takes %.0f bytes of history and %.0f of evidence in a run of 20, and %.0f and %.0f in one of 200", history, capsule, longHistory, longCapsule)
+	if longHistory > 1.2*history || longCapsule > 1.2*capsule {
+		t.Fail()
+	}
+}
+
+func TestTheReplyThatPassesACostFailsTheRun(t *testing.T) {
+	t.Parallel()
+	r := newRun(t)
+	model := modeltest.NewFunc(t, func(modeltest.Request) modeltest.Reply { return modeltest.Reply{Text: "More.", Cached: 4} })
+	// A reply costs 6 × 0.1 + 4 × 0.025 + 5 × 0.2 = 1.7.
+	v := r.start("failed", `
+limits: {cost: 5}
+models: {default: `+model.YAML(modeltest.Chat, "price: {input: 100000, cached: 25000, output: 200000}")+`}
+start: talk
+nodes: {talk: {agent: {prompt: Go on.}, next: talk}}
+`)
+	wantText(t, "the error", v.Error, "limits.cost")
+	var sums []struct{ Calls, Cost json.Number }
+	r.Starter(t, "usage", "--graph", r.id, "--json").Want(t, 0).JSON(t, &sums)
+	if fmt.Sprint(sums) != "[{3 5.1}]" {
+		t.Errorf("the calls and their cost are %v", sums)
+	}
+}
