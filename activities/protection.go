@@ -96,6 +96,8 @@ func authored(g *catalog.Graph) func(string) bool {
 			for _, n := range def.Nodes {
 				if a := n.Agent; a != nil {
 					texts = append(texts, a.System, a.Prompt, string(a.Schema))
+				} else if n.Ask != nil {
+					texts = append(texts, n.Ask.Prompt)
 				}
 			}
 		}

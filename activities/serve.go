@@ -38,7 +38,7 @@ func (d *porter) hear(ctx context.Context, in wire.Hearing) (*record.Visit, erro
 		return nil, nil
 	}
 	if v.Call != nil {
-		if *v.Call, err = d.call(ctx, r, *v.Call); err != nil {
+		if *v.Call, err = d.call(ctx, r, *v.Call, v.Input); err != nil {
 			return nil, err
 		}
 	}
@@ -65,8 +65,8 @@ func (d *porter) open(r *run, sealed []byte) (v wire.Visit, err error) {
 }
 
 // call masks a call, and names it by what it really asks for. One that cannot be masked is invalid.
-func (*porter) call(ctx context.Context, r *run, asked record.Requested) (record.Requested, error) {
-	known := conversation{Request: model.Request{Tools: []model.Tool{{Name: asked.Name}}}}
+func (*porter) call(ctx context.Context, r *run, asked record.Requested, input json.RawMessage) (record.Requested, error) {
+	known := conversation{Request: model.Request{Tools: []model.Tool{{Name: asked.Name, Input: input}}}}
 	if !plainName.MatchString(asked.Name) || mask.Scrub(asked.Name) != asked.Name {
 		known.Tools = nil
 	}

@@ -178,7 +178,7 @@ func TestSupportChat(t *testing.T) {
 		v = h.Show(t, v.Run)
 	}
 	wantRefunds(t, h)
-	h.Starter(t, "events", v.Run).Want(t, 0, "It waits for a colleague's approval")
+	h.Starter(t, "events", v.Run, "--json").Want(t, 0, "It waits for a colleague's approval")
 	if answer := finish(t, h, "approve", v).Text(t, "answer"); !strings.Contains(answer, "Thank you for your patience") {
 		t.Errorf("the customer was last told %q", answer)
 	}

@@ -99,7 +99,7 @@ func (r *run) governed(o outsider) {
 	o.call("pay", `{"to": "ann@example.com"}`, request)
 	r.Starter(t, "approve", request, "--as", "alice").Want(t, 0)
 	o.until("paraph_wait", `{"request": "`+request+`"}`, `{"ok":true}`)
-	wantText(t, "the payment", string(r.tools.Want(t, "/pay", 1)[0].Body), "ann@example.com")
+	wantText(t, "the payment", r.tools.Want(t, "/pay", 1)[0].Body, "ann@example.com")
 	if again := o.until("pay", args, "waits for a person"); strings.Contains(again, request) {
 		t.Errorf("a call after delivery joined the first: %s", again)
 	}
@@ -182,4 +182,16 @@ func TestAnIdleAgentsRunIsSealedAndItGetsAnother(t *testing.T) {
 		t.Errorf("the next run's result has %d bytes", len(text))
 	}
 	r.tools.Want(t, "/pay", 0)
+}
+
+func TestAMaskedNumberFitsAToolThatTakesText(t *testing.T) {
+	t.Parallel()
+	r := newRun(t)
+	o := r.overStdio(r.gateway("hold: 1s"), protocols[0])
+	r.tools.Reply("/find", http.StatusOK, `{"card": 4242424242424242}`)
+	found := strings.TrimPrefix(o.until("find", "{}", "[CARD_"), "false: ")
+	o.until("pay", strings.Replace(found, "card", "to", 1), "waits for a person")
+	r.id = r.runsOf(r.id)[0].Run
+	r.decide("approve", "")
+	wantText(t, "the payment", r.tools.Await(t, "/pay", 1)[0].Body, `{"to":"4242424242424242"}`)
 }

@@ -49,7 +49,7 @@ func (e *Entry) answeredAgent(call *runstate.Call, c record.Replied) {
 		if c.Saw != "" {
 			m.Text = c.Saw
 		}
-		e.tell(Model, "The agent was given", "for its call "+m.For, Part{Text: m.Text, To: inResult})
+		e.tell(Model, "Ready for the agent", "as the result of its call "+m.For, Part{Text: m.Text, To: inResult})
 		e.Line = m.Text
 	}
 }

@@ -62,6 +62,8 @@ type Visit struct {
 	// By is the run's starter. Signed, if the start was signed, is a proof of a start with VisitInput for its input. Being sealed, it cannot be copied.
 	By     string `json:"by"`
 	Signed string `json:"signed,omitempty"`
+	// Input is the schema of the call's tool, if its arguments hold placeholders, which may have to be spelled to fit it.
+	Input json.RawMessage `json:"input,omitempty"`
 }
 
 // VisitInput is no digest, so the proof in a Visit starts no run, and that of a start opens no Visit.

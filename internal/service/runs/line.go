@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -102,6 +103,11 @@ func (l *Line) send(ctx context.Context, call *record.Requested, leaves bool, he
 	l.mu.Lock()
 	if v.Call, v.Leaves, v.Delivered, l.delivered = call, leaves, l.delivered, nil; heard != nil {
 		l.sent[v.Number] = heard
+	}
+	if call != nil && l.serving != nil && placeholder.In(call.Args) {
+		if i := slices.IndexFunc(l.serving.Tools, func(t record.Tool) bool { return t.Name == call.Name }); i >= 0 {
+			v.Input = l.serving.Tools[i].Input
+		}
 	}
 	l.mu.Unlock()
 	sealed, err := seal(l.key, v)

@@ -117,7 +117,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, v *visitor, t *s
 	switch {
 	case refused || errors.Is(err, approval.ErrMalformed):
 		why := strings.TrimPrefix(err.Error(), approval.ErrMalformed.Error()+": ")
-		return &untaken{http.StatusConflict, "Your decision was not taken. " + sentence(t.lens.Text(why))}
+		return &untaken{http.StatusConflict, "That was not taken. " + sentence(t.lens.Text(why))}
 	case errors.Is(err, home.ErrDiskFull):
 		s.options.Logger.Warn("a decision from the inbox cannot be recorded", "request", t.ID, "error", err)
 		return &untaken{http.StatusServiceUnavailable, "The server's disk is full. Your decision may be taken once there is room: this page will show it if so. Otherwise, try again then."}
