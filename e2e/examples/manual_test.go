@@ -111,3 +111,17 @@ func hasHeading(text, anchor string) bool {
 	}
 	return false
 }
+
+func TestTheTutorialCanBeFollowed(t *testing.T) {
+	e2etest.Need(t, "ssh-keygen")
+	h := e2etest.NewHome(t)
+	h.Setenv("PATH", filepath.Dir(e2etest.Binary(t, "starter"))+":"+filepath.Dir(e2etest.Binary(t, "verify"))+":"+os.Getenv("PATH"))
+	h.Write(t, "rules", samples(t, "docs/tutorial.md", "yaml")[0])
+	const edit = `starter init && sed -e '/^      - {/d' -e '/^    approval:/r rules' graph.yaml > edited && mv edited graph.yaml`
+	output := follow(t, h, "docs/tutorial.md", strings.NewReplacer("starter init", edit))
+	for _, want := range []string{"It goes outside.", "approved by bob (signed)", "[EMAIL_", "One mail a day to each address.", "denied"} {
+		if !strings.Contains(output, want) {
+			t.Errorf("the tutorial's commands did not print %q:\n%s", want, output)
+		}
+	}
+}

@@ -22,20 +22,28 @@ func (h *Home) Token(t testing.TB, w *Worker, name string, flags ...string) API 
 	return API{Base: w.API, Token: strings.TrimSpace(made.Stdout)}
 }
 
-// Open sends a request such as "GET /v1/runs", and returns once the answer has begun. Its body closes with the test.
-func (a API) Open(t testing.TB, route, body string) *http.Response {
-	t.Helper()
-	method, path, _ := strings.Cut(route, " ")
-	r, err := http.NewRequestWithContext(Context(t), method, a.Base+path, strings.NewReader(body))
-	Must(t, err)
-	if a.Token != "" {
+// Client sends the token and the headers with each request.
+func (a API) Client() *http.Client { return &http.Client{Transport: a} }
+
+// RoundTrip is for Client.
+func (a API) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r = r.Clone(r.Context()); a.Token != "" {
 		r.Header.Set("Authorization", "Bearer "+a.Token)
 	}
 	for name, value := range a.Header {
 		r.Header.Set(name, value)
 	}
 	r.Host = a.Header["Host"]
-	answer, err := http.DefaultClient.Do(r)
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+// Open sends a request such as "GET /v1/runs", and returns once the answer has begun. Its body closes with the test.
+func (a API) Open(t testing.TB, route, body string) *http.Response {
+	t.Helper()
+	method, path, _ := strings.Cut(route, " ")
+	r, err := http.NewRequestWithContext(Context(t), method, a.Base+path, strings.NewReader(body))
+	Must(t, err)
+	answer, err := a.Client().Do(r)
 	Must(t, err)
 	t.Cleanup(func() { _ = answer.Body.Close() })
 	return answer
