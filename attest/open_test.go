@@ -27,7 +27,7 @@ func TestOpenReturnsWhatWasWritten(t *testing.T) {
 		Seal: attest.Seal{Status: "completed", Attached: []string{largeValue}, Values: map[string]string{
 			largeValue: vault[largeValue].Digest(), privateValue: vault[privateValue].Digest(),
 		}},
-		Checkpoint: must(attest.OpenCheckpoint([]byte(s.Proof.Checkpoint), first.PublicKey())),
+		Checkpoint: must(attest.OpenCheckpoint([]byte(s.Proof.Checkpoint), first.PublicKey())), LogIndex: s.Proof.Index,
 	}
 	capsule := s.bytes()
 	crlf := bytes.ReplaceAll(capsule, []byte("\n"), []byte("\r\n"))

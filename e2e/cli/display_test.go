@@ -90,15 +90,15 @@ func TestRedactUsesTheService(t *testing.T) {
 			Texts []string `json:"texts"`
 		}
 		if json.NewDecoder(r.Body).Decode(&body) == nil {
-			body.Texts[0] = strings.ReplaceAll(body.Texts[0], "Ada", "<PERSON>")
+			body.Texts[0] = strings.ReplaceAll(body.Texts[0], "Our cook", "<PERSON>")
 			_ = json.NewEncoder(w).Encode(body)
 		}
 	})
 	service.Reply("/broken", http.StatusBadRequest, "{}")
-	h := newHome(t).Stdin("Ada is ada@example.com")
+	h := newHome(t).Stdin("Our cook is ada@example.com")
 
 	h.With("PARAPH_PII_REDACTOR_URL="+service.URL+"/rewrite").Starter(t, "redact").Want(t, 0, "<PERSON> is [EMAIL_")
 	h = h.With("PARAPH_PII_REDACTOR_URL=" + service.URL + "/broken")
-	wantNone(t, h.Starter(t, "redact").Want(t, 1, "service failed"), "Ada")
-	h.With("PARAPH_PII_REDACTOR_FAIL_CLOSED=0").Starter(t, "redact").Want(t, 0, "Ada is [EMAIL_", "without a service")
+	wantNone(t, h.Starter(t, "redact").Want(t, 1, "service failed"), "Our cook")
+	h.With("PARAPH_PII_REDACTOR_FAIL_CLOSED=0").Starter(t, "redact").Want(t, 0, "Our cook is [EMAIL_", "without a service")
 }

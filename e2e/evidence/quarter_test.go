@@ -61,7 +61,7 @@ func TestEraseAPerson(t *testing.T) {
 	s.serve(t).complete(t, "r1")
 	s.tools.Reply("/refund", 200, "true")
 	s.complete(t, "r2")
-	s.Starter(t, "run", "refund", "--id", "other", "--no-wait", "--set", "ticket=From joann@example.com").Want(t, 3)
+	s.Starter(t, "run", "refund", "--id", "other", "--no-wait", "--set", "ticket=From joann@example.com. My name is Marta Okonkwo.").Want(t, 3)
 	s.Starter(t, "cancel", "other").Want(t, 0)
 	open := s.start(t, "open")
 
@@ -86,6 +86,8 @@ func TestEraseAPerson(t *testing.T) {
 	s.finish(t, "open", open)
 	s.Starter(t, "erase", "--person", email, "--yes").Want(t, 0, "1 run: open")
 	s.Starter(t, "erase", "--person", email, "--yes").Want(t, 0, "No run holds")
+
+	s.Starter(t, "erase", "--person", "marta okonkwo", "--yes").Want(t, 0, "1 run: other")
 
 	// A notice excuses its own run only.
 	s.inLedger(t, `UPDATE paraph_runs SET forgotten = (SELECT forgotten FROM paraph_runs WHERE id = 'r1') WHERE id = 'r2' RETURNING id`)
