@@ -11,6 +11,7 @@ type format struct {
 }
 
 var formats = []format{
+	{"PARAPH_TOKEN", "paraph_api_", upper | digit, 40, false},
 	{"ANTHROPIC_KEY", "sk-ant-", base64URL, 32, true},
 	{"OPENAI_KEY", "sk-proj- sk-svcacct- sk-admin-", base64URL, 40, true},
 	{"OPENAI_KEY", "sk-", alnum, 32, true},

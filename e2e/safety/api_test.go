@@ -43,6 +43,7 @@ func newAPISite(t testing.TB, env ...string) apiSite {
 		s.Write(t, "graphs/"+name+".yaml", strings.Replace(apiGraph, "NAME", name, 1))
 	}
 	s.Write(t, "graphs/door.yaml", "name: door\ntools:\n  look: {http: {method: GET, url: \"${SHOP_URL}/look\"}}\nstart: s\nnodes:\n  s: {serve: {tools: [look]}}\n")
+	s.Write(t, "graphs/mute.yaml", "name: mute\nmcp: {gone: {command: [\"false\"]}}\nstart: s\nnodes:\n  s: {tool: {name: gone.any}}\n")
 	s.worker = s.Worker(t, "graphs")
 	return s
 }
@@ -62,7 +63,7 @@ func TestATokenGetsPersonalDataAndNoSecret(t *testing.T) {
 	t.Parallel()
 	s, email, password, pin := sharedAPI(t), "ada.lovelace@example.org", rand.Text()+"9", rand.Text()
 	api := s.Token(t, s.worker, "reader")
-	start := fmt.Sprintf(`{"graph":"till","id":"read","input":{"note":"Write to %s, password: %s","pin":%q,"count":12345678901234567891}}`, email, password, pin)
+	start := fmt.Sprintf(`{"graph":"till","id":"read","input":{"note":"Write to %s, password: %s and I pasted %s here","pin":%q,"count":12345678901234567891}}`, email, password, api.Token, pin)
 	started := api.Do(t, "POST /v1/runs?wait=2m", "\uFEFF"+start).Want(t, 201, email, "12345678901234567891")
 	if shown := s.Starter(t, "show", "read", "--json").Want(t, 0).Stdout; shown != started.Stdout {
 		t.Errorf("starter show gives\n%s\nand the API\n%s", shown, started.Stdout)
@@ -72,7 +73,7 @@ func TestATokenGetsPersonalDataAndNoSecret(t *testing.T) {
 	got += api.Do(t, "POST /v1/runs/read/cancel", "").Want(t, 200, `"cancelled"`).Stdout
 	events := api.Do(t, "GET /v1/runs/read/events", "").Want(t, 200, email, `"assurance":"authenticated"`).Stdout
 	capsule := api.Do(t, "GET /v1/runs/read/capsule", "").Want(t, 200).Stdout
-	if got += events + capsule; strings.Contains(got, password) || strings.Contains(got, pin) || strings.Contains(capsule, email) {
+	if got += events + capsule; strings.Contains(got, password) || strings.Contains(got, pin) || strings.Contains(got, api.Token) || strings.Contains(capsule, email) {
 		t.Errorf("a value got out:\n%s", got)
 	}
 
@@ -290,4 +291,15 @@ func TestTheAPIBehindAProxyWithLowLimits(t *testing.T) {
 		answer := quiet.Open(t, "GET /v1/runs", "") //nolint:bodyclose // Open closes it
 		return answer.StatusCode == http.StatusTooManyRequests && answer.Header.Get("Retry-After") == "1"
 	})
+}
+
+func TestATokenSeesItsRunThatFailedBeforeItBegan(t *testing.T) {
+	t.Parallel()
+	s := sharedAPI(t)
+	api, start := s.Token(t, s.worker, "early"), `{"graph":"mute","id":"stillborn"}`
+	api.Do(t, "POST /v1/runs", start).Want(t, 201, `"status":"failed"`, `"records":1,`)
+	api.Do(t, "POST /v1/runs", start).Want(t, 200)
+	api.Do(t, "GET /v1/runs/stillborn/events", "").Want(t, 200, `"kind":"seal"`)
+	s.Starter(t, "run", "mute", "--id", "stillborn-too", "--as", "early").Want(t, 1)
+	api.Do(t, "GET /v1/runs/stillborn-too", "").Want(t, 404)
 }
