@@ -2,13 +2,8 @@ package mask
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
@@ -54,8 +49,8 @@ func (s *Sluice) Release(ctx context.Context, reply string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	end = min(end, beforeWord(text), start+beforeBlock(text[start:]), s.beforeKnown(text))
-	for _, probe := range probes {
+	end = min(end, beforeWord(text), beforeRow(text), start+beforeBlock(text[start:]), s.beforeKnown(text))
+	for _, probe := range slices.Concat(probes, rowEnds(text)) {
 		if end > start {
 			end = min(end, s.beforeSecret(ctx, text+probe))
 		}
@@ -72,10 +67,6 @@ func (s *Sluice) Release(ctx context.Context, reply string) (string, error) {
 	s.released = from + end
 	return text[start:end], nil
 }
-
-// probes are ways in which a text may go on: not at all; with the rest of a token, a password or a URL, and
-// whatever closes it; and with the rest of a closing tag, and an AWS key's ID, which gives away the secret beside it.
-var probes = []string{"", strings.Repeat("A1B2C3D4E5F6", 10) + "@h.example/\\\"\"'`</a>", "/a> AKIA" + strings.Repeat("A2B3", 4)}
 
 // beforeSecret masks text as a reply is masked, but in a vault that is thrown away, and measures what a Person gets unchanged.
 func (s *Sluice) beforeSecret(ctx context.Context, text string) (n int) {
@@ -136,37 +127,4 @@ func (t *table) begins(prefix string) bool {
 		}
 	}
 	return false
-}
-
-// ordinaryWord is a word or a small number, with its punctuation. Models send a word's space before it, so waiting for its end would cost a whole chunk.
-var ordinaryWord = regexp.MustCompile("^[(\"'`*#$]{0,3}" + `(\p{Lu}?\p{Ll}{0,19}|\p{Lu}{1,5}|\d{1,4})(['-]\p{Ll}{1,15})?` + "[-.,;:!?%)\"'`*]{0,3}$")
-
-// beforeWord leaves out a last word that may be the beginning of a value. A script that has no case may have no spaces, and ends a word too.
-func beforeWord(text string) int {
-	start := len(strings.TrimRightFunc(text, func(r rune) bool {
-		return r == utf8.RuneError || joins(r) || r < utf8.RuneSelf && !unicode.IsSpace(r)
-	}))
-	if ordinaryWord.MatchString(text[start:]) {
-		return len(text)
-	}
-	return start
-}
-
-// beforeBlock leaves out a PEM block or a JSON value that is not closed, since only the whole says what its parts are.
-func beforeBlock(text string) int {
-	if i := strings.LastIndex(text, "--BEGIN"); i >= 0 && !strings.Contains(text[i:], "-----END") {
-		text = strings.TrimRight(text[:i], "-")
-	}
-	for i := 0; i < len(text); i++ {
-		if text[i] != '{' && text[i] != '[' {
-			continue
-		}
-		d := json.NewDecoder(strings.NewReader(text[i:]))
-		if err := d.Decode(new(json.RawMessage)); errors.Is(err, io.ErrUnexpectedEOF) {
-			return i
-		} else if err == nil {
-			i += int(d.InputOffset()) - 1
-		}
-	}
-	return len(text)
 }

@@ -100,6 +100,29 @@ func TestWhatAStreamHoldsBack(t *testing.T) {
 	equal(t, "writes to the vault", r.writes, writes)
 }
 
+func TestWhatALabelMakesSecretIsNotStreamed(t *testing.T) {
+	r, tried := newSite(t), 0
+	for _, layout := range []string{
+		"| user | L | team |\n|---|---|---|\n| ann | V | ops |\n", "| user | ann |\n|---|---|\n| L | V |\n", "L | user\n--|--\nV | ann\n",
+		"Here:\n```csv\nuser,L,team\nann,V,ops\n```", "L;user;team\nV;ann;ops\n", "user, L, team\nann, V, ops\n", "user,L,team\nann,\"V\",ops\n", "user\tL\tteam\nann\tV\tops\n",
+		"user    L                       team\nann     V                       ops\n", "<table><tr><th>user</th><th>L</th></tr><tr><td>ann</td><td>V</td></tr></table>",
+		"db:\n  L: V\n  port: 1\n", "db:\n  L: |\n    V\n  port: 1\n", "- name: L\n  value: V\n", "**L:** V\n", "L:\nV\n", "L = V\n", "export L='V'\n",
+		`<user L="V"/>`, `<add key="L" value="V"/>`, "<L><![CDATA[V]]></L>", `[{"value": "V", "name": "L"}]`, `{L: 'V'}`, "Your L is `V`.", "run --L V now",
+	} {
+		for _, name := range []string{"password", "api_key", "token"} {
+			for _, value := range []string{"letmein", "correct horse", "sunny day 42", "tr0ub4dor&3", credentialText} {
+				before, after, _ := strings.Cut(strings.Replace(layout, "L", name, 1+strings.Count(layout, "</L>")), "V")
+				b := r.start().fresh()
+				if shown := must(Out(ctx, b, must(In(ctx, b, before+value+after, Source{Model: true})), Person)); !strings.Contains(shown, value[:4]) {
+					withholds(t, r.start().fresh(), before, value, after, 0)
+					tried++
+				}
+			}
+		}
+	}
+	equal(t, "most texts hold a secret", tried > 100, true)
+}
+
 func TestOrdinaryTextIsNotHeldBack(t *testing.T) {
 	r := newRun(t)
 	name := must(In(ctx, r.fresh(), address, Source{}))
