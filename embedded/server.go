@@ -5,8 +5,8 @@
 // they admit this process's OS user, the owner of their folder, and root. Only Linux
 // can name a connection's owner. Elsewhere they admit everyone, and Start logs a warning.
 //
-// Temporal's own worker service is left out, so schedules, batch operations and
-// deleting a namespace are not available. Temporal supports SQLite for development
+// Temporal's own worker service is left out, so batch operations and deleting a
+// namespace are not available. Schedules fire while the server runs. Temporal supports SQLite for development
 // only and cannot migrate such a file, so work that must outlive an upgrade belongs
 // on a cluster.
 //

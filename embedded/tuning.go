@@ -44,6 +44,13 @@ var settings = dc.StaticClient{
 	// Closing a parent with many children would be left to the worker service.
 	dc.EnableParentClosePolicyWorker.Key(): false,
 
+	// The older scheduler is a workflow of the worker service, and would never fire. This one runs in the history service.
+	dc.EnableCHASMSchedulerCreation.Key():         true,
+	dc.CHASMSchedulerCreationRolloutPercent.Key(): 100,
+	dc.EnableCHASMSchedulerSentinels.Key():        false,
+	// Batch operations would be accepted, and never run.
+	dc.FrontendEnableBatcher.Key(): false,
+
 	// Save queue positions at every checkpoint.
 	dc.ShardUpdateMinInterval.Key():   time.Duration(0),
 	dc.ShardFirstUpdateInterval.Key(): time.Duration(0),

@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/paraph-go/paraph/internal/driver/wire"
+	"github.com/paraph-go/paraph/internal/ground/escape"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -17,11 +18,11 @@ const partWait = time.Minute
 // admit has a worker pin the graph and mask the input, and starts the Machine.
 func (d *driver) admit(start wire.Start) error {
 	if err := d.gather(&start); err != nil {
-		return wire.Final(fmt.Errorf("%w: %w", wire.ErrBadStart, err))
+		return refuse(d.ctx, fmt.Errorf("%w: %w", wire.ErrBadStart, err))
 	}
 	var admitted wire.Admitted
 	if err := d.locally(wire.AdmitActivity, "pin the graph and mask the input", start, &admitted); err != nil {
-		return err
+		return refuse(d.ctx, err)
 	}
 	d.Scope, d.owner = admitted.Scope, admitted.Execution
 	if admitted.Failure == nil {
@@ -31,6 +32,12 @@ func (d *driver) admit(start wire.Start) error {
 		return err
 	}
 	return failed(admitted.Failure.Message)
+}
+
+// refuse logs why a run was not admitted, since a schedule that started it tells nobody. The ledger has no trace of it.
+func refuse(ctx workflow.Context, err error) error {
+	workflow.GetLogger(ctx).Warn("a start was refused: " + escape.Clip(wire.FaultOf(err).Message, 1000))
+	return final(err)
 }
 
 // gather joins a sealed input that came in parts. Parts from anyone else make it fail to open.

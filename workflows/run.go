@@ -77,7 +77,7 @@ func run(outer workflow.Context, input converter.RawValue) (*record.Finished, er
 	}
 	var start wire.Start
 	if err := jsonv.Strict(input.Payload().GetData(), &start); err != nil {
-		return nil, wire.Final(fmt.Errorf(`%w: the workflow takes {"graph": NAME, "startedBy": NAME, "input": {…}}`, wire.ErrBadStart))
+		return nil, refuse(ctx, fmt.Errorf(`%w: the workflow takes {"graph": NAME, "startedBy": NAME, "input": {…}}`, wire.ErrBadStart))
 	}
 	begin := d.admit
 	if start.Carried != nil {
