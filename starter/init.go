@@ -27,28 +27,40 @@ var (
 const schemaFile = "graph.schema.json"
 
 func initCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var from string
+	cmd := &cobra.Command{
 		Use:   "init [FILE|DIR]",
 		Short: "Write a working graph to start from",
 		Long: `Write a graph that runs at once with no API key, the script of its model, and the
 JSON Schema that gives editors completion. The graph is FILE, or graph.yaml in DIR
-or in the current folder. No file is ever overwritten.`,
-		RunE: func(_ *cobra.Command, args []string) error { return a.initGraph(optional(args)) },
+or in the current folder. No file is ever overwritten.
+
+With --from, write a gateway to the MCP servers that an agent's configuration lists,
+by default as gateway.yaml, and print the entry to put in their place.`,
+		Args: filled("from"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if from != "" {
+				return a.initGateway(from, optional(args))
+			}
+			return a.initGraph(optional(args))
+		},
 	}
+	cmd.Flags().StringVar(&from, "from", "", "make a gateway from this `FILE` of Claude Desktop, Claude Code, Cursor or VS Code")
+	return cmd
 }
 
 type newFile struct{ path, text string }
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
-// scaffold plans the files for a target, the graph first.
-func scaffold(target string) ([]newFile, error) {
+// scaffold plans the files for a target, the graph first and the schema last, and names the graph.
+func scaffold(target string) ([]newFile, string, error) {
 	file, name := filepath.Join(target, "graph.yaml"), filepath.Base(target)
 	switch ext := filepath.Ext(target); strings.ToLower(ext) {
 	case ".yaml", ".yml":
 		file, name = target, strings.TrimSuffix(name, ext)
 	case ".json":
-		return nil, errors.New("init writes YAML, which can hold comments; name a .yaml file or a folder")
+		return nil, "", errors.New("init writes YAML, which can hold comments; name a .yaml file or a folder")
 	}
 	name = notInName.ReplaceAllString(name, "-")
 	name = cmp.Or(strings.Trim(name[:min(len(name), 64)], "-_"), "hello")
@@ -57,18 +69,36 @@ func scaffold(target string) ([]newFile, error) {
 		{file, strings.NewReplacer("NAME", name, "SCRIPT", script).Replace(graphTemplate)},
 		{filepath.Join(dir, script), scriptTemplate},
 		{filepath.Join(dir, schemaFile), docs.GraphSchema},
-	}, nil
+	}, name, nil
 }
 
 func (a *app) initGraph(target string) error {
-	files, err := scaffold(target)
+	files, _, err := scaffold(target)
 	if err != nil {
 		return exit.Usage(err)
 	}
-	if err := os.MkdirAll(filepath.Dir(files[0].path), 0o777); err != nil {
-		return exit.Usage(err)
+	written, err := create(files)
+	if err != nil {
+		return err
 	}
-	var written []string
+	if a.json {
+		return a.printJSON(struct {
+			Graph string   `json:"graph"`
+			Files []string `json:"files"`
+		}{written[0], written})
+	}
+	for _, path := range written {
+		a.printf("Wrote %s\n", escape.Line(path))
+	}
+	a.sayf("\nRun it:\n  %s run %s\n", a.self(), escape.Line(escape.Shell(written[0])))
+	return nil
+}
+
+// create writes all the files or none.
+func create(files []newFile) (written []string, _ error) {
+	if err := os.MkdirAll(filepath.Dir(files[0].path), 0o777); err != nil {
+		return nil, exit.Usage(err)
+	}
 	for _, f := range files {
 		out, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if err == nil {
@@ -84,21 +114,11 @@ func (a *app) initGraph(target string) error {
 			for _, path := range written {
 				err = errors.Join(err, os.Remove(path))
 			}
-			return exit.Usage(err)
+			return nil, exit.Usage(err)
 		}
 		written = append(written, f.path)
 	}
-	if a.json {
-		return a.printJSON(struct {
-			Graph string   `json:"graph"`
-			Files []string `json:"files"`
-		}{written[0], written})
-	}
-	for _, path := range written {
-		a.printf("Wrote %s\n", escape.Line(path))
-	}
-	a.sayf("\nRun it:\n  %s run %s\n", a.self(), escape.Line(escape.Shell(written[0])))
-	return nil
+	return written, nil
 }
 
 // fill writes a file that was just made, and leaves none if it cannot.
