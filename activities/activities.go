@@ -16,6 +16,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/paraph-go/paraph/attest"
@@ -28,7 +29,7 @@ import (
 	"github.com/paraph-go/paraph/redact"
 )
 
-// Config is what the jobs of one worker share. The services, NotifyURL, Observe and Masked are optional.
+// Config is what the jobs of one worker share. The services, the notifications' settings, Observe and Masked are optional.
 type Config struct {
 	Store   ledger.Store
 	Keys    *mask.Keys
@@ -45,7 +46,13 @@ type Config struct {
 	BlockSecrets, FailOpen bool
 	// Credentials are those of the worker's settings.
 	Credentials []string
-	NotifyURL   string
+
+	NotifyURL string
+	// NotifyOn lists events of package wire. Empty means those that ask people for something.
+	NotifyOn, NotifySecrets []string
+	// Temporal starts the workflows of notices, on TaskQueue. It is nil in the SDK's test environment.
+	Temporal  client.Client
+	TaskQueue string
 
 	// Observe hears of each record that is written, and Masked of values that are put in a vault. A retry may repeat either.
 	Observe func(record.Record)
@@ -71,7 +78,8 @@ type Activities struct {
 // New puts the jobs together. It starts nothing.
 func New(c *Config) *Activities {
 	a := &Activities{runs: newOpener(c), servers: newServers(c)}
-	a.chain = &chain{c, a.runs, a.servers}
+	a.notifier = &notifier{Config: c, runs: a.runs, client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	a.chain = &chain{c, a.runs, a.servers, a.notifier}
 	claims := &claims{Config: c, chain: a.chain}
 	graphs := &graphs{c, a.servers, cache[*graph.Definition](256)}
 	planner := &planner{c, graphs, a.servers, &voters{c}}
@@ -81,7 +89,6 @@ func New(c *Config) *Activities {
 	a.porter = &porter{c, a.runs, a.models}
 	a.functions = &functions{c, a.runs, claims, graphs}
 	a.judge = &judge{c, a.runs, claims, graphs, planner, planner.voters}
-	a.notifier = &notifier{c, a.runs, &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
 	return a
 }
 
@@ -109,6 +116,7 @@ func (a *Activities) Register(w worker.ActivityRegistry) {
 	normal(w, wire.ToolActivity, a.tools.call)
 	normal(w, wire.FuncActivity, a.functions.call)
 	normal(w, wire.NotifyActivity, a.notifier.notify)
+	normal(w, wire.NoticeActivity, a.notifier.end)
 	normal(w, wire.SealActivity, a.chain.seal)
 	normal(w, wire.UnparkActivity, a.chain.unpark)
 

@@ -14,13 +14,14 @@ import (
 // chain writes a run's records to the ledger.
 type chain struct {
 	*Config
-	runs    *opener
-	servers *servers
+	runs     *opener
+	servers  *servers
+	notifier *notifier
 }
 
 // link salts, links and signs a batch. The salts are derived, so that every
-// attempt, on any worker, makes the same records.
-func (c *chain) link(r *run, b wire.Batch) (ledger.Batch, wire.Done, error) {
+// attempt, on any worker, makes the same records. It also starts the notices that they call for.
+func (c *chain) link(ctx context.Context, r *run, b wire.Batch) (ledger.Batch, wire.Done, error) {
 	out := ledger.Batch{Run: r.row.ID, Owner: r.row.Owner, Status: string(b.Status), Closed: b.Closed}
 	head := attest.Head{Run: r.row.ID, Next: b.After.Next, Hash: b.After.Hash}
 	for _, e := range b.Records {
@@ -40,12 +41,12 @@ func (c *chain) link(r *run, b wire.Batch) (ledger.Batch, wire.Done, error) {
 	for _, q := range b.Open {
 		out.Open = append(out.Open, ledger.Request{ID: q.ID, Opened: q.OpenedAt, Data: jsonv.Encode(q)})
 	}
-	return out, wire.Done{Head: wire.Head{Next: head.Next, Hash: head.Hash}, Notify: c.NotifyURL != ""}, nil
+	return out, wire.Done{Head: wire.Head{Next: head.Next, Hash: head.Hash}, Notify: c.NotifyURL != ""}, c.notifier.foretell(ctx, r, out)
 }
 
 // write appends a batch to the run's chain.
 func (c *chain) write(ctx context.Context, r *run, b wire.Batch) (wire.Done, error) {
-	batch, done, err := c.link(r, b)
+	batch, done, err := c.link(ctx, r, b)
 	if err != nil || len(batch.Entries) == 0 {
 		return done, err
 	}

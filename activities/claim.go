@@ -65,7 +65,7 @@ const interrupted = "The worker was interrupted while making it."
 // once writes a batch, claims a call, and makes it if the claim is new. A call that
 // is held back is claimed too, so that no stray attempt can make it afterwards.
 func (c *claims) once(ctx context.Context, r *run, b wire.Batch, e effect) (outcome, wire.Done, error) {
-	batch, done, err := c.chain.link(r, b)
+	batch, done, err := c.chain.link(ctx, r, b)
 	if err != nil {
 		return outcome{}, done, err
 	}

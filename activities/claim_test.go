@@ -15,7 +15,7 @@ func TestASecondAttemptAtACall(t *testing.T) {
 	// die leaves the ledger as a worker does that is killed in mid-call.
 	die := func(d *desk) {
 		e := must(d.tools.toolEffect(d.ctx, d.entered(), payment(), d.job(payment()), nil))
-		batch, _, _ := d.chain.link(d.run, d.job(payment()).Batch)
+		batch, _, _ := d.chain.link(d.ctx, d.run, d.job(payment()).Batch)
 		batch.Destination = e.destination
 		must(d.Store.Claim(d.ctx, batch, 1))
 	}

@@ -35,13 +35,27 @@ func (d *driver) announce() {
 		if err != nil || !d.announces {
 			continue
 		}
-		ctx, cancel := workflow.WithCancel(workflow.WithActivityOptions(d.ctx, workflow.ActivityOptions{
-			StartToCloseTimeout: 30 * time.Second,
-			RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 5 * time.Minute},
-			Summary:             escape.Line(r.Node) + ": notify approvers",
-		}))
+		ctx, cancel := workflow.WithCancel(posting(d.ctx, escape.Line(r.Node)+": notify approvers", 0))
 		d.notices = append(d.notices, &notice{id, workflow.ExecuteActivity(ctx, wire.NotifyActivity, r.Request), cancel})
 	}
+}
+
+// posting tries a notification that many times, or with 0 until it is cancelled.
+func posting(ctx workflow.Context, summary string, attempts int32) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: 30 * time.Second,
+		HeartbeatTimeout:    heartbeatTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 5 * time.Minute, MaximumAttempts: attempts},
+		Summary:             summary,
+	})
+}
+
+// noticeAttempts take about three days. Counting attempts leaves out the time in which no worker runs.
+const noticeAttempts = 870
+
+// deliver is the workflow that tells of a request's or a run's end.
+func deliver(ctx workflow.Context, n wire.Notice) error {
+	return workflow.ExecuteActivity(posting(ctx, "notify", noticeAttempts), wire.NoticeActivity, n).Get(ctx, nil)
 }
 
 // recallNotices leaves the undelivered notifications to the next execution.

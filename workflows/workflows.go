@@ -19,6 +19,7 @@ import (
 // Register adds the workflows to a worker, whose clients d then answers.
 func Register(w worker.WorkflowRegistry, d wire.Directory) {
 	w.RegisterWorkflowWithOptions(run, workflow.RegisterOptions{Name: wire.RunWorkflow})
+	w.RegisterWorkflowWithOptions(deliver, workflow.RegisterOptions{Name: wire.NoticeWorkflow})
 	w.RegisterWorkflowWithOptions(directory(d), workflow.RegisterOptions{Name: wire.DirectoryWorkflow})
 }
 

@@ -45,6 +45,8 @@ func policy(s home.Settings) map[string]string {
 		"PARAPH_PII_REDACTOR_TOKEN": s.RedactorToken,
 		"PARAPH_PRESIDIO_URL":       s.PresidioURL,
 		"PARAPH_NOTIFY_URL":         s.NotifyURL,
+		"PARAPH_NOTIFY_ON":          s.NotifyOn,
+		"PARAPH_NOTIFY_SECRET":      s.NotifySecret,
 		"PARAPH_INBOX_LISTEN":       s.InboxListen,
 		"PARAPH_OIDC_ISSUER":        s.OIDCIssuer,
 		"PARAPH_OIDC_CLIENT_ID":     s.OIDCClientID,

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -93,7 +94,8 @@ func (e *Engine) Register(ctx context.Context, w worker.Registry, c client.Clien
 	e.config = &activities.Config{
 		Store: h.Store, Keys: h.Keys, Attestor: h.Attestor, AttestorKeys: h.AttestorKeys, Catalog: o.Catalog, Namespace: id,
 		Analyzer: o.Analyzer, Rewriter: o.Rewriter, BlockSecrets: h.BlockSecrets, FailOpen: h.FailOpen, NotifyURL: h.NotifyURL,
-		Credentials: catalog.HeldCredentials([]string{h.RedactorToken, h.NotifyURL, h.OIDCClientSecret}, h.Ledger, h.RedactorURL, h.PresidioURL),
+		NotifyOn: strings.Fields(h.NotifyOn), NotifySecrets: strings.Fields(h.NotifySecret), Temporal: c, TaskQueue: h.TaskQueue,
+		Credentials: catalog.HeldCredentials(append(strings.Fields(h.NotifySecret), h.RedactorToken, h.NotifyURL, h.OIDCClientSecret), h.Ledger, h.RedactorURL, h.PresidioURL),
 		Logger:      o.Logger, Observe: o.Observe, Masked: o.Masked, Inbox: o.Inbox,
 	}
 	e.activities = activities.New(e.config)
@@ -152,6 +154,7 @@ func (e *Engine) Close() {
 			e.stop()
 		}
 		if e.worker != nil {
+			e.activities.Settle()
 			e.worker.Stop()
 		}
 		e.background.Wait()

@@ -21,6 +21,8 @@ type Settings struct {
 	Approvers  string
 	TrustNames bool
 	NotifyURL  string
+	// NotifyOn lists events, and NotifySecret the keys that sign them, with spaces between.
+	NotifyOn, NotifySecret string
 	// InboxURL is where people reach the approvers' page, for links.
 	InboxURL string
 	// InboxListen is the page's host:port, or empty for a free loopback port.
@@ -50,6 +52,8 @@ func SettingsFromEnv() (Settings, error) {
 		AttestorKey:      e.text("PARAPH_ATTESTOR_KEY"),
 		DataKey:          e.text("PARAPH_DATA_KEY"),
 		NotifyURL:        e.url("PARAPH_NOTIFY_URL"),
+		NotifyOn:         e.events("PARAPH_NOTIFY_ON"),
+		NotifySecret:     e.webhookSecrets("PARAPH_NOTIFY_SECRET"),
 		InboxURL:         strings.TrimRight(e.base("PARAPH_INBOX_URL"), "/"),
 		InboxListen:      e.address("PARAPH_INBOX_LISTEN"),
 		APIRate:          e.count("PARAPH_API_RATE"),
