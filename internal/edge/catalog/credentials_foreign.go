@@ -14,6 +14,8 @@ var (
 	scheme   = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
 	// generated matches a word that is no package's name, version or path.
 	generated = regexp.MustCompile(`^[^/@.]{16,}$|^[\w+/.-]{32,}=*$`)
+	// packaged matches a package's name, perhaps with a version.
+	packaged = regexp.MustCompile(`^[a-z]{1,15}\d{0,2}([_-][a-z]{1,15}\d{0,2})+$|^[a-z][a-z\d_-]*[=<>~]=\d+(\.\d+)*$`)
 )
 
 // A Judge finds credentials in the settings of another program's MCP servers. In doubt, a value is one.
@@ -32,7 +34,7 @@ func (j Judge) Setting(name, value string) int {
 
 // Argument is Setting for a word of a command, which follows the word before. It also names the credential.
 func (j Judge) Argument(before, word string) (start int, name string) {
-	if m := labelled.FindStringSubmatch(word); m != nil && !strings.HasPrefix(word[len(m[0]):], "//") && (!strings.Contains(m[0], ":") || strings.Contains(word, " ") || secretName.MatchString(m[1])) {
+	if m := labelled.FindStringSubmatch(word); m != nil && !packaged.MatchString(word) && !strings.HasPrefix(word[len(m[0]):], "//") && (!strings.Contains(m[0], ":") || strings.Contains(word, " ") || secretName.MatchString(m[1])) {
 		if start = j.Setting(m[1], word[len(m[0]):]); start >= 0 {
 			return len(m[0]) + start, m[1]
 		}
@@ -56,7 +58,7 @@ func (j Judge) Argument(before, word string) (start int, name string) {
 	}
 	bare := variable.ReplaceAllString(word, "")
 	if j.holds(word) || strings.HasPrefix(word, "{") && secretName.MatchString(word) ||
-		len(words) == 1 && !harmless(bare) && (strings.Contains(bare, "://") && !j.onlyVariables(word) || generated.MatchString(bare) && strings.ContainsAny(bare, "0123456789")) {
+		len(words) == 1 && !harmless(bare) && (strings.Contains(bare, "://") && !j.onlyVariables(word) || generated.MatchString(bare) && !packaged.MatchString(bare) && strings.ContainsAny(bare, "0123456789")) {
 		return 0, name
 	}
 	return -1, ""

@@ -3,6 +3,7 @@
 package mcpconfig
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,6 +47,9 @@ func read(path string) (c config, err error) {
 	data, err := textfile.Read(path, maxFile)
 	if err != nil {
 		return c, err
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return c, errors.New(path + " is empty")
 	}
 	// Editors allow comments and trailing commas. The parser's message may quote a credential.
 	if data, err = hujson.Standardize(append(data, '\n')); err != nil {
