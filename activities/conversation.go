@@ -28,6 +28,8 @@ type conversation struct {
 	hid     bool
 	secrets []string
 	size    int
+	// altered counts the texts that the model reads otherwise than they were recorded.
+	altered int
 	// fallback is the model that last answered, if that was not the agent's own.
 	fallback string
 }

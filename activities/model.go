@@ -130,7 +130,10 @@ func (m *models) prepare(ctx context.Context, r *run, talk conversation, cmd rec
 		kinds := strings.Join(slices.Compact(slices.Sorted(slices.Values(told.secrets))), ", ")
 		return talk, nil, &record.Failure{Code: record.CodeSecretBlocked, Message: fmt.Sprintf("the request for the model holds a secret of kind %s, and PARAPH_SECRETS_POLICY is block", kinds)}
 	}
-	if saw, err = m.rewrite(ctx, r, cmd.Said); err == nil && saw != nil {
+	if m.Rewriter == nil && told.altered == talk.altered {
+		return told, nil, nil
+	}
+	if saw, err = m.sent(ctx, r, cmd.Said); err == nil && saw != nil {
 		told, err = m.prompter(r).tell(ctx, talk, cmd, saw)
 	}
 	return told, saw, err

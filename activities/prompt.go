@@ -33,7 +33,13 @@ func (r prompter) read(ctx context.Context, talk *conversation, masked string, t
 		holds, err = r.Inspect(ctx, jsonv.Encode(text))
 		talk.secrets = append(slices.Clip(talk.secrets), holds.Bare...)
 	}
-	talk.size += len(text)
+	if err != nil {
+		return "", err
+	}
+	same, err := r.AsRecorded(ctx, masked, to, text)
+	if talk.size += len(text); !same {
+		talk.altered++
+	}
 	return text, err
 }
 

@@ -158,6 +158,11 @@ nodes:
 	}
 	result := paraphtest.Run(t, d.App, paraphtest.Case{Input: map[string]string{"ticket": "Try " + password + " now"}})
 	if len(d.prompts) != 2 || strings.Contains(d.prompts[1], password) {
-		t.Errorf("the model got %q (%v)", d.prompts, result.Err)
+		t.Fatalf("the model got %q (%v)", d.prompts, result.Err)
+	}
+	for _, e := range result.Events {
+		if e.Kind == "model.replied" && e.Node == "b" && !strings.Contains(string(e.Data), `"saw":{"messages":[{"text":"`+d.prompts[1]) {
+			t.Errorf("the model got %q, and the record is %s", d.prompts[1], e.Data)
+		}
 	}
 }

@@ -43,7 +43,9 @@ func AccountOf(evidence *attest.Evidence) (*Account, error) {
 			if call := a.answer(&e, s.Call); c.Saw != nil {
 				clear(shown)
 				call.saw(*c.Saw, nil)
-				call.Note = "as a redaction service rewrote it"
+				if call.Note = "as it was sent, with values masked that had been found by then"; a.Started.Protection.Rewriter {
+					call.Note = "as a redaction service rewrote it"
+				}
 			}
 		case record.ToolCall:
 			for i := range e.Parts {

@@ -56,7 +56,7 @@ type ModelReplied struct {
 	Model    string `json:"model,omitempty"`
 	// Fallback names the entry of the graph's models that was asked in place of the call's own.
 	Fallback string `json:"fallback,omitempty"`
-	// Saw replaces the call's text where a redaction service rewrote it.
+	// Saw replaces the call's text where the model was sent another.
 	Saw   *Said       `json:"saw,omitempty"`
 	Text  string      `json:"text,omitempty"`
 	Calls []Requested `json:"calls,omitempty"`

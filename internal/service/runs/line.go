@@ -51,7 +51,11 @@ var ErrNotServing = errors.New("the run has stopped serving")
 
 // follow outlasts a ledger that is away for a time.
 func (l *Line) follow(ctx context.Context, from wire.Position) {
-	for Follow(ctx, l.c.Reader(), from, func(r record.Record) error { from.Seq = r.Seq + 1; return l.hear(r) }) != nil && sleep(ctx, time.Second) == nil {
+	hear := func(r record.Record) error { from.Seq = r.Seq + 1; return l.hear(r) }
+	for Follow(ctx, l.c.Reader(), from, hear) != nil {
+		if sleep(ctx, time.Second) != nil {
+			return
+		}
 	}
 }
 

@@ -57,6 +57,8 @@ type Run struct {
 	Today *graph.Definition
 	// Sent holds the arguments that tools got, by the place of each call's record.
 	Sent map[int64]json.RawMessage
+	// Prompts holds the messages that models got, likewise.
+	Prompts map[int64][]string
 	// Result is set once the run has finished.
 	Result *record.Finished
 
@@ -70,7 +72,7 @@ type Run struct {
 // Start begins a run, and answers none of its commands.
 func Start(def *graph.Definition, s Script) (*Run, error) {
 	s.Run, s.StartedBy = cmp.Or(s.Run, "run-1"), cmp.Or(s.StartedBy, "sam")
-	r := &Run{Machine: new(machine.Machine), Now: cmp.Or(s.At, Epoch), Today: def, Sent: map[int64]json.RawMessage{}, script: s, played: map[string]int{}}
+	r := &Run{Machine: new(machine.Machine), Now: cmp.Or(s.At, Epoch), Today: def, Sent: map[int64]json.RawMessage{}, Prompts: map[int64][]string{}, script: s, played: map[string]int{}}
 	input := record.Values{}
 	stored, err := jsonv.Canonical([]byte(cmp.Or(s.Input, "{}")))
 	if err == nil {

@@ -68,7 +68,11 @@ func (r *Run) Reply(c Command, e record.ModelReplied) error {
 		masked, _, err := w.Written(ctx, value, c.Hide)
 		return must(masked, err)
 	}
-	e.Call, e.Calls = c.Call, slices.Clone(e.Calls)
+	said := record.Read[record.ModelCall](c.Record).Said
+	for _, m := range said.Messages {
+		r.Prompts[c.Seq] = append(r.Prompts[c.Seq], r.Prompt(m.Text, m.For != ""))
+	}
+	e.Call, e.Calls, e.Saw = c.Call, slices.Clone(e.Calls), must(w.Sent(ctx, said, nil))
 	for i, call := range e.Calls {
 		e.Calls[i].ID, e.Calls[i].Args = cmp.Or(call.ID, fmt.Sprint("call_", i)), must(mask.In(ctx, w.Boundary, call.Args, mask.Source{Model: true}))
 	}

@@ -35,6 +35,7 @@ func TestRandomRunsAreToldAndDrawnAsTheyWent(t *testing.T) {
 			}
 			w.Run = heir
 			clear(w.Sent)
+			clear(w.Prompts)
 			w.Trouble()
 		}
 		w.Finish()
@@ -50,12 +51,9 @@ func checkReceivers(t *rapid.T, r *Run, w *simulate.Run) {
 	for i, e := range entries {
 		switch e.Kind {
 		case record.KindModelCall:
-			var got []string
-			for _, m := range record.Read[record.ModelCall](e.Record).Messages {
-				got = append(got, w.Prompt(m.Text, m.For != ""))
-			}
+			got, answered := w.Prompts[e.Seq]
 			for _, p := range e.Parts {
-				if shown := jsonv.Text(r.show(jsonv.Encode(p.Text), p.To)); p.Text != "" && p.Label != "tools on offer" && !slices.Contains(got, shown) {
+				if shown := jsonv.Text(r.show(jsonv.Encode(p.Text), p.To)); answered && p.Text != "" && p.Label != "tools on offer" && !slices.Contains(got, shown) {
 					t.Fatalf("the page says that the agent saw %q, and it got %q", shown, got)
 				}
 			}

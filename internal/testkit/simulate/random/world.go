@@ -3,7 +3,6 @@ package random
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"pgregory.net/rapid"
 
@@ -100,9 +99,7 @@ func (w *World) success(c simulate.Command) error {
 	case record.KindModelCall:
 		call := record.Read[record.ModelCall](c.Record)
 		if call.After != "" {
-			// A name in a reply is masked from then on, so a later note that has it would reach the model changed.
-			nameless := strings.NewReplacer("alice", "x", "Alice", "x", "bob", "x", "carol", "x", "sam", "x")
-			return w.Reply(c, simulate.Say(nameless.Replace(fmt.Sprint(call.Messages))))
+			return w.Reply(c, simulate.Say(fmt.Sprint(call.Messages)))
 		}
 		var reply record.ModelReplied
 		for _, tool := range tools {
