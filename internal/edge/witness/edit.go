@@ -19,6 +19,10 @@ func (w Witness) Edit(ctx context.Context, may approval.Editable, asked, typed j
 	if !may.Any() {
 		return nil, may.Refusal()
 	}
+	typed, err := w.fill(ctx, asked, typed)
+	if err != nil {
+		return nil, err
+	}
 	edited, err := w.maskEdit(ctx, asked, typed)
 	if err != nil {
 		return nil, err
@@ -55,23 +59,24 @@ func (w Witness) maskEdit(ctx context.Context, asked, edited json.RawMessage) (j
 		}
 		delete(fields, key)
 	}
-	changed := jsonv.Encode(fields)
-	shown, err := mask.Out(ctx, w.Boundary, asked, mask.Evidence)
+	var held []spared
+	changed, err := w.spare(ctx, nil, inner, jsonv.Encode(fields), &held)
+	if err == nil {
+		err = w.checkNames(ctx, asked, changed)
+	}
+	if err == nil {
+		changed, err = mask.In(ctx, w.Boundary, changed, mask.Source{Model: true, Whole: true})
+	}
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range placeholder.All(string(changed)) {
-		if placeholder.Kind(name) == placeholder.NoLog || !slices.Contains(placeholder.All(string(shown)), name) {
-			return nil, record.Failf("the edit uses a placeholder that it cannot: leave that argument as it is, or replace it whole")
+	for _, s := range held {
+		var ok bool
+		if changed, ok = s.into(changed); !ok {
+			return nil, errPlaceholder
 		}
 	}
-	if changed, err = mask.In(ctx, w.Boundary, changed, mask.Source{Model: true, Whole: true}); err == nil {
-		fields = record.Values{}
-		err = json.Unmarshal(changed, &fields)
-	}
-	if err != nil {
-		return nil, err
-	}
+	fields = jsonv.Members(changed)
 	for key, value := range kept {
 		fields[key] = value
 	}

@@ -104,8 +104,16 @@ func (d draft) args() (json.RawMessage, error) {
 	if was, _ := jsonv.Canonical(d.action.args); bytes.Equal(args, was) {
 		return nil, mistake("Nothing was changed. To approve the call as it is, go back to the request.")
 	}
-	return args, nil
+	for name, before := range jsonv.Members(d.action.args) {
+		if len(before) > longArgument && bytes.Equal(before, members[name]) {
+			members[name] = jsonv.Encode(approval.Unchanged)
+		}
+	}
+	return jsonv.Encode(members), nil
 }
+
+// longArgument is the most bytes of an unchanged argument that are sent back, since a signal is small.
+const longArgument = 1 << 10
 
 // typedJSON refuses a key that is given twice, since the typist may not mean the one that would count.
 func typedJSON(what, text string) (json.RawMessage, error) {

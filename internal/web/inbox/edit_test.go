@@ -2,12 +2,17 @@ package inbox
 
 import (
 	"encoding/json"
+	"fmt"
 	"html"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/testkit/simulate"
 )
 
 var textarea = regexp.MustCompile(`(?s)<textarea id="[^"]*" name="([^"]*)"[^>]*>\n(.*?)</textarea>|<input id="(arg-\d+)" name="[^"]*" value="([^"]*)"`)
@@ -95,5 +100,27 @@ func TestAnEditSendsNoLineBreakUnseenAndIsMarked(t *testing.T) {
 	}
 	if n := strings.Count(shown.Body.String(), `class="changed"`); n != 3 {
 		t.Errorf("%d arguments are marked", n)
+	}
+}
+
+func TestEditsBesideWhatCannotBeRetyped(t *testing.T) {
+	s, b := byLink(t, "")
+	long := strings.Repeat("and so on ", 36_000)
+	for run, c := range map[string]struct{ args, typed, want string }{
+		"lookalike": {`{a: "{{ memo }}"}`, "Invoices [INV_20260001] and [INV_20260002]", `{"a":"Invoices [INV_20260001] and [INV_20260002]"}`},
+		"nested":    {`{a: {amount: 80, pins: ["{{ pin }}"]}}`, `{"amount": 5, "pins": ["PIN"]}`, `{"a":{"amount":5,"pins":["qwxyz"]}}`},
+		"moved":     {`{a: {amount: 80, pins: ["{{ pin }}"]}}`, `{"amount": 5, "pins": [], "to": "PIN"}`, ""},
+		"long":      {`{a: 80, b: "{{ long }}"}`, "5", `{"a":5,"b":"` + long + `"}`},
+	} {
+		s.create(run, "sam")
+		q := s.play(`{name: shop, channels: {pin: {type: string, noLog: true}, long: {type: string}, memo: {type: string}}, start: send,
+  tools: {pay: {exec: [pay], editable: true}}, nodes: {send: {tool: {name: pay, args: `+c.args+`}}}}`, 0, simulate.Script{
+			Run: run, Input: `{"pin": "qwxyz", "long": "` + long + `", "memo": "Invoice [INV_20260001] overdue"}`, Results: map[string][]record.Returned{"pay": {simulate.Return("true")}},
+		})
+		pin := regexp.MustCompile(`\[NOLOG_\w+\]`).FindString(string(q.Args))
+		b.retype("/requests/"+q.ID+"/edit", "arg-0", strings.Replace(c.typed, "PIN", pin, 1))
+		if sent := fmt.Sprintf("%s", slices.Collect(maps.Values(s.played[run].Sent))); sent != "["+c.want+"]" {
+			t.Errorf("%s: the tool got %.200s", run, sent)
+		}
 	}
 }
