@@ -12,6 +12,11 @@ var (
 	// labelled matches what comes before the value in --flag=VALUE, NAME=VALUE and Header: VALUE.
 	labelled = regexp.MustCompile(`^(?:--[\w-]+=)?-{0,2}([A-Za-z_][\w.-]*)(?:=|: *)`)
 	scheme   = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
+	// hinting matches the names that say too little for a graph to be refused, as it is for secretName.
+	hinting = regexp.MustCompile(`(?i)bearer|(pass|pwd|pw)([_-]|$)`)
+	// login matches USER:PASSWORD. database matches USER/PASSWORD@HOST, with a port or a service.
+	login    = regexp.MustCompile(`^[^:]+:.*\D`)
+	database = regexp.MustCompile(`^\w+/[^/@\s]+@(//)?[\w.-]+(:\d+|/\w)`)
 	// generated matches a word that is no package's name, version or path.
 	generated = regexp.MustCompile(`^[^/@.]{16,}$|^[\w+/.-]{32,}=*$`)
 	// packaged matches a package's name, perhaps with a version.
@@ -21,12 +26,14 @@ var (
 // A Judge finds credentials in the settings of another program's MCP servers. In doubt, a value is one.
 type Judge struct{ Scanner *redact.Scanner }
 
+func telling(name string) bool { return secretName.MatchString(name) || hinting.MatchString(name) }
+
 // Setting returns where a credential starts in a header or a variable of the environment, or -1. It runs to the value's end.
 func (j Judge) Setting(name, value string) int {
 	start := len(scheme.FindString(value))
 	// What a variable stands for is not here to be judged.
 	rest := strings.TrimSpace(variable.ReplaceAllString(value[start:], ""))
-	if rest == "" || !secretName.MatchString(name) && harmless(rest) && !j.holds(value) {
+	if rest == "" || start == 0 && !telling(name) && harmless(rest) && !j.holds(value) {
 		return -1
 	}
 	return start
@@ -34,7 +41,7 @@ func (j Judge) Setting(name, value string) int {
 
 // Argument is Setting for a word of a command, which follows the word before. It also names the credential.
 func (j Judge) Argument(before, word string) (start int, name string) {
-	if m := labelled.FindStringSubmatch(word); m != nil && !packaged.MatchString(word) && !strings.HasPrefix(word[len(m[0]):], "//") && (!strings.Contains(m[0], ":") || strings.Contains(word, " ") || secretName.MatchString(m[1])) {
+	if m := labelled.FindStringSubmatch(word); m != nil && !packaged.MatchString(word) && !strings.HasPrefix(word[len(m[0]):], "//") && (!strings.Contains(m[0], ":") || strings.Contains(word, " ") || telling(m[1])) {
 		if start = j.Setting(m[1], word[len(m[0]):]); start >= 0 {
 			return len(m[0]) + start, m[1]
 		}
@@ -42,13 +49,19 @@ func (j Judge) Argument(before, word string) (start int, name string) {
 			return -1, ""
 		}
 	}
-	if flag := strings.TrimLeft(before, "-"); flag != before && !strings.Contains(flag, "=") && !strings.HasPrefix(word, "-") {
+	// Where flags have two dashes, a long word with one is a value.
+	isFlag := strings.HasPrefix(word, "-") && (!strings.HasPrefix(before, "--") || strings.HasPrefix(word, "--") || len(word) < 5)
+	if flag := strings.TrimLeft(before, "-"); flag != before && !strings.Contains(flag, "=") && !isFlag {
 		// After -p may come a port, a package or a password.
-		if name = flag; secretName.MatchString(flag) || flag == "p" && !number.MatchString(word) && !strings.ContainsAny(word, "/@") {
+		if name = flag; telling(flag) || flag == "p" && !number.MatchString(word) && !strings.ContainsAny(word, "/@") ||
+			(flag == "u" || flag == "user") && login.MatchString(word) && !strings.Contains(word, "://") {
 			return j.Setting("secret", word), flag
 		}
 	}
 	words := strings.Fields(word)
+	if len(words) == 2 && scheme.MatchString(word) {
+		return j.Setting(name, word), name
+	}
 	if len(words) > 1 { // a shell's command, or JSON
 		for i := range words {
 			if start, _ := j.Argument(words[max(i-1, 0)], strings.Trim(words[i], `"'`)); start >= 0 {
@@ -57,7 +70,7 @@ func (j Judge) Argument(before, word string) (start int, name string) {
 		}
 	}
 	bare := variable.ReplaceAllString(word, "")
-	if j.holds(word) || strings.HasPrefix(word, "{") && secretName.MatchString(word) ||
+	if j.holds(word) || database.MatchString(bare) || strings.HasPrefix(word, "{") && secretName.MatchString(word) ||
 		len(words) == 1 && !harmless(bare) && (strings.Contains(bare, "://") && !j.onlyVariables(word) || generated.MatchString(bare) && !packaged.MatchString(bare) && strings.ContainsAny(bare, "0123456789")) {
 		return 0, name
 	}
