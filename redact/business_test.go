@@ -107,6 +107,7 @@ func TestStructureGivesLabels(t *testing.T) {
 		"<table><tr><th>Qty</th><th>SSN</th></tr><tr><td>5</td><td><b>"+ssn+"</b></td></tr></table>",
 		`{"ssn": {"type": "us", "checked": 1, "value": "`+ssn+`"}}`, `{'phones': ['`+phone+`', 7, '`+phone+`']}`,
 		`[{"name": "DB_PASSWORD", "value": "`+password+`"}, {"name": "REGION", "value": "eu-west-1"}]`, `{"value":"`+password+`","key":"password"}`,
+		`{"field":"ssn","old":"`+ssn+`","new":"«SSN:536904398»"}`, `{"setting":"password","before":"`+password+`","after":"«PASSWORD:haddock»"}`,
 		`{"columns":["n","ssn"],"rows":[[5,`+ssn+`]]}`, `[["n","ssn"],[5,`+ssn+`]]`, `["psql","--password","`+password+`"]`,
 		`{"body":"n,ssn\n5,`+ssn+`\n"}`, `{"body":"[{\"name\":\"DB_PASSWORD\",\"value\":\"`+password+`\"}]"}`,
 		"env:\n- name: DB_PASSWORD\n  value: "+password+"\n- name: REGION\n  value: eu-west-1\n", "ssn:\n  checked: 1\n  value: "+ssn+"\ncount: 536904398",

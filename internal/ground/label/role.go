@@ -32,10 +32,11 @@ func roleOf(key string) role {
 	var buf [24]byte
 	switch string(fold(&buf, key)) {
 	case "", "value", "values", "val", "text", "content", "answer", "stringvalue", "valuestring", "numbervalue", "intvalue",
-		"parametervalue", "attributevalue", "fieldvalue", "propertyvalue", "currentvalue", "newvalue", "oldvalue":
+		"parametervalue", "attributevalue", "fieldvalue", "propertyvalue", "currentvalue", "newvalue", "oldvalue",
+		"old", "new", "current", "previous", "before", "after":
 		return carrier
 	case "data", "raw", "formatted", "plain", "plaintext", "s", "n", "string", "item", "items", "entry", "li", "span", "b", "strong",
-		"old", "new", "current", "previous", "before", "after", "primary", "secondary", "attributes", "fields", "properties", "details":
+		"primary", "secondary", "attributes", "fields", "properties", "details":
 		return wrapper
 	case "key", "label", "field", "fieldname", "type", "kind", "system", "question", "title", "header", "attribute", "property", "setting",
 		"parameter", "parameterkey", "parametername", "attributename", "propertyname", "variable", "column", "id":
