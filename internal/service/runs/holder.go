@@ -117,9 +117,11 @@ func (l Ledger) MayUse(ctx context.Context, t Token, id string) error {
 }
 
 // Record restores a record's contents, unless that would take more than mask.MaxRestored.
+// It keeps no value afterwards, so that following a run takes no more memory than its largest record.
 func (r *Restorer) Record(masked record.Record) record.Record {
 	if !r.tooLarge(masked.Data) {
 		masked.Data = r.Value(masked.Data)
 	}
+	r.b = nil
 	return masked
 }
