@@ -4,7 +4,8 @@ import "context"
 
 // A Forgetter is a Store that can destroy a run's masked values and keep its records. Erasing a person needs one.
 type Forgetter interface {
-	// Forget destroys each sealed run's values, but for those of the kind to keep, and its claims and Input.
+	// Forget destroys each sealed run's values, but for those of the kind to keep, its Input, and its claims' results
+	// and destinations. The claims stay, unsettled, since a tool's first total counts by them.
 	// It refuses a run that is not sealed, and passes over an erased one.
 	Forget(ctx context.Context, keep string, runs []Forgetting) error
 }

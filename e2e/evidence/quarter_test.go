@@ -70,7 +70,7 @@ func TestEraseAPerson(t *testing.T) {
 	erased := s.Starter(t, "erase", "--person", strings.ToUpper(email), "--reason", "Ticket 88, from "+email, "--as", "dana", "--yes", "--json")
 	erased.Want(t, 1, `{"erased":["r2","r1"],"open":["open"],"unmasked":[],"elsewhere":[]}`)
 
-	left := s.inLedger(t, `SELECT kind FROM paraph_values WHERE run LIKE 'r_' UNION SELECT 'a result' FROM paraph_claims WHERE run LIKE 'r_'`)
+	left := s.inLedger(t, `SELECT kind FROM paraph_values WHERE run LIKE 'r_' UNION SELECT 'a result' FROM paraph_claims WHERE run LIKE 'r_' AND result IS NOT NULL`)
 	if left != "LARGE" {
 		t.Errorf("the ledger still has: %s", left)
 	}

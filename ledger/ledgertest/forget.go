@@ -26,7 +26,7 @@ func checkForget(s *suite) {
 	s.equal("the run", s.run("r"), want)
 	s.equal("its entries", s.entries("r", ledger.EntryFilter{}), entries)
 	s.equal("its values", s.values("r", ledger.ValueFilter{}), []ledger.Value{large})
-	s.equal("its claim", s.claimed("r", 0), "free")
+	s.equal("its claim", s.claimed("r", 0), "unsettled")
 	s.equal("another run's values", s.values("other", ledger.ValueFilter{}), []ledger.Value{email, large})
 	s.equal("its claim", s.claimed("other", 0), "settled: paid")
 }

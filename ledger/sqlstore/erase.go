@@ -71,6 +71,6 @@ func (s *store) forget(tx transaction, keep string, r ledger.Forgetting) error {
 		tx.exec(`UPDATE paraph_runs SET wrapped_key = $2 WHERE id = $1`, r.Run, r.Key)
 	}
 	tx.exec(`DELETE FROM paraph_values WHERE run = $1 AND kind <> $2`, r.Run, keep)
-	tx.exec(`DELETE FROM paraph_claims WHERE run = $1`, r.Run)
+	tx.exec(`UPDATE paraph_claims SET settled = 0, result = NULL WHERE run = $1`, r.Run)
 	return nil
 }

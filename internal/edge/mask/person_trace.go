@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"strings"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
+	"github.com/paraph-go/paraph/ledger"
 )
 
 // A Trace looks for someone in one run.
@@ -15,13 +17,14 @@ type Trace struct {
 	Held, Unmasked bool
 
 	sought *Sought
+	vault  *Vault
 	// leaves holds the text of each value that holds no others.
 	leaves map[string]string
 }
 
 // Trace searches all of a vault, files too. Give the Trace the run's records next.
 func (v *Vault) Trace(ctx context.Context, s *Sought) (*Trace, error) {
-	t, names, more := &Trace{sought: s, leaves: map[string]string{}}, []string{}, false
+	t, names, more := &Trace{sought: s, vault: v, leaves: map[string]string{}}, []string{}, false
 	holder := func(item Item) bool {
 		return isContainer(item.Kind) || isFile(item) || item.Kind == placeholder.Provider
 	}
@@ -56,12 +59,27 @@ func (v *Vault) Trace(ctx context.Context, s *Sought) (*Trace, error) {
 // Record searches the contents of a record.
 func (t *Trace) Record(data json.RawMessage) { t.search(data, true) }
 
+// Notes searches what the run keeps for its own use, which in a retry is the conversations of the runs before it.
+func (t *Trace) Notes(ctx context.Context) error {
+	listed, err := t.vault.store.Values(ctx, t.vault.run, ledger.ValueFilter{Kind: NoteKind, MaxBox: 1})
+	for i := 0; i < len(listed) && err == nil && !t.Held; i++ {
+		var notes [][]byte
+		if notes, err = t.vault.Notes(ctx, listed[i].Name); len(notes) > 0 {
+			t.search(notes[0], false)
+		}
+	}
+	return err
+}
+
 func (t *Trace) search(masked json.RawMessage, evidence bool) {
 	masked, err := canonical(masked)
 	if err != nil {
 		return // it is no JSON, so nothing was masked in it or read from it
 	}
 	scalars(string(masked), func(string) bool { return true }, func(text string) {
+		if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
+			t.search(json.RawMessage(text), evidence) // its escapes may hide where a word starts
+		}
 		if t.sought.In(rename(text, func(string) string { return " masked " })) {
 			t.Held, t.Unmasked = true, t.Unmasked || evidence
 		} else if !t.Held && placeholder.In(text) {

@@ -8,11 +8,16 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/policy"
 	"github.com/paraph-go/paraph/internal/edge/mask"
+	"github.com/paraph-go/paraph/internal/edge/tally"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/service/home"
 	"github.com/paraph-go/paraph/internal/service/runs"
 	"github.com/paraph-go/paraph/internal/testkit/simulate"
+	"github.com/paraph-go/paraph/ledger"
 )
 
 func payments(name string) *graph.Definition {
@@ -120,5 +125,28 @@ func TestWhoHoldsAPersonsValue(t *testing.T) {
 	}
 	if _, err := runs.NewErasure("K-77310", "dana", "asked by k-77310"); err == nil {
 		t.Error("a reason may name the person")
+	}
+}
+
+func TestAValueThatOnlyARetrysCopyOfAConversationHoldsIsFound(t *testing.T) {
+	h := newHome(t)
+	for id, text := range map[string]string{"heir": "Customer\nK-77310", "another": "Customer\nK-773101"} {
+		row := must(h.Store.Create(ctx, ledger.Run{ID: id, Owner: "worker", Key: must(h.Keys.NewRunKey(id))}))
+		turns := []map[string]string{{"call": string(jsonv.Encode(map[string]string{"text": text}))}}
+		must(0, must(h.Keys.Vault(h.Store, row)).PutNote(ctx, "talk/failed/1", jsonv.Encode(turns)))
+	}
+	if got := fmt.Sprint(must(runs.Ledger{Home: h}.Find(ctx, must(runs.NewErasure("K-77310", "dana", ""))))); got != "{[] [heir] [] []}" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAFirstTotalCountsTheCallsOfARunWhosePersonWasErased(t *testing.T) {
+	h := newHome(t)
+	store(h, payments("pay"), day(1, 1), payment("paid", mail, 80, false))
+	must(0, h.Store.(ledger.Forgetter).Forget(ctx, placeholder.Large, []ledger.Forgetting{{Run: "paid", Notice: []byte("notice")}}))
+	book := tally.Book{Store: h.Store, Keys: h.Keys, Tool: "pay/pay", Run: "next"}
+	total := must(book.Count(ctx, graph.Total{Of: "args.amount", Over: new(100.0)}, policy.Call{Args: []byte(`{"amount":30}`)}, false))
+	if !total.Over || total.Before != "80" {
+		t.Errorf("got %+v", total)
 	}
 }

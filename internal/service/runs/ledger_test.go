@@ -75,7 +75,9 @@ func store(h *home.Home, def *graph.Definition, at time.Time, script simulate.Sc
 		if link.NeedsSignature() {
 			must(0, must(h.Attestor()).Sign(&link))
 		}
-		must(state.Take(record.Of(link, capsule.Contents[r.Content])))
+		if call, ok := must(state.Take(record.Of(link, capsule.Contents[r.Content]))).Content.(record.ToolCall); ok {
+			must(h.Store.Claim(ctx, ledger.Batch{Run: row.ID, Owner: row.Owner}, call.Call))
+		}
 		batch.Entries = append(batch.Entries, ledger.Entry{Record: link, Content: capsule.Contents[r.Content]})
 	}
 	for _, q := range run.Machine.Pending() {

@@ -100,6 +100,8 @@ func (l Ledger) trace(ctx context.Context, row ledger.Run, s *mask.Sought) (held
 	})
 	if acted {
 		t = &inVault
+	} else if err == nil {
+		err = t.Notes(ctx)
 	}
 	return t.Held, t.Unmasked, err
 }
