@@ -160,7 +160,7 @@ func (m *Machine) resume(t *thread, claimed []record.Returned) error {
 	switch {
 	case t.Phase != working:
 		return nil
-	case (n.Gate != nil || n.Ask != nil) && t.Calls[0].Stage == asking:
+	case (n.Gate != nil || n.Ask != nil) && m.undone(t, t.Calls[0]):
 		t.Phase, t.Calls = opening, nil
 	case n.Wait != 0 && !t.Until.IsZero():
 		m.noteWait(t)
@@ -188,11 +188,9 @@ func (m *Machine) resume(t *thread, claimed []record.Returned) error {
 }
 
 func (m *Machine) resumeCall(t *thread, c *call, claimed []record.Returned) error {
-	if t.Desk != nil && c.Reply != 0 {
-		c.Stage, c.Reply = settled, 0 // its reply is in the other run's records
-	}
 	undone, asked, made := m.undone(t, c), c.Request, c.Made
-	c.Stage, c.Number, c.Request, c.Made = settled, 0, nil, 0
+	// A reply is in the other run's records, so it is made ready again.
+	c.Stage, c.Number, c.Request, c.Made, c.Reply = settled, 0, nil, 0, 0
 	if !undone {
 		return nil
 	}

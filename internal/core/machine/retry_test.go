@@ -3,10 +3,12 @@ package machine_test
 import (
 	"bytes"
 	"maps"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/testkit/simulate"
@@ -69,5 +71,28 @@ func TestRetriesComeToWhatOneRunWouldHave(t *testing.T) {
 	})
 	if retries[true] == 0 || retries[false] == 0 {
 		t.Errorf("retries after a failure, or not: %v", retries)
+	}
+}
+
+func TestARetryDoesNotPassAGateThatCouldNotAsk(t *testing.T) {
+	def := must(graph.Parse("test.yaml", []byte(`
+name: test
+channels: {note: {type: string}}
+tools: {pay: {exec: [pay], approval: never}}
+start: gate
+nodes:
+  gate: {gate: {subject: "`+strings.Repeat("{{ note }}", 40)+`"}, next: pay}
+  pay: {tool: {name: pay}}
+`)))
+	run := must(simulate.Play(def, simulate.Script{Input: `{"note": "` + strings.Repeat("x ", 15000) + `"}`}))
+	if run.Result == nil || run.Result.Code != record.CodeLimit {
+		t.Fatalf("the gate's request is within the limit: %s", run.Machine.Status())
+	}
+	next := must(run.Retry("olga"))
+	if len(next.InFlight) > 0 {
+		t.Fatalf("the gate is taken for a call: %s %s", next.InFlight[0].Kind, next.InFlight[0].Data)
+	}
+	if next.Result == nil || next.Result.Error != run.Result.Error {
+		t.Errorf("the retry is %s, and should fail at the gate again", next.Machine.Status())
 	}
 }

@@ -40,16 +40,21 @@ func (m *Machine) openServe(t *thread, s *graph.Serve) error {
 	}
 	t.Phase, t.Desk = working, cmp.Or(t.Desk, new(desk))
 	t.Desk.Offered = offered
-	m.expect(t, 0)
+	m.expect(t)
 	return nil
 }
 
 func holdOf(s *graph.Serve) time.Duration { return cmp.Or(time.Duration(s.Hold), defaultHold) }
 
-// expect has the agent count as idle only after this much more time.
-func (m *Machine) expect(t *thread, held time.Duration) {
-	if !t.Desk.Closing {
-		t.Until = m.now.Add(held + cmp.Or(time.Duration(m.node(t).Serve.Idle), defaultIdle))
+// expect starts the agent's idle time anew. While a call of its may be held, it is not idle.
+func (m *Machine) expect(t *thread) {
+	if t.Desk.Closing {
+		return
+	}
+	s := m.node(t).Serve
+	t.Until = m.now.Add(cmp.Or(time.Duration(s.Idle), defaultIdle))
+	if slices.ContainsFunc(t.Calls, func(c *call) bool { return c.Reply == 0 }) {
+		t.Until = t.Until.Add(holdOf(s))
 	}
 }
 
@@ -87,11 +92,7 @@ func (m *Machine) visited(e record.Visit) error {
 			return m.relay(t, r)
 		})
 	}
-	held := time.Duration(0)
-	if slices.ContainsFunc(t.Calls, func(c *call) bool { return c.Reply == 0 }) {
-		held = holdOf(m.node(t).Serve)
-	}
-	if m.expect(t, held); e.Leaves {
+	if m.expect(t); e.Leaves {
 		m.dismiss(t)
 	}
 	m.wake(t)
@@ -148,6 +149,6 @@ func (m *Machine) replied(e record.Replied) error {
 		m.proceed(t, func() error { return e.Failure })
 		return nil
 	}
-	m.expect(t, 0)
+	m.expect(t)
 	return nil
 }
