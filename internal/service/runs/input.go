@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -90,8 +91,14 @@ func (s Start) Prepare(d wire.Description) (*Prepared, error) {
 // seal pads e with spaces, so that its size in history does not give away the length of a short value.
 func seal[T wire.Envelope | wire.Visit](workers []byte, e T) ([]byte, error) {
 	const block = 512
-	plain := jsonv.Encode(e)
-	return mask.Seal(workers, append(plain, strings.Repeat(" ", block-len(plain)%block)...))
+	var plain bytes.Buffer
+	// With escapes, markup would take up to six times the bytes that its limit was checked for.
+	encoder := json.NewEncoder(&plain)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(e); err != nil {
+		return nil, err
+	}
+	return mask.Seal(workers, append(plain.Bytes(), strings.Repeat(" ", block-plain.Len()%block)...))
 }
 
 // checkInput returns the input in its stored form.

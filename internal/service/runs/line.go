@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,7 +32,7 @@ type Line struct {
 	sending sync.Mutex
 	mu      sync.Mutex
 	desk
-	// delivered lists the replies that the run is yet to hear of.
+	// delivered lists the replies that no message has told of yet.
 	delivered []int
 	// changed is closed, and replaced, with each change of desk.
 	changed chan struct{}
@@ -98,14 +99,14 @@ func (l *Line) Offer(ctx context.Context) (offer record.Serving, err error) {
 	return offer, cmp.Or(err, ended)
 }
 
-// send signals a message, with the deliveries so far. heard, if set, gets the call that it opens or joins.
-func (l *Line) send(ctx context.Context, call *record.Requested, leaves bool, heard **exchange) error {
-	l.sending.Lock()
-	defer l.sending.Unlock()
-	l.letter.Number++
-	v := l.letter
+// compose numbers a message, and adds the deliveries that no record shows. heard, if set, gets the call that it opens or joins.
+func (l *Line) compose(call *record.Requested, leaves bool, heard **exchange) wire.Visit {
 	l.mu.Lock()
-	if v.Call, v.Leaves, v.Delivered, l.delivered = call, leaves, l.delivered, nil; heard != nil {
+	defer l.mu.Unlock()
+	l.letter.Number++
+	l.told, l.delivered = append(l.told, l.delivered...), nil
+	v := l.letter
+	if v.Call, v.Leaves, v.Delivered = call, leaves, slices.Clone(l.told); heard != nil {
 		l.sent[v.Number] = heard
 	}
 	if call != nil && l.serving != nil && placeholder.In(call.Args) {
@@ -113,8 +114,13 @@ func (l *Line) send(ctx context.Context, call *record.Requested, leaves bool, he
 			v.Input = l.serving.Tools[i].Input
 		}
 	}
-	l.mu.Unlock()
-	sealed, err := seal(l.key, v)
+	return v
+}
+
+func (l *Line) send(ctx context.Context, call *record.Requested, leaves bool, heard **exchange) error {
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	sealed, err := seal(l.key, l.compose(call, leaves, heard))
 	if err == nil {
 		err = l.c.temporal.SignalWorkflow(ctx, l.Run, "", wire.VisitSignal, sealed)
 	}
@@ -149,13 +155,15 @@ var ErrNoSuchCall = errors.New("no call waits under that name")
 // Wait is Call for one that has been made, by its Progress's Name.
 func (l *Line) Wait(ctx context.Context, name string) (Progress, error) {
 	l.mu.Lock()
-	x := cmp.Or(l.requests[name], l.calls[name])
+	x, ended := cmp.Or(l.requests[name], l.calls[strings.TrimPrefix(name, l.Run+".")]), l.ended
 	l.mu.Unlock()
 	if x == nil {
 		return Progress{}, ErrNoSuchCall
 	}
-	if err := l.send(ctx, nil, false, nil); err != nil { // an agent that waits is not idle
-		return Progress{}, err
+	if ended == nil { // an agent that waits is not idle
+		if err := l.send(ctx, nil, false, nil); err != nil {
+			return Progress{}, err
+		}
 	}
 	return l.progress(ctx, x)
 }

@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
 // Progress is how an outside agent's call stands. The zero Progress is that of one which the run has yet to take.
 type Progress struct {
-	// Name is what to wait for it by: its request's ID or, if it has had none, its own.
+	// Name is what to wait for it by: its request's ID or, if it has had none, its run's and its own.
 	Name string
 	// Asking is set while it waits for people, and Unsure if they are asked whether it took effect.
 	Asking, Unsure bool
@@ -21,6 +23,14 @@ type Progress struct {
 
 	reply int
 	files []string
+}
+
+// RunOfCall returns the run that a Progress's Name names, or "".
+func RunOfCall(name string) string {
+	if run, ok := approval.RunOf(name); ok {
+		return run
+	}
+	return name[:max(0, strings.LastIndexByte(name, '.'))]
 }
 
 type exchange struct{ Progress }
@@ -37,15 +47,17 @@ type desk struct {
 	replies         map[int]*exchange
 	// sent has, by the number of a message of ours, where its sender looks for its call.
 	sent map[int]**exchange
+	// told lists the deliveries that we have sent and no record shows. A message may be lost, so the next repeats them.
+	told []int
 }
 
 func newDesk(connection string) desk {
 	return desk{connection: connection, calls: map[string]*exchange{}, requests: map[string]*exchange{}, replies: map[int]*exchange{}, sent: map[int]**exchange{}}
 }
 
-func (d *desk) call(id string) *exchange {
+func (d *desk) call(run, id string) *exchange {
 	if d.calls[id] == nil {
-		d.calls[id] = &exchange{Progress{Name: id}}
+		d.calls[id] = &exchange{Progress{Name: run + "." + id}}
 	}
 	return d.calls[id]
 }
@@ -57,8 +69,9 @@ func (d *desk) take(r record.Record) bool {
 		d.serving, d.node = &c, r.Node()
 	case record.Visit:
 		maps.DeleteFunc(d.calls, func(_ string, x *exchange) bool { return x.Ready && slices.Contains(c.Delivered, x.reply) })
+		d.told = slices.DeleteFunc(d.told, func(reply int) bool { return slices.Contains(c.Delivered, reply) })
 		if c.Call != nil {
-			x := d.call(c.Call.ID)
+			x := d.call(r.Run, c.Call.ID)
 			if waiter := d.sent[c.Number]; waiter != nil && c.Connection == d.connection {
 				*waiter = cmp.Or(*waiter, x)
 				delete(d.sent, c.Number)
@@ -69,7 +82,7 @@ func (d *desk) take(r record.Record) bool {
 		}
 	case record.Opened:
 		if c.For != "" {
-			x := d.call(c.For)
+			x := d.call(r.Run, c.For)
 			x.Name, x.Asking, x.Unsure, d.requests[c.ID] = c.ID, true, c.Kind.Terms().Fact, x
 		}
 	case record.Closed:
@@ -77,7 +90,7 @@ func (d *desk) take(r record.Record) bool {
 			x.Asking = false
 		}
 	case record.Reply:
-		x := d.call(c.For)
+		x := d.call(r.Run, c.For)
 		x.reply, x.Text, x.Failed, d.replies[c.Call] = c.Call, c.Text, c.Failed, x
 	case record.Replied:
 		if x := d.replies[c.Call]; x != nil && c.Failure == nil {

@@ -108,9 +108,27 @@ func (h *HTTP) Serve(w http.ResponseWriter, r *http.Request, caller runs.Start) 
 	case m.Method == "initialize":
 		w.Header().Set(sessionHeader, s.key.id)
 	}
-	r = r.WithContext(context.WithValue(gone, visitKey{}, visit{s.connection, gone}))
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	h.handler.ServeHTTP(w, r)
+	h.answer(gone, w, r, s.connection)
+}
+
+// answer counts results as delivered once they are written. A write that fails ends gone.
+func (h *HTTP) answer(gone context.Context, w http.ResponseWriter, r *http.Request, c *connection) {
+	var mu sync.Mutex
+	var deliveries []func()
+	v := visit{c, gone, func(delivered func()) {
+		mu.Lock()
+		defer mu.Unlock()
+		deliveries = append(deliveries, delivered)
+	}}
+	h.handler.ServeHTTP(w, r.WithContext(context.WithValue(gone, visitKey{}, v)))
+	mu.Lock()
+	defer mu.Unlock()
+	for _, delivered := range deliveries {
+		if gone.Err() == nil {
+			delivered()
+		}
+	}
 }
 
 // stay keeps a client's stream open, and sends nothing on it. While it lasts, the client is known to be there.

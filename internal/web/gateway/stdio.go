@@ -45,7 +45,9 @@ func (s *Stdio) Serve(ctx context.Context) (left string, err error) {
 	}
 	gone, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	err = newServer().Run(context.WithValue(ctx, visitKey{}, visit{c, gone}), &mcp.IOTransport{Reader: input{s.In, hangUp}, Writer: output{s.Out}})
+	// A pipe's reader has an answer at once, and may call again before the write returns.
+	v := visit{c, gone, func(delivered func()) { delivered() }}
+	err = newServer().Run(context.WithValue(ctx, visitKey{}, v), &mcp.IOTransport{Reader: input{s.In, hangUp}, Writer: output{s.Out}})
 	if ctx.Err() != nil || gone.Err() == nil || !listening(s.Out) {
 		return "", err
 	}
