@@ -92,3 +92,20 @@ func giveUpAndKill(t *testing.T, protocol string) {
 	other.Do(t, "POST /mcp/"+graph, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"find"}}`).Want(t, http.StatusNotFound)
 	r.tools.Want(t, "/find", 0)
 }
+
+func TestAClientLeavesOnceAGraphThatServesAgain(t *testing.T) {
+	t.Parallel()
+	r := unserved(t).newRun(t)
+	r.host(t, r.graph(`
+tools: {find: {http: {method: POST, url: TOOLS/find}, approval: never}}
+start: outside
+nodes: {outside: {serve: {tools: [find]}, next: outside}}
+`)[1])
+	api := r.Token(t, r.worker, "bot")
+	api.Header = map[string]string{"Content-Type": "application/json", "Accept": "application/json, text/event-stream", "Paraph-Run": "named"}
+	api.Do(t, "POST /mcp/"+r.id, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Want(t, http.StatusOK)
+	api.Do(t, "DELETE /mcp/"+r.id, "").Want(t, http.StatusNoContent)
+	if left := r.Events(t, "named", "node.finished"); len(left) != 1 {
+		t.Errorf("the serve node has ended %d times", len(left))
+	}
+}
