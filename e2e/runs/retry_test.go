@@ -73,7 +73,7 @@ nodes:
 	if keys := r.keys("/ship"); len(keys) != 2 || keys[0] != keys[1] || keys[0] == r.keys("/pay")[0] {
 		t.Errorf("the idempotency keys are %q", keys)
 	}
-	wantText(t, "what was shipped", string(r.tools.Calls("/ship")[1].Body), "ann@example.com")
+	wantText(t, "what was shipped", r.tools.Calls("/ship")[1].Body, "ann@example.com")
 	if denied := r.Events(t, r.id, "tool.denied"); len(denied) != 1 {
 		t.Errorf("a total within the run forgot the first payment: %v", denied)
 	}
