@@ -78,7 +78,8 @@ func (s *store) open(data string) error {
 		return fmt.Errorf("%s has schema %.80q but this build needs %q, and Temporal cannot migrate SQLite files: "+
 			"finish open runs with the build that made it, then move that folder away", data, found, storeVersion)
 	}
-	durable := map[string]string{"mode": "rw", "journal_mode": "wal", "synchronous": "full", "busy_timeout": "10000"}
+	// secure_delete is for the history of a run that is erased.
+	durable := map[string]string{"mode": "rw", "journal_mode": "wal", "synchronous": "full", "busy_timeout": "10000", "secure_delete": "on"}
 	if s.main, err = openDatabase(filepath.Join(data, mainFile), durable); err != nil {
 		return err
 	}

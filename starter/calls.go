@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/csv"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,8 +93,28 @@ func (a *app) calls(q runs.CallQuery, limit int, w callWriter) error {
 	if passed.Undecided > 0 {
 		a.sayf("Note: %s left out, on which --where cannot be evaluated: %s\n", narrate.Counted(passed.Undecided, "call"), escape.Line(passed.Cause.Error()))
 	}
-	a.noteErased(passed.Erased)
+	if a.noteErased(passed.Erased); rows == 0 && q.Tool+q.Where+q.Graph != "" {
+		return a.noteOthers(ledger, q.Selection)
+	}
 	return nil
+}
+
+// noteOthers says what a period does have, so that a misspelt filter is not taken for a clean quarter.
+func (a *app) noteOthers(l runs.Ledger, period runs.Selection) error {
+	var graphs, tools, statuses []string
+	period.Graph = ""
+	_, err := l.Calls(a.ctx, runs.CallQuery{Selection: period}, func(c runs.Call) error {
+		for list, name := range map[*[]string]string{&graphs: c.Graph, &tools: c.Tool, &statuses: string(c.Status)} {
+			if i, known := slices.BinarySearch(*list, name); !known {
+				*list = slices.Insert(*list, i, name)
+			}
+		}
+		return nil
+	})
+	if words := func(names []string) string { return escape.Brief(strings.Join(names, ", "), 200) }; err == nil && len(tools) > 0 {
+		a.sayf("Note: no call matches. The period's calls have the tools %s; the graphs %s; and the statuses %s.\n", words(tools), words(graphs), words(statuses))
+	}
+	return err
 }
 
 func (a *app) noteErased(runs int) {

@@ -33,8 +33,10 @@ If the command is interrupted, run it again.`,
 		Args: filled("person"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {
-			case (len(args) == 0) == (person == ""):
+			case len(args) == 0 && person == "":
 				return exit.Usagef("erase needs RUN, or else --person")
+			case len(args) > 0 && person != "":
+				return exit.Usagef("erase takes RUN or --person, and not both; put a name of several words in quotes")
 			case person != "":
 				return a.erasePerson(person, cmp.Or(by, runs.OSUser()), reason, yes)
 			case reason != "":

@@ -63,7 +63,7 @@ func (a *app) export(run, file string, reveal bool) error {
 	case erased:
 		a.sayf("Run %s was erased, so this capsule holds its chain and no contents.\n", escape.Line(run))
 	case reveal:
-		a.sayf("This capsule discloses the run's personal data and noLog values.\n")
+		a.sayf("This capsule discloses the run's personal data and noLog values, but for any that were erased.\n")
 	}
 	if file == "-" {
 		if a.stdout.terminal {

@@ -3,6 +3,7 @@ package evidence_test
 import (
 	"database/sql"
 	"encoding/csv"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,7 +28,11 @@ func TestAnAuditorsQuarter(t *testing.T) {
 	s.Starter(t, "runs", "--since", later).Want(t, 0, "No runs")
 	s.Starter(t, "runs", "--until", "31/03/2026").Want(t, 2, "--until", "is no date")
 	s.Starter(t, "calls").Want(t, 0, "waiting", "rejected", "=alice")
-	s.Starter(t, "calls", "--where", "order > 1").Want(t, 2, "args.order")
+	s.Starter(t, "calls", "--where", "order > 1").Want(t, 2, "has no order", "args.amount")
+	s.Starter(t, "calls", "--where", "by == 'bob'").Want(t, 2, `"bob" in by`)
+	s.Starter(t, "calls", "--tool", "refnud").Want(t, 0, "no call matches", "refund", "rejected")
+	s.Starter(t, "export", "--since", later, "-o", "none").Want(t, 2, "has not begun")
+	s.Starter(t, "export", "--graph", "refnud", "-o", "none").Want(t, 2, "no run of a graph")
 	s.Starter(t, "calls", "--since", later, "--json").Want(t, 0, "[]")
 	s.Starter(t, "calls", "--where", "status == 'ok'", "--json").Want(t, 0, `"args":{"order":9007199254740993},"status":"ok","by":["=alice"]`)
 	rows, err := csv.NewReader(strings.NewReader(s.Starter(t, "calls", "--tool", "refund", "--csv").Want(t, 0).Stdout)).ReadAll()
@@ -44,6 +49,8 @@ func TestAnAuditorsQuarter(t *testing.T) {
 	s.Starter(t, "audit", "--since", "q1/checkpoint").Want(t, 0, "intact")
 	s.Starter(t, "export", "--graph", "refund", "-o", "some").Want(t, 0)
 	s.Verify(t, "some", "--key", "keys.pub").Want(t, 0, "filtered")
+	e2etest.Must(t, os.Rename(s.File("some/000000-r1.json"), s.File("some/000001-r2.json")))
+	s.Verify(t, "some", "--key", "keys.pub").Want(t, 1, "holds run r1 under the name of run r2")
 	e2etest.Must(t, os.Remove(s.File("q1/000001-r2.json")))
 	s.Verify(t, "q1", "--key", "keys.pub", "--html", "q1.html").Want(t, 1, "run r2")
 	if page := s.Read(t, "q1.html"); !strings.Contains(page, "Not verified") {
@@ -66,8 +73,9 @@ func TestEraseAPerson(t *testing.T) {
 	open := s.start(t, "open")
 
 	s.Starter(t, "erase", "--person", email).Want(t, 2, "r1", "--yes")
+	s.Starter(t, "erase", "--person", "Marta Okonkwo", "--reason", "Marta asked", "--yes").Want(t, 2, "must not name the person")
 	s.Starter(t, "show", "r1").Want(t, 0, email)
-	erased := s.Starter(t, "erase", "--person", strings.ToUpper(email), "--reason", "Ticket 88, from "+email, "--as", "dana", "--yes", "--json")
+	erased := s.Starter(t, "erase", "--person", strings.ToUpper(email), "--reason", "Ticket 88, from dpo@shop.example", "--as", "dana", "--yes", "--json")
 	erased.Want(t, 1, `{"erased":["r2","r1"],"open":["open"],"unmasked":[],"elsewhere":[]}`)
 
 	left := s.inLedger(t, `SELECT kind FROM paraph_values WHERE run LIKE 'r_' UNION SELECT 'a result' FROM paraph_claims WHERE run LIKE 'r_' AND result IS NOT NULL`)
@@ -79,7 +87,7 @@ func TestEraseAPerson(t *testing.T) {
 		s.verify(t, run).Want(t, 0, "Made, approved by alice", "9007199254740993")
 		wantNone(t, run, s.Starter(t, "show", run, "--reveal").Want(t, 0, "personal data was erased").Stdout+s.Starter(t, "export", run, "--reveal").Want(t, 0).Stdout, email, passport)
 	}
-	wantNone(t, "the notice", s.inLedger(t, `SELECT forgotten FROM paraph_runs WHERE id = 'r1'`), email)
+	wantNone(t, "the notice", s.inLedger(t, `SELECT forgotten FROM paraph_runs WHERE id = 'r1'`), "dpo@")
 	s.Starter(t, "show", "other").Want(t, 0, "joann@example.com")
 	s.Starter(t, "audit").Want(t, 0, "signed notice: r2, r1")
 
@@ -109,4 +117,20 @@ func (s *shop) inLedger(t *testing.T, query string) string {
 	}
 	e2etest.Must(t, rows.Err())
 	return strings.Join(all, " ")
+}
+
+func TestErasingARunLeavesNoByteOfItInTheHome(t *testing.T) {
+	t.Parallel()
+	const missed = "qwxyz-plugh"
+	h := e2etest.NewHome(t)
+	h.Write(t, "note.yaml", `{name: note, channels: {text: {type: string}}, start: a, nodes: {a: {gate: {subject: "{{ text }}"}}}}`)
+	h.Starter(t, "run", "note.yaml", "--id", "r", "--no-wait", "--set", "text="+missed).Want(t, 3, missed)
+	h.Starter(t, "cancel", "r").Want(t, 0)
+	h.Starter(t, "erase", "r", "--yes").Want(t, 0)
+	e2etest.Must(t, fs.WalkDir(os.DirFS(h.Path), ".", func(name string, e fs.DirEntry, err error) error {
+		if err == nil && e.Type().IsRegular() {
+			wantNone(t, name, h.Read(t, filepath.Join(h.Path, name)), missed)
+		}
+		return err
+	}))
 }

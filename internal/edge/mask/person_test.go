@@ -9,6 +9,8 @@ func TestSomeoneIsFoundInAnySpellingAndNobodyElseIs(t *testing.T) {
 			"mary.ann@example.com": false, "joann@example.com": false, "ann@example.com.au": false, "ann@example.community": false,
 		},
 		"Éva  Kovács":            {"Dear e\u0301va KOVÁCS,": true, "Éva\nKovács's": true, "Éva Kovácsné": false, "Éva and Kovács": false},
+		"Jürgen Groß":            {"JÜRGEN GROSS": true, "Jurgen K. Gross": true, "Jürgen Grosser": false},
+		"Ann M. Moss":            {"Ann Moss": true, "ann m moss": true, "Ann M. Mossop": false},
 		"GB82WEST12345698765432": {"gb82 west 1234 5698 7654 32": true, "GB82WEST123456987654321": false},
 		"536-90-4399":            {"ssn 536904399.": true, "1536904399": false},
 		"山田太郎":                   {"私は山田太郎です": true, "山田花子": false},
@@ -25,6 +27,9 @@ func TestSomeoneIsFoundInAnySpellingAndNobodyElseIs(t *testing.T) {
 	}
 	if s := must(Seek("Marta Okonkwo")); !s.spelt([]string{"Okonkwo", "Ben", "Marta"}) || s.spelt([]string{"Marta Smith", "Ben Okonkwo"}) {
 		t.Error("a name in two fields is not told from two other names")
+	}
+	if s := must(Seek("Marta Okonkwo")); !s.spelt([]string{"Okonkwo, Marta Ada"}) || !s.Hints("Marta asked") || s.Hints("Ticket 88") {
+		t.Error("a name is not known in another order, or by one word")
 	}
 	for _, short := range []string{"", " - ", "80", "2026", "Al"} {
 		if _, err := Seek(short); err == nil {

@@ -146,9 +146,9 @@ func (r *FolderRun) check(dir string, t Trust, head attest.Checkpoint) error {
 }
 
 func (f *FolderFinding) conclude(m Manifest) {
-	missing := map[Place]bool{}
+	missing, named := map[Place]bool{}, map[string]string{}
 	for _, p := range m.Runs {
-		missing[p] = f.Period != nil
+		missing[p], named[p.File()] = f.Period != nil, p.Run
 	}
 	seals := map[string]string{}
 	for _, r := range f.Runs {
@@ -163,6 +163,9 @@ func (f *FolderFinding) conclude(m Manifest) {
 		listed := missing[Place{r.Run, r.index}]
 		if delete(missing, Place{r.Run, r.index}); f.Period != nil && !listed {
 			r.problem = cmp.Or(r.problem, "it is no part of this export, or a second copy")
+		}
+		if other := named[r.File]; other != "" && other != r.Run {
+			r.problem = cmp.Or(r.problem, "it holds run "+r.Run+" under the name of run "+other)
 		}
 		if r.problem != "" {
 			f.Runs[i].Verdict, f.Problems = Failed, append(f.Problems, Problem{r.Run, r.File + ": " + r.problem})
@@ -182,4 +185,9 @@ func (f *FolderFinding) conclude(m Manifest) {
 		f.Verdict = Verified
 	}
 	f.Complete = f.OK && m.Graph == ""
+}
+
+// File names a capsule in its folder. It starts with the place, since IDs may differ only in case, or be names that Windows keeps for itself.
+func (p Place) File() string {
+	return fmt.Sprintf("%06d-%s.json", p.Index, strings.NewReplacer(":", "_", "/", "_", `\`, "_").Replace(p.Run))
 }

@@ -47,6 +47,8 @@ type Passed struct {
 
 var callKeys = []string{"run", "graph", "node", "tool", "args", "status", "by", "at"}
 
+const sampleCondition = `A condition reads like this: status == "ok" && "bob" in by && args.amount > 50`
+
 // Check says what is wrong with the query's condition.
 func (q CallQuery) Check() error {
 	_, err := q.condition()
@@ -59,12 +61,15 @@ func (q CallQuery) condition() (*expr.Expr, error) {
 	}
 	e, err := expr.Compile(expr.Bare(q.Where))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w\n%s", err, sampleCondition)
 	}
 	for _, name := range e.Vars() {
 		if !slices.Contains(callKeys, name) {
-			return nil, fmt.Errorf("a call has no %s; it has %s, as in args.%[1]s", name, strings.Join(callKeys, ", "))
+			return nil, fmt.Errorf("a call has no %s; it has %s\n%s", name, strings.Join(callKeys, ", "), sampleCondition)
 		}
+	}
+	if _, err := e.Check(map[string]string{"run": "string", "graph": "string", "node": "string", "tool": "string", "status": "string", "args": "object", "by": "array"}); err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, sampleCondition)
 	}
 	return e, nil
 }

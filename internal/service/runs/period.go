@@ -30,13 +30,21 @@ type Exported struct {
 	Open int `json:"open"`
 }
 
-// ErrFolder means that the folder for an export cannot be used.
+// ErrFolder means that the folder for an export cannot be used, or would be of no use.
 var ErrFolder = errors.New("cannot write the folder")
 
 // ExportPeriod fills a new or empty folder with the capsules of the runs that were sealed in a period, a checkpoint and a manifest.
 // After an error the folder is as it was.
 func (l Ledger) ExportPeriod(ctx context.Context, s Selection, dir string, reveal bool) (out Exported, err error) {
 	out.Period = audit.Period{Since: s.Since, Until: s.Until, Graph: s.Graph, Exported: time.Now().UTC().Truncate(time.Second)}
+	if s.Since.After(out.Exported) {
+		return out, fmt.Errorf("%w: the period has not begun", ErrFolder)
+	}
+	if of, err := l.rows(ctx, ledger.RunFilter{Graph: s.Graph, Limit: 1}); err != nil {
+		return out, err
+	} else if len(of) == 0 && s.Graph != "" {
+		return out, fmt.Errorf("%w: the ledger has no run of a graph called %.80q", ErrFolder, s.Graph)
+	}
 	head, err := l.signHead(ctx)
 	if err != nil {
 		return out, err
@@ -67,7 +75,7 @@ func (l Ledger) ExportPeriod(ctx context.Context, s Selection, dir string, revea
 			if err != nil {
 				return err
 			}
-			return f.write(capsuleName(p), c)
+			return f.write(p.File(), c)
 		})
 	}
 	// The manifest comes last, so a folder that a crash left half written does not verify.
@@ -78,11 +86,6 @@ func (l Ledger) ExportPeriod(ctx context.Context, s Selection, dir string, revea
 		f.undo(m)
 	}
 	return out, err
-}
-
-// capsuleName starts with the place, since IDs may differ only in case, or be names that Windows keeps for itself.
-func capsuleName(p audit.Place) string {
-	return fmt.Sprintf("%06d-%s.json", p.Index, strings.NewReplacer(":", "_", "/", "_", `\`, "_").Replace(p.Run))
 }
 
 // logged is a run at its place in the log.
@@ -192,7 +195,7 @@ func (f folder) write(name string, data io.WriterTo) error {
 func (f folder) undo(m audit.Manifest) {
 	names := []string{audit.ManifestFile, audit.CheckpointFile}
 	for _, p := range m.Runs {
-		names = append(names, capsuleName(p))
+		names = append(names, p.File())
 	}
 	if f.made {
 		names = append(names, "")

@@ -48,7 +48,7 @@ func NewErasure(value, by, reason string) (e Erasure, err error) {
 	if err := sign.CheckName(by); err != nil {
 		return e, fmt.Errorf("who erases: %w", err)
 	}
-	if e.by, e.reason = by, mask.Scrub(reason); e.sought.In(e.reason) || len(reason) > 1000 {
+	if e.by, e.reason = by, mask.Scrub(reason); e.sought.Hints(reason) || len(reason) > 1000 {
 		return e, errors.New("the reason is kept, so it must be short and must not name the person; give a ticket's number")
 	}
 	return e, nil

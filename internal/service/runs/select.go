@@ -32,7 +32,7 @@ func ParseSelection(since, until, graph string, zone *time.Location) (s Selectio
 		return s, fmt.Errorf("until: %w", err)
 	}
 	if !s.Until.IsZero() && !s.Since.Before(s.Until) {
-		return s, errors.New("since must come before until")
+		return s, errors.New("since is after the end of the period")
 	}
 	return s, nil
 }
