@@ -10,6 +10,7 @@ import (
 	"github.com/paraph-go/paraph/internal/edge/tally"
 	"github.com/paraph-go/paraph/internal/edge/witness"
 	"github.com/paraph-go/paraph/internal/ground/record"
+	"github.com/paraph-go/paraph/internal/ground/sign"
 )
 
 // planner holds calls and their grants against today's graph and roster.
@@ -38,6 +39,9 @@ func (r *run) terms(cmd record.ToolCall, p plan, book *tally.Book) witness.Terms
 // book opens the totals of a call's tool. It reads nothing.
 func (pl *planner) book(r *run, cmd record.ToolCall) *tally.Book {
 	b := &tally.Book{Store: pl.Store, Keys: pl.Keys, Run: r.row.ID, Earlier: r.scope.Earlier}
+	if r.scope.Issuer == sign.TokenIssuer {
+		b.Own = &r.row
+	}
 	if r.served != nil {
 		b.Tool = tally.Name(r.served.Definition, cmd.Node, cmd.Tool)
 	}

@@ -44,6 +44,8 @@ func newAPISite(t testing.TB, env ...string) apiSite {
 	}
 	s.Write(t, "graphs/door.yaml", "name: door\ntools:\n  look: {http: {method: GET, url: \"${SHOP_URL}/look\"}}\nstart: s\nnodes:\n  s: {serve: {tools: [look]}}\n")
 	s.Write(t, "graphs/mute.yaml", "name: mute\nmcp: {gone: {command: [\"false\"]}}\nstart: s\nnodes:\n  s: {tool: {name: gone.any}}\n")
+	s.Write(t, "graphs/sum.yaml", `{name: sum, start: pay, nodes: {pay: {tool: {name: pay}}},
+  tools: {pay: {http: {method: POST, url: "${SHOP_URL}/sum"}, approval: [{total: {over: 2}}]}}}`)
 	s.worker = s.Worker(t, "graphs")
 	return s
 }
@@ -136,6 +138,19 @@ func TestATokenSeesOnlyItsOwnRuns(t *testing.T) {
 	narrow.Do(t, "POST /mcp/door", "{}").Want(t, 403)
 	own.Header = map[string]string{"Paraph-Run": "theirs"}
 	own.Do(t, "POST /mcp/door", "{}").Want(t, 404, none)
+}
+
+func TestATotalNamesNoRunOfAnothersToAToken(t *testing.T) {
+	t.Parallel()
+	s := sharedAPI(t)
+	own, other := s.Token(t, s.worker, "summer"), s.Token(t, s.worker, "rival")
+	other.Do(t, "POST /v1/runs?wait=2m", `{"graph":"sum","id":"rivals-order"}`).Want(t, 201, `"completed"`)
+	own.Do(t, "POST /v1/runs?wait=2m", `{"graph":"sum","id":"own-order"}`).Want(t, 201, `"completed"`)
+	got := own.Do(t, "POST /v1/runs?wait=2m", `{"graph":"sum","id":"third"}`).Want(t, 201, `"before":2`, "own-order").Stdout
+	if got += own.Do(t, "GET /v1/runs/third/capsule", "").Want(t, 200).Stdout; strings.Contains(got, "rivals-order") {
+		t.Errorf("another token's run is named in:\n%s", got)
+	}
+	s.Starter(t, "run", "sum", "--no-wait", "--json").Want(t, 3, "rivals-order", "own-order")
 }
 
 func TestATokenAnswersAndDecidesNothing(t *testing.T) {

@@ -62,6 +62,8 @@ type Book struct {
 	// Run is the ID of the call's run. Earlier lists those that it goes on from, oldest first, which count as the same.
 	Run     string
 	Earlier []string
+	// Own is set to the run's row if a token started it. The token reads the run, so a total names no call of another starter or graph.
+	Own *ledger.Run
 	// After is the length of the tool's list that all totals read so far have counted, and nil before the first.
 	After *int64
 
@@ -104,6 +106,13 @@ func (b *Book) Count(ctx context.Context, t graph.Total, call policy.Call, maske
 		total.Before = policy.Digits(sum.N)
 	}
 	for _, s := range tallied.Latest {
+		if b.Own != nil {
+			if row, err := b.Store.Run(ctx, s.Run); err != nil {
+				return nil, err
+			} else if row.Erased || row.Graph != b.Own.Graph || !approval.SameName(row.StartedBy, b.Own.StartedBy) {
+				continue
+			}
+		}
 		counted := approval.Counted{Run: s.Run, At: s.At}
 		if a, err := b.open(s.Amount); err != nil {
 			return nil, err
