@@ -107,6 +107,8 @@ func TestStructureGivesLabels(t *testing.T) {
 		"<table><tr><th>Qty</th><th>SSN</th></tr><tr><td>5</td><td><b>"+ssn+"</b></td></tr></table>",
 		`{"ssn": {"type": "us", "checked": 1, "value": "`+ssn+`"}}`, `{'phones': ['`+phone+`', 7, '`+phone+`']}`,
 		`[{"name": "DB_PASSWORD", "value": "`+password+`"}, {"name": "REGION", "value": "eu-west-1"}]`, `{"value":"`+password+`","key":"password"}`,
+		"INSERT INTO people (ssn, phone, n) VALUES ('"+ssn+"'::text, "+phone+", 536904398);", "insert into users (name, password) values ($1, crypt($2, 'x')), (NULL, NULL)",
+		"-- people\nINSERT INTO `t` (`note`,\n `made`, `last_name`, `password`) VALUES\n('it''s (a, b', now(), '«PERSON:Winter»', '"+password+"'),\n('it\\'s', 1, NULL, '"+password+"');",
 		`{"field":"ssn","old":"`+ssn+`","new":"«SSN:536904398»"}`, `{"setting":"password","before":"`+password+`","after":"«PASSWORD:haddock»"}`,
 		`{"columns":["n","ssn"],"rows":[[5,`+ssn+`]]}`, `[["n","ssn"],[5,`+ssn+`]]`, `["psql","--password","`+password+`"]`,
 		`{"body":"n,ssn\n5,`+ssn+`\n"}`, `{"body":"[{\"name\":\"DB_PASSWORD\",\"value\":\"`+password+`\"}]"}`,

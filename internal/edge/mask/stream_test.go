@@ -108,6 +108,7 @@ func TestWhatALabelMakesSecretIsNotStreamed(t *testing.T) {
 		"user    L                       team\nann     V                       ops\n", "<table><tr><th>user</th><th>L</th></tr><tr><td>ann</td><td>V</td></tr></table>",
 		"db:\n  L: V\n  port: 1\n", "db:\n  L: |\n    V\n  port: 1\n", "- name: L\n  value: V\n", "**L:** V\n", "L:\nV\n", "L = V\n", "export L='V'\n",
 		`<user L="V"/>`, `<add key="L" value="V"/>`, "<L><![CDATA[V]]></L>", `[{"value": "V", "name": "L"}]`, `{L: 'V'}`, "Your L is `V`.", "run --L V now",
+		"insert into t (n, L, m)\nvalues (1, 'V', 2);",
 	} {
 		for _, name := range []string{"password", "api_key", "token"} {
 			for _, value := range []string{"letmein", "correct horse", "sunny day 42", "tr0ub4dor&3", credentialText} {

@@ -32,7 +32,7 @@ func Possible(text string) bool {
 			return true
 		}
 	}
-	return false
+	return len(text) > 6 && strings.EqualFold(text[:6], "insert")
 }
 
 // JSON is Each for one JSON value. It does not look inside strings, and gives them with their escapes.
@@ -53,12 +53,13 @@ const (
 
 // A reader is one pass over a text. Every format gives it the same three events: open, value and close.
 type reader struct {
-	text    string
-	visit   func(Field)
-	nested  int
-	records []record
-	members []Field // of all open records
-	grid    grid    // the HTML table that is open
+	text     string
+	visit    func(Field)
+	nested   int
+	records  []record
+	members  []Field // of all open records
+	grid     grid    // the HTML table that is open
+	inserted int     // the end of the last SQL INSERT
 }
 
 // A record is an object, an element, a block of lines or a row.

@@ -25,7 +25,7 @@ func TestLabels(t *testing.T) {
 }
 
 func FuzzEach(f *testing.F) {
-	for _, seed := range []string{`{"columns":[{"name":"a"}],"rows":[[1,"\"x\n"]]}`, "- a: |\n  b\n<tr><td a='1'><![CDATA[x]]></td></tr>", "a  b\n1  2\n|a|b|\nk=v"} {
+	for _, seed := range []string{`{"columns":[{"name":"a"}],"rows":[[1,"\"x\n"]]}`, "- a: |\n  b\n<tr><td a='1'><![CDATA[x]]></td></tr>", "a  b\n1  2\n|a|b|\nk=v", "insert into t (a,b) values (f(1),'x''\\"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -7,6 +7,7 @@ func (r *reader) read() {
 	text := r.text
 	for i := len(text) - len(strings.TrimPrefix(text, "\ufeff")); i < len(text); {
 		end := lineEnd(text, i)
+		r.insert(i)
 		if next := r.table(i, end); next > i {
 			i = next
 		} else {
