@@ -21,7 +21,7 @@ type notifier struct {
 	*Config
 	runs   *opener
 	client *http.Client
-	// untried holds the wire.Notices that this worker has just started, and not yet tried to deliver.
+	// untried holds the IDs of the requests and notices that this worker has just opened or started, and not yet tried to deliver.
 	untried sync.Map
 }
 
@@ -39,6 +39,7 @@ func clipped(text string) string { return escape.Clip(escape.Line(text), maxSubj
 
 // notify posts a new or escalated request.
 func (n *notifier) notify(ctx context.Context, q approval.Request) (wire.Done, error) {
+	defer n.untried.Delete(q.ID)
 	r, err := n.runs.own(ctx)
 	if err != nil {
 		return wire.Done{}, err

@@ -30,6 +30,9 @@ func (n *notifier) foretell(ctx context.Context, r *run, b ledger.Batch) error {
 		if e.Record.Seq < r.row.Next {
 			continue
 		}
+		if kind == record.KindRequestOpened {
+			n.expect(labels[record.LabelRequest])
+		}
 		if kind == record.KindRequestClosed && n.wants(wire.RequestClosed) {
 			ends = append(ends, labels[record.LabelRequest])
 		}
@@ -64,8 +67,7 @@ func (n *notifier) endEvent(status string) string {
 }
 
 func (n *notifier) start(ctx context.Context, notice wire.Notice) error {
-	_, again := n.untried.LoadOrStore(notice, true)
-	time.AfterFunc(partingTime, func() { n.untried.Delete(notice) })
+	again := n.expect(notice.ID())
 	_, err := n.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: notice.ID(), TaskQueue: n.TaskQueue, WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE, WorkflowExecutionErrorWhenAlreadyStarted: true,
 	}, wire.NoticeWorkflow, notice)
@@ -73,9 +75,16 @@ func (n *notifier) start(ctx context.Context, notice wire.Notice) error {
 		return err
 	}
 	if !again {
-		n.untried.Delete(notice)
+		n.untried.Delete(notice.ID())
 	}
 	return nil
+}
+
+// expect notes that a notification is about to be tried, and reports whether that was known.
+func (n *notifier) expect(id string) bool {
+	_, again := n.untried.LoadOrStore(id, true)
+	time.AfterFunc(partingTime, func() { n.untried.Delete(id) })
+	return again
 }
 
 // Settle gives the notifications that this worker has just started a moment to go out. It may be the only worker, and about to stop.
@@ -91,7 +100,7 @@ func (a *Activities) Settle() {
 
 // end posts that a request has closed or a run has ended, once the ledger says so.
 func (n *notifier) end(ctx context.Context, notice wire.Notice) (wire.Done, error) {
-	defer n.untried.Delete(notice)
+	defer n.untried.Delete(notice.ID())
 	for pause := 5 * time.Millisecond; pause < partingTime && sleep(ctx, pause); pause *= 2 {
 		row, err := n.Store.Run(ctx, notice.Run)
 		if err != nil {

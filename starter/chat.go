@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -49,9 +50,25 @@ func (p *prompter) chat(r approval.Request) (err error) {
 	return p.send(d, sign.Options{Key: p.key})
 }
 
+// longestLine is a little less than a terminal keeps of one line.
+func longestLine() int {
+	if runtime.GOOS == "linux" {
+		return 4000
+	}
+	return 1000
+}
+
 func (p *prompter) askValue(r approval.Request) (approval.Decision, error) {
 	typed, err := p.ask(r, narrate.QuestionOf(r).Prompt)
-	if err == nil && typed == "" {
+	switch {
+	case err != nil:
+	case typed == "":
+		err = errAgain
+	case len(typed) >= longestLine():
+		p.sayf("Not sent: the terminal may have cut that line. Give a long answer with: %s answer %s --as NAME --text \"$(cat FILE)\"\n", p.self(), r.ID)
+		err = errAgain
+	case strings.ContainsRune(typed, '\x1b'):
+		p.sayf("Not sent: arrow keys do not edit here. Use Backspace, Ctrl-W and Ctrl-U.\n")
 		err = errAgain
 	}
 	return approval.Decision{Request: r.ID, Answer: approval.Reply, Value: schema.Typed(r.Schema, typed)}, err

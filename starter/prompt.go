@@ -102,6 +102,9 @@ func (p *prompter) askAnswer(r approval.Request) (approval.Answer, error) {
 			return answer, nil
 		}
 	}
+	if typed != "" {
+		p.sayf("Not sent: %s\n", escape.Brief(typed, 80))
+	}
 	return "", errAgain
 }
 

@@ -133,6 +133,8 @@ func operands(cmd *cobra.Command, args []string) error {
 		advice := "quote any value that has spaces"
 		if cmd.Flags().Lookup("input") != nil {
 			advice = "give the input with --input FILE or --set K=V, and " + advice
+		} else if cmd.Flags().Lookup("text") != nil {
+			advice = "give the answer with --text, and " + advice
 		}
 		return fmt.Errorf("%s takes only %s, and got %d arguments; %s", cmd.Name(), strings.Join(names, " "), len(args), advice)
 	}

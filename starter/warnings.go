@@ -32,6 +32,9 @@ func (w warnings) WithAttrs(attrs []slog.Attr) slog.Handler {
 func (w warnings) WithGroup(string) slog.Handler { return w }
 
 func (w warnings) Handle(_ context.Context, r slog.Record) error {
+	if w.app.ctx.Err() != nil && r.Message == worthSaying[0] { // Ctrl-C has cut the activity short
+		return nil
+	}
 	text := r.Message
 	for _, a := range slices.AppendSeq(slices.Clone(w.attrs), r.Attrs) {
 		switch {

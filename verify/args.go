@@ -66,7 +66,7 @@ func parseArgs(args []string) (*options, error) {
 		case inKeys:
 			o.keys = append(o.keys, args[0])
 		default:
-			return o, errors.New("it takes one capsule; quote a key that is given as text")
+			return o, errors.New("it takes one capsule, or one folder from \"starter export --since\"; quote a key that is given as text")
 		}
 		args = args[1:]
 	}

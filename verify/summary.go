@@ -126,7 +126,7 @@ func (s *summary) warnings(f *audit.Finding, o *options) {
 		}
 	}
 	s.warn(f.Gateway, narrate.Unseen)
-	s.warn(f.Retries != nil, "What came before is in the capsule of run %s. Its seal must have the hash above, which verify checks in a folder that has both.", escape.Line(cmp.Or(f.Retries, new(audit.Parent)).Run))
+	s.warn(f.Retries != nil, "What came before is in the capsule of run %s. Its seal must have the hash above, which verify checks in a period's export that has both.", escape.Line(cmp.Or(f.Retries, new(audit.Parent)).Run))
 	s.warn(f.Scripted, "The model was scripted: its replies came from a file, not from a model.")
 	if len(f.FailedOpen) > 0 {
 		s.warn(true, "Redaction failed open in %d of the records, first in record %d: that text had built-in masking only.", len(f.FailedOpen), f.FailedOpen[0])

@@ -137,3 +137,11 @@ nodes: {pay: {tool: {name: pay, output: paid}}}
 	wantChannel(t, r.resume("completed"), "paid", `"by hand"`)
 	r.tools.Want(t, "/pay", 1)
 }
+
+func TestARunCanBeRetriedAsSoonAsItIsTerminated(t *testing.T) {
+	t.Parallel()
+	r := newRun(t)
+	r.start("waiting", "start: a\nnodes: {a: {gate: {subject: Go}}}")
+	e2etest.Must(t, r.worker.Temporal(t).TerminateWorkflow(e2etest.Context(t), r.id, "", "by mistake"))
+	r.retry("waiting", "olga")
+}

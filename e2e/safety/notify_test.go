@@ -73,3 +73,14 @@ func TestNotifications(t *testing.T) {
 		s.refunded(refundArgs("ORD-1", 80))
 	})
 }
+
+func TestACommandThatHostsPostsItsRequestBeforeItExits(t *testing.T) {
+	t.Parallel()
+	hook := e2etest.NewTools(t)
+	h := e2etest.NewHome(t, "PARAPH_NOTIFY_URL="+hook.URL+"/hook")
+	file := h.Write(t, "gate.yaml", `{name: gate, start: a, nodes: {a: {gate: {subject: "Go on?"}}}}`)
+	for posts := 1; posts <= 4; posts++ {
+		h.Starter(t, "run", file, "--no-wait").Want(t, 3)
+		hook.Want(t, "/hook", posts)
+	}
+}

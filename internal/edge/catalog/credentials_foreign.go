@@ -17,6 +17,8 @@ var (
 	// login matches USER:PASSWORD. database matches USER/PASSWORD@HOST, with a port or a service.
 	login    = regexp.MustCompile(`^[^:]+:.*\D`)
 	database = regexp.MustCompile(`^\w+/[^/@\s]+@(//)?[\w.-]+(:\d+|/\w)`)
+	// attached matches -pPASSWORD, and neither a port nor a long flag with one dash.
+	attached = regexp.MustCompile(`^-p[^\s=$]*([a-z][^\s=$]*\d|\d[^\s=$]*[a-z]|[^\sa-z\d=$:._-])[^\s$]*$`)
 	// generated matches a word that is no package's name, version or path.
 	generated = regexp.MustCompile(`^[^/@.]{16,}$|^[\w+/.-]{32,}=*$`)
 	// packaged matches a package's name, perhaps with a version.
@@ -48,6 +50,10 @@ func (j Judge) Argument(before, word string) (start int, name string) {
 		if !strings.Contains(word, " ") {
 			return -1, ""
 		}
+	}
+	// MySQL's tools take a password with no space before it.
+	if attached.MatchString(word) {
+		return len("-p"), "p"
 	}
 	// Where flags have two dashes, a long word with one is a value.
 	isFlag := strings.HasPrefix(word, "-") && (!strings.HasPrefix(before, "--") || strings.HasPrefix(word, "--") || len(word) < 5)

@@ -76,6 +76,8 @@ func Folder(dir string, t Trust) (*FolderFinding, error) {
 		return nil, err
 	case errors.Is(err, fs.ErrNotExist) && len(f.Runs) == 0 && m.Checkpoint == "":
 		return nil, errors.New(`it has no capsule and no manifest; "starter export --since DATE -o DIR" writes such a folder`)
+	case errors.Is(err, fs.ErrNotExist):
+		f.Problems = append(f.Problems, Problem{Reason: `nothing shows that no run is missing: the folder has no manifest, which "starter export --since DATE -o DIR" writes`})
 	case err != nil:
 		f.Problems = append(f.Problems, Problem{Reason: "nothing shows that no run is missing: " + err.Error()})
 	}

@@ -14,6 +14,10 @@ import (
 // A used ID joins its run if that goes on from the same one.
 func (c *Client) Retry(ctx context.Context, failed string, s Start) (run string, joined bool, err error) {
 	summary, err := c.Reader().Run(ctx, failed)
+	if err == nil && !summary.Sealed && c.ended(ctx, failed) { // it was terminated, and no worker has noticed
+		c.reconcile(ctx, failed)
+		summary, err = c.Reader().Run(ctx, failed)
+	}
 	if err != nil {
 		return "", false, err
 	}

@@ -39,7 +39,10 @@ var (
 
 func (s *Server) decide(ctx context.Context, in *signalInput) (*shown, error) {
 	t := tokenOf(ctx)
-	run, _ := approval.RunOf(in.ID)
+	run, ok := approval.RunOf(in.ID)
+	if !ok {
+		return nil, problemf(http.StatusNotFound, "not_found", "that is not a request's ID; a run lists its requests under pending")
+	}
 	if _, err := s.ledger.SeenBy(ctx, t, run); err != nil {
 		return nil, err
 	}

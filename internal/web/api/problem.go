@@ -62,7 +62,7 @@ var (
 	errOtherGraph = problemf(http.StatusForbidden, "not_allowed", "that graph is not one of this token's")
 	errNoRoute    = problemf(http.StatusNotFound, "not_found", "there is no such route; /v1/openapi.json lists them")
 	errNoRun      = problemf(http.StatusNotFound, "not_found", "this token has no such run or request; if you were starting a run, choose another ID")
-	errNoGraph    = problemf(http.StatusNotFound, "unknown_graph", "no graph of that name is served; give the name: in its file, and not the file's")
+	errNoGraph    = problemf(http.StatusNotFound, "unknown_graph", "no graph of that name is served; use the name inside the graph's file, and not the name of that file")
 	errBadGraph   = problemf(http.StatusServiceUnavailable, "unavailable", "the graph cannot run now; the worker's log has the cause")
 	errAbsent     = problemf(http.StatusServiceUnavailable, "unavailable", "no worker can serve this now, and it may or may not have been taken; repeat it, with the same run ID")
 	errClosing    = problemf(http.StatusServiceUnavailable, "unavailable", "this worker is stopping; repeat the request")

@@ -36,6 +36,7 @@ func TestCredentialsAreLeftOut(t *testing.T) {
 		`"command": "docker", "args": ["run", "-e", "GH_TOKEN", "-e", "PASS=WEAK", "ghcr.io/a/b:1"]`:       `"-e", "GH_TOKEN", "-e", "PASS=${S_PASS}", "ghcr.io/a/b:1"]`,
 		`"command": "x", "args": ["https://a.example/mcp", "--header", "Authorization: Bearer WEAK"]`:      `"https://a.example/mcp", "--header", "Authorization: Bearer ${S_AUTHORIZATION}"]`,
 		`"command": "x", "args": ["--config", "{\"apiKey\":\"WEAK\"}"]`:                                    `"--config", "${S_CONFIG}"]`,
+		`"command": "x", "args": ["-p8080", "-port", "1", "-phunter2"]`:                                    `"-p8080", "-port", "1", "-p${S_P}"]`,
 		`"command": "x", "args": ["-u", "root", "-p", "WEAK"]`:                                             `"root", "-p", "${S_P}"]`,
 		`"command": "sh", "args": ["-c", "API_KEY=WEAK run --fast"]`:                                       `"-c", "`,
 		`"command": "sh", "args": ["-c", "A=b x --key WEAK"]`:                                              `"-c", "`,
