@@ -59,7 +59,7 @@ dist: ## Write archives for Linux, macOS and Windows, and their checksums, to di
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=paraph-$(VERSION)-$$os-$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch $(GO) build -trimpath -ldflags "$(LDFLAGS)" -o dist/$$name/ $(COMMANDS); \
-		git ls-files -z LICENSE README.md CHANGELOG.md checker docs examples | tar -cf - --null -T - | tar -xf - -C dist/$$name; \
+		git ls-files -z LICENSE README.md CHANGELOG.md checker docs examples internal/ground/person/NOTICE | tar -cf - --null -T - | tar -xf - -C dist/$$name; \
 		tar -czf dist/$$name.tar.gz -C dist $$name; \
 		rm -r dist/$$name; \
 	done

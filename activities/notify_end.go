@@ -124,9 +124,11 @@ func (n *notifier) end(ctx context.Context, notice wire.Notice) (wire.Done, erro
 // ending words a notice. It gives no lines for a request that has not closed.
 func (n *notifier) ending(ctx context.Context, row ledger.Run, request string) (body notification, lines []string, err error) {
 	var state runstate.Run
-	next := int64(0)
-	if request == "" {
-		next = max(row.Next-2, 0) // the seal, which a tombstone may follow
+	next := max(row.Next-2, 0) // the seal, which a tombstone may follow
+	if request != "" {
+		if next, err = n.opening(ctx, row, request); err != nil {
+			return body, nil, err
+		}
 	}
 	for ; next < row.Next; next += indexPage {
 		page, err := n.Store.Entries(ctx, row.ID, ledger.EntryFilter{From: next, Limit: indexPage})
@@ -145,6 +147,23 @@ func (n *notifier) ending(ctx context.Context, row ledger.Run, request string) (
 		}
 	}
 	return body, nil, nil
+}
+
+// opening finds where a request opened. It looks from the end, so that a long run's notices do not each read all of it.
+func (n *notifier) opening(ctx context.Context, row ledger.Run, request string) (int64, error) {
+	const step = 64
+	for end := row.Next; end > 0; end -= step {
+		page, err := n.Store.Entries(ctx, row.ID, ledger.EntryFilter{From: max(end-step, 0), Limit: step})
+		if err != nil {
+			return 0, err
+		}
+		for _, e := range page {
+			if record.Kind(e.Record.Kind) == record.KindRequestOpened && e.Record.Labels[record.LabelRequest] == request {
+				return e.Record.Seq, nil
+			}
+		}
+	}
+	return 0, nil
 }
 
 func (n *notifier) word(row ledger.Run, state *runstate.Run, request string, at time.Time) (body notification, lines []string) {
