@@ -27,7 +27,7 @@ const (
 	Authenticated Assurance = "authenticated" // by OpenID Connect or an API token, vouched for by a worker
 )
 
-// Unchanged, as the whole of an argument in [Decision.Args], stands for that argument as it was asked for. It keeps a long one out of the signal.
+// Unchanged stands for an argument as it was asked for, if it is the whole of one in [Decision.Args]. It keeps a long one out of the signal.
 const Unchanged = "[UNCHANGED_00000000]"
 
 // Decision is an answer as a person gives it.

@@ -138,7 +138,7 @@ nodes:
 `)
 	term := atTerminal(t, h, "starter", "run", "chat.yaml", "--id", "r", "--as", "ann")
 	term.await("Who are you?")
-	term.answer("> ", "teh\x1b[D\n")
+	term.answer("> ", "Ada\x1b[D\n")
 	term.await("Not sent: arrow keys")
 	term.answer("> ", strings.Repeat("long ", 1000)+"\n")
 	term.await("Not sent: the terminal may have cut")
