@@ -58,12 +58,12 @@ func (f *finder) takeAddress(start, end int, c certainty) bool {
 		switch numbered := digit.has(text[start]); {
 		case t.coded && (numbered || t.codeFirst || cued || bare < start), t.home, t.unit && (c == likely || numbered && t.end > t.unitEnd), head < start && (numbered || isHome(text, head)),
 			cued && (numbered || t.end > end || bare < start):
-		case c == likely && (placed || t.end > end):
+		case c == likely && (placed || t.end > end || underCaption(text, bare)):
 		default:
 			return false
 		}
 	}
-	f.addPersonal(bare, t.end, kindAddress)
+	f.addPersonal(min(bare, f.premisesBefore(start, 2)), t.end, kindAddress)
 	f.addressEnd = t.end
 	return true
 }
@@ -90,18 +90,6 @@ func (f *finder) addressCue(i int) (cued, placed bool) {
 		}
 	}
 	return false, placed
-}
-
-// unitBefore returns the start of the "Flat 2, " that ends at start, or start.
-func unitBefore(text string, start int) int {
-	for i := start - 5; i >= max(start-20, 0); i-- {
-		if letter.has(text[i]) && startsWord(text, i) {
-			if end := unitEnd(text, i); end > 0 && end < start && start-end <= 2 && strings.Trim(text[end:start], ", \n") == "" {
-				return i
-			}
-		}
-	}
-	return start
 }
 
 func isHome(text string, i int) bool {
@@ -140,5 +128,5 @@ func isAddressLine(value string, certain, loose bool) bool {
 		return c&(alnum|other) != 0 && (c&blank != 0 || !loose && !lower.has(value[0]))
 	}
 	spaced := c&space != 0 && strings.ContainsFunc(value, unicode.IsLetter)
-	return spaced && (c&digit != 0 && !strings.Contains(value, ":") || strings.Contains(value, ", ") && isCapital(value, 0))
+	return spaced && (c&digit != 0 && !strings.Contains(value, ":") || (strings.Contains(value, ", ") || namesPremises(value)) && isCapital(value, 0))
 }

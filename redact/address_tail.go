@@ -41,6 +41,9 @@ func readTail(text string, i int) tail {
 		if places++; sameLine && text[start-2] == ',' && (places == 1 || places == 2 && end-start == 2) && !oneOf(at(text, end), "'") && end-start > 1 {
 			t.end = end
 		}
+		if hasFold(text, start, "co. ") || hasFold(text, start, "county ") {
+			t.end = end
+		}
 		i = end
 	}
 	return t
@@ -74,7 +77,7 @@ func townEnd(text string, i int) (end int) {
 	for words := 0; words < 4 && i < len(text); words++ {
 		stop := placeEnd(text, i)
 		w := text[i:stop]
-		if stop == i || word.has(at(text, stop)) || lookUp(months, w) || len(w) > 2 && lookUp(streetWords, w) == noStreet && w != "New" {
+		if stop == i || word.has(at(text, stop)) || lookUp(months, w) || len(w) > 2 && lookUp(streetWords, w) == noStreet && w != "New" && w != "NEW" {
 			break
 		}
 		if isCapital(text, i) {
@@ -82,7 +85,7 @@ func townEnd(text string, i int) (end int) {
 		} else if words == 0 || !isParticle(w) {
 			break
 		}
-		if w == "St" && at(text, stop) == '.' {
+		if (w == "St" || w == "Co") && at(text, stop) == '.' {
 			stop++
 		}
 		if i = stop + 1; at(text, stop) != ' ' {

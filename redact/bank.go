@@ -2,10 +2,14 @@ package redact
 
 import "strings"
 
+// otherAccounts are the words before "account" that make it no bank's.
+var otherAccounts = byWord(map[bool]string{true: "aws gl ledger nominal expense revenue centre center"})
+
 // bank starts at a word such as "account" or "sort code".
 func (f *finder) bank(start, end int) {
 	text := f.text
-	if f.personal&banks == 0 || hasFold(text, start-4, "aws ") {
+	stop := (blank | underscore | hyphen).back(text, start, start-1)
+	if f.personal&banks == 0 || lookUp(otherAccounts, text[wordStart(text, stop, stop-16):stop]) {
 		return
 	}
 	if hasFold(text, start, "transit") {
@@ -18,9 +22,9 @@ func (f *finder) bank(start, end int) {
 	// Any service has accounts, and a sum may be in one.
 	if text[start]|0x20 == 'a' && text[start+1]|0x20 != 'b' {
 		between := strings.ToLower(text[end:i])
-		if least = 8; strings.Contains(between, "n") && !strings.Contains(between, "in") && !strings.Contains(between, "on") || strings.Contains(between, "#") {
+		if least = 8; strings.HasPrefix(strings.TrimLeft(between, " ._-s"), "n") || strings.Contains(between, "#") {
 			least = 6
-		} else if words > 1 {
+		} else if strings.Contains(between, "code") || words > 1 && !strings.Contains(between, "changed") && !strings.Contains(between, "new") && !strings.Contains(between, "now") {
 			return
 		}
 	}

@@ -4,20 +4,26 @@ import "strings"
 
 // fillers may stand between a word such as "born" or "account" and the value that it announces.
 var fillers = byWord(map[bool]string{true: "is was are s on the in of at as it to be being reads listed recorded given my his her their your " +
-	"number numbers no num nr nbr code date day dd mm yy yyyy new now am transit value"})
+	"number numbers no num nr nbr code date day dd mm yy yyyy new now am transit value has have been changed updated should actually " +
+	"for record card back"})
+
+// alternatives join a value to another of its kind: "from … to …", "…, not …".
+var alternatives = byWord(map[bool]string{true: "to and or not"})
 
 // pastFillers returns where the value may start that a word ending at i announces, and how many words came between.
 func pastFillers(text string, i int) (_, words int) {
-	for limit := min(i+48, len(text)); i < limit; {
+	for limit := min(i+64, len(text)); i < limit; {
 		if c := text[i]; c == '\\' && oneOf(at(text, i+1), `nrt"`) {
 			i += 2
 		} else if r := wideDash(text[i:]) + wideSpace(text[i:]); c >= 0x80 && r > 0 {
 			i += r
 		} else if c == '\n' && at(text, i+1) == '\n' || c == '.' && i >= 4 && lower.all(text[i-4:i]) && !hasFold(text, i-4, "acct") {
 			break
+		} else if next := (blank).skip(text, i+1+strings.Count(text[i:min(i+2, len(text))], ",")); c == holeByte && lookUp(alternatives, text[next:letter.skip(text, next)]) {
+			i = letter.skip(text, next)
 		} else if (space | quote).has(c) || oneOf(c, ":=#*.,-_()/|?") {
 			i++
-		} else if end := letter.skip(text, i); lookUp(fillers, text[i:end]) {
+		} else if end := letter.skip(text, i); lookUp(fillers, text[i:end]) || words > 0 && text[i:end] == "from" {
 			i, words = end, words+1
 		} else {
 			break
@@ -69,50 +75,4 @@ func (f *finder) birthDate(i, limit int, certain bool) bool {
 	}
 	f.addPersonal(i, end, kindBirth)
 	return true
-}
-
-var months = byWord(map[bool]string{true: "january february march april may june july august september october november december " +
-	"jan feb mar apr jun jul aug sep sept oct nov dec janvier février mars avril mai juin juillet août septembre octobre novembre décembre " +
-	"januar februar märz juni juli oktober dezember enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre"})
-
-func monthEnd(text string, i int) int {
-	if end := lettersEnd(text, i); lookUp(months, text[i:end]) {
-		return end
-	}
-	return 0
-}
-
-// dateEnd returns the end of a day, a month and a year in any order, or 0.
-func dateEnd(text string, i int, yearless bool) int {
-	var numbers, named, years, end int
-	for numbers+named+years < 3 {
-		stop := digit.skip(text, i)
-		switch size := stop - i; {
-		case size == 8 && end == 0 && endsAt(text, stop) && (text[i] == '1' || text[i] == '2' || text[i+4] == '1' || text[i+4] == '2'):
-			return stop
-		case size == 4 && years == 0 && (text[i] == '1' || text[i] == '2'):
-			years++
-		case size == 1 || size == 2:
-			numbers++
-			if hasFold(text, stop, "st") || hasFold(text, stop, "nd") || hasFold(text, stop, "rd") || hasFold(text, stop, "th") || hasFold(text, stop, "er") {
-				stop += 2
-			}
-		case size == 0 && named == 0 && monthEnd(text, i) > 0:
-			named, stop = 1, monthEnd(text, i)
-		case named == 1 && (yearless || years == 1) && numbers+years == 1:
-			return end
-		default:
-			return 0
-		}
-		for end, i = stop, stop; i < end+3 && oneOf(at(text, i), " ,./-"); {
-			i++
-		}
-		if i < len(text) {
-			i += wideDash(text[i:]) + wideSpace(text[i:])
-		}
-		if hasFold(text, i, "of ") || hasFold(text, i, "de ") {
-			i += 3
-		}
-	}
-	return end
 }

@@ -15,6 +15,12 @@ func TestNames(t *testing.T) {
 		"2024-01-15 10:30:00 INFO Starting Kafka consumer on host web-1", "Invoice from Northwind Traders Ltd for a Blue Teapot", "Dear Customer,", "Echo: hi", "I await your reply, and so does «PERSON:Priya».",
 		`{"row_id":1,"bank_ref":"a","memo":"Payment to «PERSON:MARIA SANTOS»","meta":{"some_note":"call «PERSON:Priya» back"}}`,
 		"Regards,\n\t«PERSON:Zbyszko Qwarg»", "type T struct {\n\tLen  Timeval\n}", "Name: [Your Name]",
+		`{"customer":"«PERSON:Grace Park»"}`, "Customer,Total\n«PERSON:Grace Park»,4\n«PERSON:Summer Rose Day»,1\nBlue Ocean Logistics,3",
+		"09:12, «PERSON:Raman, Priya» <«EMAIL:p@example.com»> wrote:", "Contact «PERSON:Stone, Amelia J.» <«EMAIL:a@example.com»> or Billing Team <«EMAIL:b@example.com»>",
+		"From: «PERSON:Park, Grace» [mailto:«EMAIL:g@example.com»]\nTo: «PERSON:Young, Will»; «PERSON:Day, Joy»", "Name on card: «PERSON:G PARK»",
+		"PAY 20 «PERSON:Grace Park»; mail it", "PAYMENT TO «PERSON:GRACE PARK» REF RENT", "We met at Victoria Park.", "Dear Mr «PERSON:Park»,", "Hi «PERSON:Hope», it came.",
+		"The claimant is «PERSON:SMITH», «PERSON:John».", "In London, «PERSON:Priya» said so.", "first,last,born\n«PERSON:Holly»,«PERSON:Green»,«BIRTH_DATE:1984-09-30»",
+		`{"name":"Victoria Sponge","price":4}`, `{"name":"«PERSON:Grace Park»","price":4}`, `{"name":"«PERSON:Priya Cable»","price":4}`,
 	)
 	for key, cases := range map[string][]string{
 		"first_name":    {"«PERSON:Will»", "«PERSON:May»", "«PERSON:xiaoling»", "«PERSON:Иван»", "N/A", "string", "Unknown"},
@@ -42,6 +48,11 @@ func TestAddresses(t *testing.T) {
 		"«ADDRESS:Via Roma 12, 20121 Milano»", "«ADDRESS:Keizersgracht 123, 1015 CJ Amsterdam»", "«ADDRESS:Dlouhá 12, 110 00 Praha»",
 		"«ADDRESS:PO Box 123, Springfield, IL 62704»", "my postcode is «ADDRESS:LS6 2QT»", "«ADDRESS:Springfield, IL 62704»", "My address is «ADDRESS:4 Larkspur»",
 		"> «ADDRESS:Dlouhá 12\n> Apt. 4\n> 602 00 Brno»",
+		"«ADDRESS:Flat 4B, Rosewood Court, 118 Kingsland Road, London E2 8DP»", "«ADDRESS:2nd Floor, Kings House, 10 High Street, Leeds»",
+		"Bill to:\n«PERSON:Margaret O'Sullivan»\n«ADDRESS:14 Harbour View\nKinsale, Co. Cork\nP17 XY12»", "Ship to:\n«ADDRESS:14 Harbour View»",
+		"It is «ADDRESS:The Old Rectory, Church Lane, Ely CB7 4AA».", "«ADDRESS:Rose Cottage\nMill Lane\nNorfolk\nNR21 0AA»", "at «ADDRESS:27 Alder\nRoad, Leeds».",
+		"My postcode is «ADDRESS:CB7 4AA».", "postcode changed from «ADDRESS:cb74aa» to «ADDRESS:e1 6aa»", "zip code is «ADDRESS:94110»", "00 A1B 2CD 3EF",
+		"addr1,postcode\n«ADDRESS:Rose Cottage»,«ADDRESS:CB7 4AA»",
 		"a 500 GB Hard Drive", "2 Flash Drives", "5 Key Points", "3 days on the road", "it is a 10 minute drive", "an M2 8GB laptop", "Windows 11, Office 2021",
 		"Chapter 5 Summary", "Step 2 Open Settings, Level 3", "in 2024 Annual Report", "address: 0x7ffe1234", "sent via Stripe 3 times", "address = host + port",
 	)
@@ -61,6 +72,8 @@ func TestBirthDates(t *testing.T) {
 	expect(t, s, "",
 		"born on «BIRTH_DATE:March 14th, 1981».", "**Date of Birth:** «BIRTH_DATE:1981-03-14»", "D.O.B. «BIRTH_DATE:14.03.81»", "DOB (DD/MM/YYYY): «BIRTH_DATE:14/03/1981»",
 		"born in Leeds on the «BIRTH_DATE:14th of March 1981»", "my birthday is «BIRTH_DATE:14 March»", "«BIRTH_DATE:14-Mar-1981» (DOB)", "dob=«BIRTH_DATE:19810314»&x=1",
+		"DOB should be «BIRTH_DATE:14/07/1982», not «BIRTH_DATE:17/04/1982»", "born on the «BIRTH_DATE:twenty-third of May '79»", "born «BIRTH_DATE:14 March\n1981»",
+		"DOB «BIRTH_DATE:14/07/1982», admitted 01/02/2024",
 		"ordered on 14 March 1981", "born in 1981", "Adobe 2024-01-15", "She gave birth. On 14 March 2024 she left.",
 	)
 	expect(t, s, "dateOfBirth", "«BIRTH_DATE:1981-03-14»T00:00:00Z", "«BIRTH_DATE:353376000»", "unknown")
@@ -74,6 +87,8 @@ func TestBankDetails(t *testing.T) {
 		"routing number «BANK:021000021», acct. no. «BANK:0012 3456 78»", "BSB «BANK:062-000» a/c «BANK:12345678»", "pay «BANK:20-45-77» «BANK:43817206»",
 		"my account number is «BANK:438172»", "sort code «BANK:20 45 77»", "sort «BANK:20-45-77»", "account 1234", "the account 2024-01-15", "in my account is the 12000000 we agreed",
 		"account 12345678.50", "AWS account 123456789012", "account_id=12345678", "accounting 12345678",
+		"My account number has changed from «BANK:70872490» to «BANK:11223344».", "Konto «BANK:532013000», BLZ «BANK:37040044»",
+		"sort code and account number are «BANK:204577» and «BANK:43817206»", `{"gl_account":"61002000"}`, "ledger account number 61002000", "Account code: 61002000",
 	)
 	expect(t, s, "accountNumber", "«BANK:43817206»")
 	expect(t, s, "sort_code", "«BANK:204577»")
@@ -86,6 +101,7 @@ func TestCardExpiryAndCode(t *testing.T) {
 		card+", exp «CARD:04/29», CVV «CARD:737»", card+" «CARD:04/2029» «CARD:737»", card+"\nExpiry date: «CARD:04 / 29»\nSecurity code: «CARD:7373»",
 		"my Visa expires «CARD:April 2029», and the cvc2 is «CARD:737»", `{"number":"`+card+`","exp_month":«CARD:4»,"exp_year":«CARD:2029»,"cvc":"«CARD:737»"}`,
 		`{"card":{"expiry":"«CARD:0429»"}}`, "the offer expires 12/25", card+" 04/12/2024", `{"token":"x","expires":"1647725122"}`, "verification code 1234",
+		"Security code (3 digits on back): «CARD:737»", card+" CV2 «CARD:737»", "The CVV number on the card is «CARD:737».",
 	)
 }
 
@@ -117,15 +133,43 @@ func TestStructureGivesLabels(t *testing.T) {
 		`<field id="7" name="ssn">`+ssn+`</field>`, `<add key="DbPassword" value="`+password+`"/><add key="Region" value="eu-west-1"/>`,
 		"<p><Name>DB_PASSWORD</Name><Value><![CDATA["+password+"]]></Value></p>", "<a:LastName>«PERSON:Winter»</a:LastName>",
 		"n,phone,ssn,dob\r1,«PHONE:4155552671.0»,\"«SSN:536,904,399»\",«BIRTH_DATE:29659»\r2,,«SSN:5.36904399E+08»,",
+		"INSERT INTO customers (first_name, last_name, dob, account_number, cvv) VALUES ('«PERSON:Holly»', '«PERSON:Green»', '«BIRTH_DATE:1984-09-30»', '«BANK:44556677»', '«CARD:908»'),\n('«PERSON:Sean»', '«PERSON:O''Brien»', DATE '«BIRTH_DATE:1980-01-02»', «BANK:44556678», NULL);",
+		"insert into `users` (`made`,`password`,`ssn`)\nvalues (f(1, 2), '«PASSWORD:swordfish»', N'«SSN:536904399»'), (now(), ?, $2)",
+		"INSERT INTO products (name, n) VALUES ('Earl Grey', 536904398)", "COPY public.people (made, dob) FROM stdin;\n2024-01-15\t«BIRTH_DATE:1984-09-30»\n\\.\n",
+		`{"sql":"INSERT INTO \"people\" (\"last_name\")\nVALUES ('«PERSON:Green»')"}`, `{"cvv" => "«CARD:908»"}`,
+		"postcode=«ADDRESS:NW1+6XE»&street=«ADDRESS:12+Baker+Street»", "a=1&customer%5Bfirst_name%5D=«PERSON:Will»",
+		"GET /new?name=«PERSON:Amelia%20Stone»&dob=«BIRTH_DATE:14%2F07%2F1982»&q=blue+teapot&note=pay+«CARD:4111+1111+1111+1111»+now HTTP/1.1",
+		"<PstlAdr><StrtNm>«ADDRESS:Rheinufer»</StrtNm><BldgNb>«ADDRESS:14a»</BldgNb><PstCd>«ADDRESS:50968»</PstCd><TwnNm>Köln</TwnNm></PstlAdr>",
+		"<Dbtr><Nm>«PERSON:Grace Park»</Nm></Dbtr><DbtrAcct><Id><Othr><Id>«BANK:532013000»</Id></Othr></Id></DbtrAcct>",
 		"name,value\nDB_PASSWORD,"+password+"\nREGION,eu-west-1", "user,password\nci,"+password,
 		"Hi all, my password\nis broken, help", "f(user, password,\n\tother, thing,", `{"password":{"type":"string","description":"to sign in"}}`,
 	)
 	expect(t, s, "ssn", `{"n": 1, "value": `+ssn+`}`)
 }
 
+func TestAQuestionLabelsItsAnswer(t *testing.T) {
+	expect(t, newScanner(t, Options{}), "",
+		"Q: What is your date of birth?\nA: «BIRTH_DATE:14/07/1982»", "Agent: and the CVV?\r\nCustomer: «CARD:737»\r\nAgent: How many?\r\nCustomer: 737",
+		"[10:02] Agent: Please confirm your account number.\n\n[10:03] Caller: Yes, that's «BANK:70872490»", "Agent:\nPostcode?\nCaller:\n«ADDRESS:cb7 4aa»",
+		"Agent: Your surname?\nCaller: «PERSON:Green».", "**Agent:** The best phone number for you?\n**Caller:** «PHONE:4155552671»",
+		`[{"role":"assistant","content":"When were you born?"},{"role":"user","content":"«BIRTH_DATE:14/07/1982»"}]`,
+		"Q: When did you order?\nA: 14/07/2024", "Q: Your account number?\nA: No, it's order 70872490", "Q: What is your name?\nA: Why do you need it?",
+		"Q: What is your password?\nA: I forgot it", "Q: Which company?\nCustomer: I'm «PERSON:Priya» from Acme",
+	)
+}
+
+func TestWrappedNumbers(t *testing.T) {
+	expect(t, newScanner(t, Options{}), "",
+		"My card is «CARD:4111 1111\n1111 1111»", "> please charge «CARD:4111 1111 1111\r\n> 1111» today", "Visa «CARD:4111-1111-\n1111-1111»", "card «CARD:4111\r\n1111 1111 1111»",
+		"IBAN «IBAN:GB29 NWBK 6016 1331\n9268 19»", "> > «IBAN:GB29 NWBK\r\n> > 6016 1331 9268 19» thanks", `{"body":"«IBAN:GB29 NWBK 6016\n1331 9268 19»"}`,
+		"ring «PHONE:+44 20 7946\n0958»", "«PHONE:+45 12 34 56 78»\n2100 units", "4111 1111\n1111 1111\n", "Widget 4111 1111\n1111 1111 2222 3333", "card 4111 1111\n1111 1112",
+	)
+}
+
 func TestLogins(t *testing.T) {
 	const password = "«PASSWORD:swordfish»"
 	id := random(letters+digits, 32)
+	expect(t, newScanner(t, Options{}), "u", "ci:"+password, "https://example.com/a")
 	expect(t, newScanner(t, Options{}), "",
 		"machine api.example.com login ci password "+password, "machine api.example.com\n  login ci\n  password "+password+"\ndefault login x password "+password,
 		"db.example.com:5432:shop:ci:"+password+"\n*:*:*:ci:«PASSWORD:a\\:b»", "curl -sS -u ci:"+password+" https://example.com", "curl https://example.com \\\n  --user 'ci:"+password+"'",

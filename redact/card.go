@@ -22,7 +22,7 @@ func (f *finder) card(n *number) bool {
 func (f *finder) cardOf(n *number, groups int) bool {
 	last := n.groups[groups-1]
 	end := last.start + last.size
-	if end-n.start > maxDigits+3*(groups-1) || !endsAt(f.text, end) {
+	if end-n.start > maxDigits+5*(groups-1) || !endsAt(f.text, end) {
 		return false
 	}
 	length, valid := luhn(f.text[n.start:end])

@@ -81,7 +81,7 @@ func (f *finder) cardCode(start, end int) {
 		end++
 	}
 	i, _ := pastFillers(f.text, end)
-	if c := f.text[start] | 0x20; digit.has(at(f.text, i)) && (c == 's' || c == 'c' && f.text[start+1]|0x20 == 'v' || f.nearCard(start)) {
+	if c := f.text[start] | 0x20; digit.has(at(f.text, i)) && (c == 's' || hasFold(f.text, start, "card") || c == 'c' && f.text[start+1]|0x20 == 'v' || f.nearCard(start)) {
 		f.securityCode(i)
 	}
 }

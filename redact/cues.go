@@ -32,7 +32,7 @@ func meaningOf(w string) meaning {
 		buf[i] = w[i] | 0x20
 	}
 	switch string(buf[:len(w)]) {
-	case "number", "numbers", "num", "no", "nr", "is", "was", "my", "his", "her", "our", "their", "your", "the", "new":
+	case "number", "numbers", "num", "no", "nr", "is", "was", "my", "his", "her", "our", "their", "your", "the", "new", "has", "changed", "from":
 		return filler
 	case "at", "on", "to", "me", "us", "him", "them", "back":
 		return link

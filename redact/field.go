@@ -26,6 +26,14 @@ func (f *finder) field(v label.Field) {
 	if value == "" || value == "\xff" {
 		return
 	}
+	if strings.HasSuffix(v.Label, "?") {
+		if f.answer(v); label.IsQuestion(v.Label) {
+			return
+		}
+	}
+	if at(f.text, v.Start-1) == '=' && f.personal != 0 && !f.decoded {
+		f.encoded(v)
+	}
 	m := f.meaningOf(v.Label)
 	// A value right after its name is judged as an assignment, which may be code.
 	if first, _, _ := strings.Cut(value, " "); m.secret && (!v.Loose ||
@@ -48,7 +56,7 @@ func (f *finder) field(v label.Field) {
 			inner.personalData(0, len(value))
 			f.adopt(v.Start, inner.found)
 		}
-	case aboutName, aboutSomeone, aboutAnyName, aboutUser, aboutThing:
+	case aboutName, aboutSomeone, aboutAnyName, aboutUser, aboutThing, aboutPriced:
 		f.note(v, t)
 	case aboutStreet, aboutAddress:
 		whole(addresses, kindAddress, isAddressLine(value, t == aboutStreet, v.Loose))
@@ -71,7 +79,7 @@ func (f *finder) field(v label.Field) {
 			f.cookies(v.Start, v.End)
 		}
 	case aboutLogin:
-		if v.Label[0] == '-' || len(value) == len(f.text) {
+		if v.Label[0] == '-' || len(value) == len(f.text) && !strings.Contains(value, "://") {
 			f.login(v.Start, v.End)
 		}
 	}
@@ -95,7 +103,10 @@ func (f *finder) meaningOf(label string) labelMeaning {
 	m, ok := f.meanings[label]
 	if !ok {
 		_, ending := splitName(label)
-		if m = (labelMeaning{topicOf(label), ending != ""}); f.meanings != nil && len(f.meanings) < 1<<12 {
+		if m = (labelMeaning{topicOf(label), ending != ""}); f.meanings != nil {
+			if len(f.meanings) == 1<<12 {
+				clear(f.meanings)
+			}
 			f.meanings[label] = m
 		}
 	}

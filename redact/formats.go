@@ -72,6 +72,7 @@ const (
 	byCardCode
 	byExpiry
 	byBox
+	byPostcode
 )
 
 // markers are the keywords of secrets without a prefix, and of personal data that only a word gives away. They match in either case.
@@ -90,9 +91,10 @@ var markers = []struct {
 	{byCookie, []string{"cookie"}},
 	{byNetrc, []string{"machine ", "default"}},
 	{byCommand, []string{"curl", "mysql", "sshpass", "docker login", "redis-cli"}},
-	{byBirth, []string{"born", "birth", "dob", "d.o.b", "geboren", "né le", "née le"}},
-	{byBank, []string{"account", "acct", "acc ", "a/c", "sort code", "sort-code", "sortcode", "routing", "aba", "bsb", "transit n"}},
-	{byCardCode, []string{"cvv", "cvc", "csc", "cvn", "security code", "verification", "on the back"}},
+	{byBirth, []string{"born", "birth", "dob", "d.o.b", "d/o/b", "geboren", "geburtsdatum", "né le", "née le"}},
+	{byBank, []string{"account", "acct", "acc ", "a/c", "s/c", "sort code", "sort-code", "sortcode", "routing", "aba", "bsb", "transit n", "konto", "kontonummer", "kto", "blz", "bankleitzahl"}},
+	{byCardCode, []string{"cvv", "cvc", "csc", "cvn", "cv2", "security code", "sec code", "digit code", "card code", "verification", "on the back"}},
 	{byExpiry, []string{"exp ", "exp.", "exp:", "expir", "valid t", "valid u", "good thru"}},
+	{byPostcode, []string{"postcode", "post code", "postal code", "zip ", "zipcode", "eircode", "plz "}},
 	{byBox, []string{"box "}},
 }

@@ -47,6 +47,7 @@ func fragments(t testing.TB) []string {
 		"ada@example.com", "hunter2", "1", "00", "555", "0199", "+14155552671", "415-555-2671", "4111111111111111", "4111 ", "123-45-6789",
 		"GB82WEST12345698765432", "192.0.2.1", "2001:db8::1", "E-12", "sk-", "ghp_", "AKIA", "8Q~",
 		"Marta", "Dear ", "name", "born ", "14 March 1981", "27 Alder Road", "Leeds", "LS6 2QT", "Flat ", "Hauptstraße ", "rue ", "PO Box ", "account ",
+		"?\n", "your ", "INTO t (dob, name) VALUES (", "%20", "zip ", "Rose Cottage, ", " to ", "\n> ", "1111 1111",
 		"exp ", "04/29", "CVV ", "curl -u ", "machine ", "login ", "Cookie: ", ":5432:", "value", `{"`, `":`, "}", "</", "<td>", "</tr>", "|", "\t", "- ", "  ",
 		random(upperLetters, 16), random(letters+digits, 40), newJWT(), key[0], key[1], key[len(key)-1],
 	}
@@ -58,7 +59,7 @@ func fuzzScanner(t testing.TB) *Scanner {
 
 func TestInvariantsOnMixedFragments(t *testing.T) {
 	s, parts, r := fuzzScanner(t), fragments(t), rand.New(rand.NewPCG(3, 4))
-	keys := []string{"", "", "", "password", "phone", "api_key", "authorization", "name", "address", "dob"}
+	keys := []string{"", "", "", "password", "phone", "api_key", "authorization", "name", "address", "dob", "Your date of birth, account number, postcode and name?"}
 	for range 30000 {
 		var text string
 		for range 1 + r.IntN(12) {

@@ -40,7 +40,9 @@ func (f *finder) iban(start int) int {
 	}
 	end := start + 4
 	for range length - 4 {
-		if c := at(text, end); c == ' ' || c == '-' {
+		if next := wrapEnd(text, end); next > end {
+			end = next
+		} else if c := at(text, end); c == ' ' || c == '-' {
 			end++
 		} else if c >= 0x80 {
 			end += wideSpace(text[end:]) + wideDash(text[end:])
@@ -55,7 +57,7 @@ func (f *finder) iban(start int) int {
 	}
 	var sum uint64
 	for i := start + 4; i < end; i++ {
-		if alnum.has(text[i]) {
+		if alnum.has(text[i]) && text[i-1] != '\\' {
 			sum = mod97(sum, text[i])
 		}
 	}

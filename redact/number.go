@@ -33,7 +33,8 @@ type group struct {
 // returns where to go on.
 func (f *finder) number(first, end int) int {
 	text := f.text
-	if end-first < 7 && !digit.has(at(text, end+1)) && at(text, end) < 0x80 && at(text, end) != ')' && at(text, end+1) != '(' {
+	if end-first < 7 && !digit.has(at(text, end+1)) && at(text, end) < 0x80 && at(text, end) != ')' && at(text, end+1) != '(' &&
+		(end-first != 4 || wrapEnd(text, end) == end) {
 		return end
 	}
 	if at(text, first-1) == ' ' && digit.has(at(text, first-2)) && !f.startsAmongNumbers(first, end) {
@@ -44,6 +45,9 @@ func (f *finder) number(first, end int) int {
 		return end
 	}
 	n.read(text, first, end)
+	if f.wrapped(&n) {
+		return n.end
+	}
 	if n.digits < 4 {
 		return end
 	}
@@ -99,7 +103,7 @@ func (f *finder) startsAmongNumbers(first, end int) bool {
 
 // read collects groups. It ends before a group that belongs to what follows, such as a time.
 func (n *number) read(text string, start, end int) {
-	g := group{start: start, size: end - start, bracketed: at(text, start-1) == '(' && at(text, end) == ')' || text[n.start] == '('}
+	g := group{start: start, size: end - start, separator: ' ', bracketed: at(text, start-1) == '(' && at(text, end) == ')' || text[n.start] == '('}
 	for {
 		n.groups[n.count] = g
 		n.count++

@@ -17,7 +17,13 @@ type labelledName struct {
 
 // note keeps what a label says of its value for names, which runs later.
 func (f *finder) note(v label.Field, t topic) {
-	switch value := f.text[v.Start:v.End]; {
+	value := f.text[v.Start:v.End]
+	if t == aboutPriced {
+		if t = aboutAnyName; person.MayBeThing(value) {
+			t = aboutThing
+		}
+	}
+	switch {
 	case f.personal&persons == 0:
 	case t == aboutThing && len(value) == len(f.text) && strings.Count(value, " ") < 6:
 		f.nameless = true
@@ -32,11 +38,15 @@ func (f *finder) note(v label.Field, t topic) {
 func (f *finder) names() {
 	for _, v := range f.people {
 		// A mail header lists several.
-		for piece := range strings.SplitAfterSeq(f.text[v.Start:v.End], ">") {
-			f.labelledName(v, piece)
-			v.Start += len(piece)
+		for rest := f.text[v.Start:v.End]; rest != ""; rest = f.text[v.Start:v.End] {
+			if end := strings.IndexAny(rest, ">;"); end >= 0 {
+				rest = rest[:end+1]
+			}
+			f.labelledName(v, strings.TrimSuffix(rest, ";"))
+			v.Start += len(rest)
 		}
 	}
+	f.displayNames()
 	if f.nameless {
 		return
 	}
@@ -46,6 +56,20 @@ func (f *finder) names() {
 		if i == len(things) || things[i].Start > name.Start {
 			f.addPersonal(name.Start, name.End, Person)
 		}
+	}
+}
+
+// displayNames takes the name before each <address>, which is a hole by now.
+func (f *finder) displayNames() {
+	for from := 0; ; {
+		n := strings.Index(f.text[from:], "<\xff>")
+		if n < 0 {
+			return
+		}
+		before := strings.TrimRight(f.text[from:from+n], ` "'`)
+		start := person.Before(before)
+		f.labelledName(labelledName{label.Field{Start: from + start}, aboutSomeone}, before[start:])
+		from += n + len("<\xff>")
 	}
 }
 
@@ -61,13 +85,13 @@ func (f *finder) labelledName(v labelledName, piece string) {
 	}
 	name, start = strings.TrimSpace(name), v.Start+start
 	switch latin := strings.ContainsFunc(name, func(r rune) bool { return unicode.Is(unicode.Latin, r) }); {
-	case !person.Plausible(name), v.topic == aboutAnyName && (lower | hyphen).all(name):
+	case !person.Plausible(strings.ReplaceAll(name, "''", "'")), v.topic == aboutAnyName && (lower | hyphen).all(name):
 	case v.topic == aboutName, v.topic == aboutSomeone && !latin:
 		f.addPersonal(start, start+len(name), Person)
 	default:
 		found := person.Suspect(name)
-		if len(found) == 2 && name[found[0].End:found[1].Start] == ", " && !strings.Contains(name[:found[0].End], " ") {
-			found = []person.Span{{Start: found[0].Start, End: found[1].End}} // "Okonkwo, Marta"
+		if shaped, listed := person.Whole(name); listed || shaped && len(found) > 0 {
+			found = []person.Span{{End: len(name)}}
 		}
 		for _, s := range found {
 			f.addPersonal(start+s.Start, start+s.End, Person)

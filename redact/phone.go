@@ -168,7 +168,7 @@ func (f *finder) continuesPhones(start int) bool {
 		return false
 	}
 	switch f.text[f.phoneEnd:start] {
-	case ", ", " or ", ", or ", " / ":
+	case ", ", " or ", ", or ", " / ", " to ", ", not ":
 		return true
 	}
 	return false

@@ -5,7 +5,8 @@ import "strings"
 // postcodeForms has 9 for a digit and A for a capital. A form comes before any that it starts with.
 var postcodeForms = []string{
 	"AA9A 9AA", "AA99 9AA", "AA9 9AA", "A9A 9AA", "A99 9AA", "A9 9AA", "A9A 9A9", // Britain and Canada, which need no street
-	"AA99AA", "AA999AA", "A9A9A9", "A99 A9A9", "A99 AA99", "99999-9999", "99999-999", "9999-999", "999-9999", "99-999", "999 99", "9999 AA",
+	"AA99AA", "AA999AA", "A9A9A9", "A9A9AA", "A99AA", "A999AA", "AA9A9AA", "A99 A9A9", "A99 AA99", "A99 A999", "A99 A99A", "A99 AA9A", "A99 AAA9",
+	"99999-9999", "99999-999", "9999-999", "999-9999", "99-999", "999 99", "9999 AA",
 	"999999", "99999", "9999",
 }
 
@@ -47,8 +48,28 @@ func (f *finder) postcodeAlone(first int) {
 	}
 	// No postcode has these letters at its end, and "M2 8GB" is a computer.
 	if end := formEnd(f.text, start, postcodeForms[:distinctForms]); end > 0 && !strings.ContainsAny(f.text[end-2:end], "CIKMOV") &&
-		f.text[end-2:end] != "GB" && f.text[end-2:end] != "TB" && !hex.all(strings.ReplaceAll(f.text[start:end], " ", "")) {
-		f.addPersonal(start, end, kindAddress)
+		f.text[end-2:end] != "GB" && f.text[end-2:end] != "TB" && !inHexDump(f.text, start, end) {
+		f.addPersonal(f.premisesBefore(start, 5), end, kindAddress)
+	}
+}
+
+// inHexDump reports whether text[start:end] and a word beside it are all hexadecimal.
+func inHexDump(text string, start, end int) bool {
+	before, after := text[alnum.back(text, max(start-1, 0), start-9):max(start-1, 0)], text[min(end+1, len(text)):alnum.skip(text, min(end+1, len(text)))]
+	isHex := func(w string) bool { return len(w) > 1 && (digit | upperHex | blank).all(w) }
+	return isHex(text[start:end]) && (at(text, start-1) == ' ' && isHex(before) || at(text, end) == ' ' && isHex(after))
+}
+
+// postcode takes one of any form, and in any case, where a word has announced it.
+func (f *finder) postcode(i int) {
+	typed := []byte(f.text[i:min(i+12, len(f.text))])
+	for j, c := range typed {
+		if lower.has(c) {
+			typed[j] &^= 0x20
+		}
+	}
+	if end := postcodeEnd(string(typed), 0); end > 4 && f.personal&addresses != 0 {
+		f.addPersonal(i, i+end, kindAddress)
 	}
 }
 

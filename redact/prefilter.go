@@ -152,6 +152,9 @@ func (f *finder) afterWord(d detector, start, end int) {
 		f.cardCode(start, end)
 	case byExpiry:
 		f.expires(start, end)
+	case byPostcode:
+		i, _ := pastFillers(f.text, end)
+		f.postcode(i)
 	case byBox:
 		f.postBox(start, end)
 	}

@@ -95,6 +95,7 @@ type finder struct {
 	people   []labelledName // values whose labels say that they may be names
 	things   []Span         // values whose labels say that they are not
 	nameless bool           // the whole text is such a value
+	decoded  bool           // the text is a value of a query, with its escapes undone
 	meanings map[string]labelMeaning
 
 	// How far each detector has read. None reads a stretch again for a later

@@ -55,7 +55,7 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		"2024-01-15T10:30:00+01:00", "20240115103000", "Mon, 02 Jan 2006 15:04:05 +0700", "+2024-01-15 added",
 		"$1,234,567.89", "a call about 1 200 000 EUR", "0.4111111111111111", "+37.7749295, -122.4194155", "x = +2147483647",
 		"order 112-3456789-1234567", "Order #415-555-2671", "order number 4111111111111111", "INV-415-555-2671",
-		"tracking 1Z999AA10123456784", "ISBN 978-0-306-40615-7", "0-306-40615-2", "ZIP 02134-1234", "4006381333931",
+		"tracking 1Z999AA10123456784", "ISBN 978-0-306-40615-7", "0-306-40615-2", "02134-1234", "4006381333931",
 		"256 512 1024", "01 02 03 04 05", "Nature (2019) 123-145", "message 12345678 was sent", "10.0.0.1:8080", "v1.22.333.4444",
 		"git@github.com:org/repo.git", "ssh://deploy@build.example.com/repo", "golang.org/x/mod@v0.41.0", "icon@2x.png", "@alice",
 		"http://localhost:8080/users/@me", "http://[::1]:80/a@b", "task-admin-"+strings.Repeat("panel-settings-", 4),

@@ -98,8 +98,13 @@ const (
 // streetAfter reads the name that follows a house's number, as in "27 Alder Road" and "12 rue de la Paix". It returns 0 if there is none.
 func streetAfter(text string, i int) (end int, c certainty) {
 	opened, capitals := false, true
-	for words := 0; words < 6 && at(text, i) == ' '; words++ {
+	for words := 0; words < 6; words++ {
 		start := i + 1
+		if next := wrapEnd(text, i); next > i && words > 0 && c != sure && lookUp(streetWords, text[next:letter.skip(text, next)]) == street {
+			start = next
+		} else if at(text, i) != ' ' {
+			break
+		}
 		stop := placeEnd(text, start)
 		if n := digit.skip(text, start); n > start && n <= start+3 && words < 2 && letter.skip(text, n) == n+2 {
 			stop = n + 2 // "5th"

@@ -13,6 +13,7 @@ const (
 	aboutAnyName   // "name", "from"
 	aboutUser      // a name, or a handle
 	aboutThing     // no person: "product", "city"
+	aboutPriced    // the name of a product, or of whoever booked something
 	aboutStreet    // a line of an address
 	aboutAddress   // a postal address, or another sort
 	aboutPostcode  // or a house's number
@@ -55,17 +56,17 @@ var senses, topics = byWord(map[sense]string{
 	roleWord: "person customer client patient employee applicant candidate tenant landlord borrower buyer guest passenger traveler traveller " +
 		"student member holder cardholder accountholder policyholder beneficiary payee payer recipient sender claimant insured contact " +
 		"author owner manager assignee reporter requester signatory signer spouse mother father guardian parent doctor physician driver " +
-		"witness attendee attn attention subscriber resident",
+		"witness attendee attn attention subscriber resident caller kin dbtr cdtr debtor creditor",
 	partyWord: "from to cc bcc by signature signed",
 	thingWord: "product item company organization organisation org employer business brand make model manufacturer plan sku category " +
 		"metadata department team project app application service file filename path folder host hostname server cluster database table column " +
 		"repo repository branch package module class function method tool city town state county country region province currency " +
-		"language color colour status type kind font theme carrier store hotel school university medication drug bank",
-	addressWord: "address addresses addr adresse anschrift direccion indirizzo",
+		"language color colour status type kind font theme carrier store hotel school university medication drug bank twn ctry",
+	addressWord: "address addresses addr adr adresse anschrift direccion indirizzo",
 	virtualWord: "ip email mac wallet contract server remote local bind listen memory base web host network net start end return virtual",
 	lineWord:    "line lines",
-	numberWord:  "number numbers no num nr nbr",
-	codeWord:    "code",
+	numberWord:  "number numbers no num nr nbr nb",
+	codeWord:    "code cd",
 	dateWord:    "date dt",
 	datePart:    "day month year mm yy yyyy",
 	birthWord:   "birth dob born birthday birthdate dateofbirth",
@@ -76,10 +77,10 @@ var senses, topics = byWord(map[sense]string{
 	aboutName: "firstname lastname middlename fullname givenname familyname surname forename forenames fname lname cardholder " +
 		"customername vorname nachname prenom apellido apellidos cognome",
 	aboutStreet:   "street streetaddress addressline strasse",
-	aboutPostcode: "zip zipcode postcode postalcode plz",
-	aboutBirth:    "dob born birthday birthdate dateofbirth geburtsdatum naissance nacimiento",
-	aboutBank:     "routing aba bsb sortcode routingnumber accountnumber accountno bankaccount kontonummer blz bban clabe",
-	aboutCardCode: "cvv cvc csc cvn",
+	aboutPostcode: "zip zipcode postcode postalcode plz eircode postleitzahl",
+	aboutBirth:    "dob born bday birthday birthdate dateofbirth geburtsdatum naissance nacimiento",
+	aboutBank:     "routing aba bsb sortcode routingnumber accountnumber accountno bankaccount kontonummer konto blz bankleitzahl bban clabe",
+	aboutCardCode: "cvv cvc csc cvn cv",
 	aboutCookie:   "cookie cookies",
 	aboutUser:     "user username login handle",
 })
@@ -132,10 +133,18 @@ func topicOf(label string) topic {
 	if t := lookUp(topics, w[0]); t != noTopic {
 		return t
 	}
-	last, before, further := lookUp(senses, w[0]), lookUp(senses, w[1]), lookUp(senses, w[2])
+	last := lookUp(senses, w[0])
+	if last == noSense && len(w[0]) > len("card") { // as most labels are
+		return numberTopic(w)
+	}
+	before, further := lookUp(senses, w[1]), lookUp(senses, w[2])
 	is := func(i int, word string) bool { return strings.EqualFold(w[i], word) }
 	ofCard := meaningOf(w[1]) == cardNoun || meaningOf(w[2]) == cardNoun || meaningOf(w[3]) == cardNoun
 	switch {
+	case last == nameWord && (is(1, "strt") || is(1, "street") || is(1, "bldg") || is(1, "building")):
+		return aboutStreet
+	case last == accountWord && lookUp(otherAccounts, w[1]), before == accountWord && lookUp(otherAccounts, w[2]):
+		return noTopic
 	case last == nameWord:
 		return nameTopic(w, before, further)
 	case last == birthWord && before == datePart, last == datePart && (before == birthWord || before == dateWord && further == birthWord):
@@ -144,16 +153,19 @@ func topicOf(label string) topic {
 		return aboutBirth
 	case last == namePart && (before == nameWord || further == nameWord), is(0, "card") && is(1, "on") && further == nameWord:
 		return aboutName
+	case last == namePart && before == roleWord && (is(0, "first") || is(0, "last") || is(0, "given")):
+		return aboutName
 	case last == lineWord && (before == addressWord || further == addressWord || is(1, "street")), last == addressWord && is(1, "street"):
 		return aboutStreet
 	case last == addressWord && (before != virtualWord || is(1, "return")), last == lineWord && w[1] == "" && digit.has(at(label, len(label)-1)):
 		return aboutAddress
-	case last == codeWord && (is(1, "post") || is(1, "postal") || is(1, "zip")), last == numberWord && (is(1, "house") || is(1, "street")):
+	case last == codeWord && (is(1, "post") || is(1, "postal") || is(1, "pst") || is(1, "zip")), is(0, "bx") && is(1, "pst"),
+		last == numberWord && (is(1, "house") || is(1, "street") || is(1, "bldg") || is(1, "building")):
 		return aboutPostcode
 	case (last == numberWord || last == codeWord) && (before == bankWord || before == accountWord && last == numberWord || is(1, "bank")),
 		last == accountWord && (before == bankWord || is(1, "bank")):
 		return aboutBank
-	case last == accountWord && !is(1, "aws"):
+	case last == accountWord:
 		return aboutAccount
 	case last == codeWord && (is(1, "security") || ofCard && is(1, "verification") || meaningOf(w[1]) == cardNoun):
 		return aboutCardCode
@@ -166,6 +178,10 @@ func topicOf(label string) topic {
 	case last == thingWord:
 		return aboutThing
 	}
+	return numberTopic(w)
+}
+
+func numberTopic(w [4]string) topic {
 	for _, word := range w {
 		if m := meaningOf(word); m == phoneNoun || m == cardNoun || m == ssnNoun {
 			return aboutNumber
@@ -175,6 +191,9 @@ func topicOf(label string) topic {
 }
 
 func nameTopic(w [4]string, before, further sense) topic {
+	if w[1] == "priced" && further == roleWord {
+		before, w[1] = further, w[2]
+	}
 	switch {
 	case before == thingWord, further == thingWord && (before == noSense || strings.EqualFold(w[1], "full") || strings.EqualFold(w[1], "legal")):
 		return aboutThing
@@ -183,6 +202,8 @@ func nameTopic(w [4]string, before, further sense) topic {
 		return aboutName
 	case before == roleWord, further == roleWord:
 		return aboutSomeone
+	case w[1] == "priced":
+		return aboutPriced
 	}
 	return aboutAnyName
 }

@@ -3,6 +3,8 @@ package mask
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -28,6 +30,7 @@ func essence(item Item) string {
 	}
 	switch item.Kind {
 	case "IBAN", "CARD", "BANK", "SSN", "PHONE":
+		text = lineBreak.ReplaceAllString(text, "")
 		text = keep(isAlphanumeric)
 	case "ADDRESS":
 		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == '.' }), " ")
@@ -73,6 +76,31 @@ func (b *Boundary) unify(ctx context.Context, text string) (string, error) {
 		}
 		return name
 	}), err
+}
+
+// lineBreak is what a mail program puts in a long number: a new line, and the marks of a quotation.
+var lineBreak = regexp.MustCompile(` ?(\r?\n|(\\r)?\\n)[> ]*`)
+
+// OnOneLine swaps each number that was found across two lines for the same on one. A model cannot see the break, and no tool can use it.
+func (b *Boundary) OnOneLine(ctx context.Context, masked json.RawMessage) (json.RawMessage, error) {
+	items, err := b.get(ctx, placeholder.All(string(masked)))
+	maps.DeleteFunc(items, func(_ string, item Item) bool {
+		return item.Kind != "CARD" && item.Kind != "IBAN" && item.Kind != "PHONE" || !lineBreak.MatchString(jsonv.Text(item.Value))
+	})
+	if err != nil || len(items) == 0 {
+		return masked, err
+	}
+	var mended string
+	err = b.commit(ctx, func() error {
+		mended = rename(string(masked), func(name string) string {
+			if item, ok := items[name]; ok {
+				return b.vault.Put(item.Kind, item.Secret, jsonv.Encode(lineBreak.ReplaceAllString(jsonv.Text(item.Value), " ")))
+			}
+			return name
+		})
+		return nil
+	})
+	return json.RawMessage(mended), err
 }
 
 // Respellings returns other placeholders for the same personal value: as the other of a string and a

@@ -17,8 +17,12 @@ import (
 // Fit respells the masked values in a model's arguments where that makes them fit a schema, as when a masked number
 // is given for a string. It is done before the call is recorded, so that rules, approvers and the tool get the same value.
 func (w Witness) Fit(ctx context.Context, args, input json.RawMessage) (json.RawMessage, error) {
-	if len(input) == 0 || !placeholder.In(args) {
+	if !placeholder.In(args) {
 		return args, nil
+	}
+	args, err := w.OnOneLine(ctx, args)
+	if err != nil || len(input) == 0 {
+		return args, err
 	}
 	s, err := schema.Compile(input)
 	if err != nil {

@@ -2,7 +2,7 @@ package label
 
 import "strings"
 
-// opensJSON reports whether the bracket at i starts JSON, or the like of it that Python and JavaScript print.
+// opensJSON reports whether the bracket at i starts JSON, or the like of it that Python, Ruby and JavaScript print.
 func opensJSON(text string, i int) bool {
 	j := skip(text, i+1, isSpace)
 	c := at(text, j)
@@ -29,6 +29,7 @@ func (r *reader) part(i int, key string, g *grid, depth int) (end int, ok bool) 
 	f, end, ok := r.scalar(i)
 	f.Key = key
 	r.value(f)
+	r.turn(f)
 	return end, ok
 }
 
@@ -43,7 +44,9 @@ func (r *reader) object(i int, key string, depth int) (_ int, ok bool) {
 			return i + 1, true
 		}
 		name, end, ok := r.scalar(i)
-		if end = skip(text, end, isSpace); !ok || at(text, end) != ':' {
+		if end = skip(text, end, isSpace); ok && strings.HasPrefix(text[end:], "=>") {
+			end++
+		} else if !ok || at(text, end) != ':' {
 			return end, false
 		}
 		if i, ok = r.part(skip(text, end+1, isSpace), text[name.Start:name.End], &g, depth+1); !ok {

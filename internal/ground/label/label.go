@@ -1,7 +1,7 @@
 // Package label finds what each value of a text is called, wherever its format says so: in a JSON or
-// YAML key, an XML tag or attribute, a table's header, a mail header, a form's caption, or a sibling
-// such as the name in {"name": "DB_PASSWORD", "value": …}. It reads broken and partial documents too,
-// in time that grows with their length.
+// YAML key, an XML tag or attribute, a table's header, an INSERT's columns, a mail header, a form's caption,
+// the question before it, or a sibling such as the name in {"name": "DB_PASSWORD", "value": …}.
+// It reads broken and partial documents too, in time that grows with their length.
 package label
 
 import "strings"
@@ -28,11 +28,11 @@ func Each(text, root string, visit func(Field)) {
 // Possible is a quick test that most texts with no field fail.
 func Possible(text string) bool {
 	for i := range len(text) {
-		if c := text[i]; c == '\n' || c == '\r' || c == '|' || marks[c] && (c != ':' || !isDigit(at(text, i-1)) || !isDigit(at(text, i+1))) {
+		if c := text[i]; c == '\n' || c == '\r' || c == '|' || c == '(' || marks[c] && (c != ':' || !isDigit(at(text, i-1)) || !isDigit(at(text, i+1))) {
 			return true
 		}
 	}
-	return len(text) > 6 && strings.EqualFold(text[:6], "insert")
+	return false
 }
 
 // JSON is Each for one JSON value. It does not look inside strings, and gives them with their escapes.
@@ -53,13 +53,13 @@ const (
 
 // A reader is one pass over a text. Every format gives it the same three events: open, value and close.
 type reader struct {
-	text     string
-	visit    func(Field)
-	nested   int
-	records  []record
-	members  []Field // of all open records
-	grid     grid    // the HTML table that is open
-	inserted int     // the end of the last SQL INSERT
+	text    string
+	visit   func(Field)
+	nested  int
+	records []record
+	members []Field // of all open records
+	grid    grid    // the HTML table that is open
+	asked   string  // by the last message in JSON
 }
 
 // A record is an object, an element, a block of lines or a row.
@@ -110,7 +110,7 @@ func (r *reader) flush() {
 		if role&part != 0 && !asked {
 			implied, asked = subject(members), true
 		}
-		if role&part != 0 && implied != "" {
+		if role&part != 0 && implied != "" && (implied != "priced" || role&tag != 0) {
 			f.Label = strings.TrimSuffix(f.Label, f.Key) + implied + "." + f.Key
 		}
 		if f.Label != "" {
@@ -149,7 +149,7 @@ func tags(members []Field, i int) (found [3]Field) {
 func within(outer, key string) string {
 	switch role := roleOf(key); {
 	case outer == "":
-	case role&(carrier|wrapper) != 0:
+	case role&(carrier|wrapper) != 0, key == "Id" && strings.HasSuffix(outer, "Acct"): // ISO 20022
 		return outer
 	case role&part != 0:
 		return outer[max(len(outer)-maxKey, 0):] + "." + key

@@ -25,7 +25,7 @@ func TestLabels(t *testing.T) {
 }
 
 func FuzzEach(f *testing.F) {
-	for _, seed := range []string{`{"columns":[{"name":"a"}],"rows":[[1,"\"x\n"]]}`, "- a: |\n  b\n<tr><td a='1'><![CDATA[x]]></td></tr>", "a  b\n1  2\n|a|b|\nk=v", "insert into t (a,b) values (f(1),'x''\\"} {
+	for _, seed := range []string{`{"columns":[{"name":"a"}],"rows":[[1,"\"x\n"]]}`, "- a: |\n  b\n<tr><td a='1'><![CDATA[x]]></td></tr>", "INTO t (a) VALUES ('x'),(1)\nCOPY t (a) FROM stdin;\n1", "insert into t (a,b) values (f(1),'x''\\", "Q: your a?\nA: b (c): d", "a  b\n1  2\n|a|b|\nk=v"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

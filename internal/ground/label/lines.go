@@ -5,9 +5,10 @@ import "strings"
 // read goes through the text line by line, and hands over to a format wherever one starts.
 func (r *reader) read() {
 	text := r.text
+	r.statements()
+	r.questions()
 	for i := len(text) - len(strings.TrimPrefix(text, "\ufeff")); i < len(text); {
 		end := lineEnd(text, i)
-		r.insert(i)
 		if next := r.table(i, end); next > i {
 			i = next
 		} else {
@@ -15,6 +16,17 @@ func (r *reader) read() {
 		}
 	}
 	r.closeTo(0)
+}
+
+// after calls read at the end of each word in the text, and goes on from where that stopped.
+func (r *reader) after(word string, read func(int) int) {
+	for i := 0; ; {
+		n := strings.Index(r.text[i:], word)
+		if n < 0 {
+			return
+		}
+		i = read(i + n + len(word))
+	}
 }
 
 func lineEnd(text string, i int) int {
@@ -96,7 +108,15 @@ func keyBefore(text string, from, i int) (key string, opens bool) {
 	for end > from && strings.IndexByte(" *\"']", text[end-1]) >= 0 {
 		end--
 	}
+	if strings.HasSuffix(text[from:end], "%5D") { // as forms post customer[dob]
+		end -= len("%5D")
+	}
 	start, words := end, 0
+	if floor := max(from, end-maxKey); text[i] == ':' && at(text, end-1) == ')' { // a hint, as in "Code (3 digits, on the back):"
+		if n := strings.LastIndex(text[floor:end], " ("); n > 0 {
+			start = floor + n
+		}
+	}
 	for ; start > max(from, end-maxKey); start-- {
 		if c := text[start-1]; c == ' ' && text[i] == ':' && words < 4 && at(text, start-2) != ' ' {
 			words++
@@ -104,12 +124,18 @@ func keyBefore(text string, from, i int) (key string, opens bool) {
 			break
 		}
 	}
+	if at(text, start-1) == '%' && strings.HasPrefix(text[start:end], "5B") {
+		start += len("5B")
+	}
 	return strings.TrimLeft(text[start:end], " "), start-from <= 2
 }
 
 // pair reads the value after the sign at i, and returns where to go on.
 func (r *reader) pair(key string, sign, end, indent int, opens bool) int {
 	text := r.text[:end]
+	if text[sign] == '=' && at(text, sign+1) == '>' { // Ruby and PHP
+		sign++
+	}
 	i := skip(text, sign+1, func(c byte) bool { return isSpace(c) || c == '*' })
 	switch c := at(text, i); {
 	case i == end || (c == '|' || c == '>') && skip(text, i+1, func(c byte) bool { return c == '-' || isSpace(c) }) == end:
@@ -157,7 +183,8 @@ func valueEnd(line string, start int) int {
 	divide := 0
 	for i := start; i < len(line); i++ {
 		switch c := line[i]; {
-		case c == '|' || c == '\t' || c == '<' && at(line, i+1) != 0xFF || c == '#' && line[i-1] == ' ' && at(line, i+1) == ' ':
+		case c == '|' || c == '\t' || c == '<' && at(line, i+1) != 0xFF || c == '#' && line[i-1] == ' ' && at(line, i+1) == ' ',
+			c == '[' && strings.HasPrefix(line[i:], "[mailto:"):
 			return i
 		case c == ',' || c == ';' || c == ' ' && at(line, i+1) == ' ' || c == '.' && at(line, i+1) == ' ':
 			divide = i

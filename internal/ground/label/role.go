@@ -36,14 +36,14 @@ func roleOf(key string) role {
 		"old", "new", "current", "previous", "before", "after":
 		return carrier
 	case "data", "raw", "formatted", "plain", "plaintext", "s", "n", "string", "item", "items", "entry", "li", "span", "b", "strong",
-		"primary", "secondary", "attributes", "fields", "properties", "details":
+		"primary", "secondary", "attributes", "fields", "properties", "details", "othr":
 		return wrapper
 	case "key", "label", "field", "fieldname", "type", "kind", "system", "question", "title", "header", "attribute", "property", "setting",
 		"parameter", "parameterkey", "parametername", "attributename", "propertyname", "variable", "column", "id":
 		return tag
 	case "name":
 		return tag | part
-	case "number", "no", "num", "code", "first", "last", "middle", "given", "family", "full", "display", "displayname", "line", "lines",
+	case "nm", "number", "no", "num", "code", "first", "last", "middle", "given", "family", "full", "display", "displayname", "line", "lines",
 		"date", "day", "month", "year", "exp", "expiry", "expires", "expiration", "expirydate", "expirationdate",
 		"expmonth", "expyear", "expirymonth", "expiryyear", "expirationmonth", "expirationyear", "securitycode", "home", "work":
 		return part
@@ -58,15 +58,19 @@ func subject(members []Field) (found string) {
 		switch key := fold(&buf, m.Key); string(key) {
 		case "cvv", "cvc", "pan", "card", "cardnumber", "cardno", "ccnumber", "creditcard", "creditcardnumber":
 			return "card"
-		case "dob", "dateofbirth", "birthdate", "birthday", "ssn", "gender", "salary":
+		case "dob", "dateofbirth", "birthdate", "birthday", "born", "ssn", "gender", "salary":
 			found = "person"
 		case "email", "emailaddress", "phone", "phonenumber", "mobile":
 			if found != "person" {
 				found = "contact"
 			}
 		case "sku", "unitprice", "mimetype":
-			if found == "" {
+			if found == "" || found == "priced" {
 				found = "product"
+			}
+		case "price", "quantity", "qty", "stock", "instock":
+			if found == "" {
+				found = "priced" // a product, or a booking
 			}
 		}
 	}

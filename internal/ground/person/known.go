@@ -58,7 +58,7 @@ func Plausible(value string) bool {
 		case e.Level(First) > 1 || e.Level(Last) > 1:
 			return e.group() == 0 || t.shape != lower && e.group() != Title
 		}
-		return e.group() == 0 && (e&Common == 0 || t.shape != lower && (e.Level(First)+e.Level(Last) > 0 || e.Level(Frequent) < 2 && e&SeenLower == 0))
+		return (e.group() == 0 || e.group() == Site && t.listed()) && (e&Common == 0 || t.shape != lower && (e.Level(First)+e.Level(Last) > 0 || e.Level(Frequent) < 2 && e&SeenLower == 0))
 	})
 }
 

@@ -54,6 +54,9 @@ const (
 	Calendar                      // "Monday"
 	Company                       // "Ltd"
 	Keyword                       // "func"
+	_
+	Site     // "Park"
+	Greeting // "Dear", "Thanks"
 )
 
 // Level returns how far e has First, Last or Frequent.

@@ -78,7 +78,7 @@ func (m *Model) score(text string, w *window, i int) (sum int) {
 	for _, feature := range w.list[:w.n] {
 		sum += int(int8(m.Weights[feature]))
 	}
-	return sum - w.caution(i)
+	return max(sum-w.caution(i), w.least(text, i))
 }
 
 // Find returns the names in text, in order. A word of a name counts wherever else the text mentions it.
@@ -133,10 +133,10 @@ func (m *Model) find(text string, least int) (names []Span) {
 			continue
 		}
 		a, b := i, i
-		for a > 0 && words[a].follows && words[a-1].joins(&words[i]) {
+		for a > 0 && words[a].follows && (words[a-1].joins(&words[i]) || words[a-1].entry.group() == 0 && words[a-1].pairs(&words[a].token, 2)) {
 			a--
 		}
-		for b+1 < len(words) && words[b+1].follows && (known[words[b+1].word] || words[b+1].joins(&words[i])) {
+		for b+1 < len(words) && words[b+1].follows && (known[words[b+1].word] || words[b+1].joins(&words[i]) || words[b].pairs(&words[b+1].token, 2)) {
 			b++
 		}
 		for b > i && words[b].score <= joined && !known[words[b].word] && (words[b].shape == lower || words[b].shape == initial) {
