@@ -59,6 +59,7 @@ type reader struct {
 	records []record
 	members []Field // of all open records
 	grid    grid    // the HTML table that is open
+	columns []Field // of the last line that was tried as a header, kept for its memory
 	asked   string  // by the last message in JSON
 }
 

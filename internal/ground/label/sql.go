@@ -4,7 +4,7 @@ import "strings"
 
 // statements reads each INSERT, and each COPY of a dump, wherever in a line it starts.
 func (r *reader) statements() {
-	for _, opener := range [...]string{"INTO", "nto ", "COPY "} {
+	for _, opener := range [...]string{"INTO", "into ", "Into ", "COPY "} {
 		r.after(opener, r.statement)
 	}
 }

@@ -60,12 +60,13 @@ func (r *reader) table(i, lineEnd int) int {
 		return i // code is indented by tabs
 	}
 	delimiter := delimiterOf(text[i:lineEnd])
-	if delimiter == 0 || text[i] == '\t' && delimiter != '\t' {
+	if delimiter == 0 || text[i] == '\t' && delimiter != '\t' || delimiter == ',' && isProse(text[i:lineEnd], maxMembers) {
 		return i
 	}
 	var g grid
-	cells, next := r.split(nil, i, delimiter)
-	if g.head(r, cells); g.header == nil && (delimiter != '|' || len(cells) != 2) || delimiter == ',' && isProse(text[i:lineEnd], g.header) {
+	cells, next := r.split(r.columns[:0], i, delimiter)
+	r.columns = cells
+	if g.head(r, cells); g.header == nil && (delimiter != '|' || len(cells) != 2) || delimiter == ',' && isProse(text[i:lineEnd], len(g.header)) {
 		return i
 	}
 	columns, end := cells, i
@@ -109,12 +110,12 @@ func delimiterOf(line string) byte {
 	return 0
 }
 
-// isProse tells a sentence or a list of arguments, which have a space after each comma, from a header.
-func isProse(line string, header []string) bool {
+// isProse tells a sentence or a list of arguments, which have a space after each comma, from a header of so many columns.
+func isProse(line string, columns int) bool {
 	if !strings.Contains(line, ", ") {
 		return false
 	}
-	return isSpace(line[0]) || strings.ContainsAny(line, "(.") || strings.Count(line, " ") > 2*len(header)-2
+	return isSpace(line[0]) || strings.ContainsAny(line, "(.") || strings.Count(line, " ") > 2*columns-2
 }
 
 // split appends the cells of the row at i, and returns the start of the next.
