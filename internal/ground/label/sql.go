@@ -4,7 +4,7 @@ import "strings"
 
 // statements reads each INSERT, and each COPY of a dump, wherever in a line it starts.
 func (r *reader) statements() {
-	for _, opener := range [...]string{"INTO", "into ", "Into ", "COPY "} {
+	for _, opener := range [...]string{"INTO", "into "[1:], "COPY "} { // one pass finds "Into" too
 		r.after(opener, r.statement)
 	}
 }
