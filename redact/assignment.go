@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // binding is how a value is tied to its name.
 type binding uint8
@@ -21,6 +24,13 @@ func (f *finder) assignment(ending string, start, end int) {
 	}
 	text := f.text
 	how, i := bindingAt(text, start, end)
+	if how == labelled && roleOf(text[:start], ending) == password {
+		if from, to := valueBelow(text, i); to > from && isPassword(ending, text[from:to]) {
+			f.add(from, to, kindPassword)
+			f.valueEnd = to
+			return
+		}
+	}
 	// Nothing is there, or nothing but a value that is masked already.
 	if how == unbound || space.has(at(text, i)) || text[i] == holeByte && space.has(at(text, i+1)) {
 		return
@@ -65,6 +75,30 @@ func (f *finder) assignment(ending string, start, end int) {
 	}
 	f.add(from, to, kind)
 	f.valueEnd = to
+}
+
+// valueBelow finds a password on the line after its label: the first of a YAML block, or one word with a letter and a digit.
+func valueBelow(text string, i int) (from, to int) {
+	const longest = 256
+	block := oneOf(at(text, i), "|>")
+	if block {
+		if i++; oneOf(at(text, i), "-+") {
+			i++
+		}
+	}
+	if !newline.has(at(text, i)) {
+		return 0, 0
+	}
+	from = space.skip(text[:min(i+longest, len(text))], i)
+	line := text[from:min(from+longest, len(text))]
+	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
+	line = strings.TrimRight(line, " \t")
+	if !block && (strings.ContainsAny(line, " \t:=(") || !strings.ContainsAny(line, "0123456789") || !strings.ContainsFunc(line, unicode.IsLetter)) {
+		return 0, 0
+	}
+	return from, from + len(line)
 }
 
 // bindingAt reads what follows a name, and returns where its value starts.

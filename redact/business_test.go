@@ -107,7 +107,8 @@ func TestCardExpiryAndCode(t *testing.T) {
 
 func TestPhoneForms(t *testing.T) {
 	expect(t, newScanner(t, Options{}), "",
-		"Vous pouvez me joindre au «PHONE:06 12 34 56 78» demain.", "«PHONE:01.42.68.53.00»", "«PHONE:415‑555‑2671»", "«PHONE:(415) 555–2671»",
+		"Vous pouvez me joindre au «PHONE:06 12 34 56 78» demain.", "«PHONE:01.42.68.53.00»", "Llámame al «PHONE:612 345 678»", "chiamami al «PHONE:333 123 4567»",
+		"3-digit security number: «CARD:737»", "My card PIN is «CARD:4821»", "«PHONE:415‑555‑2671»", "«PHONE:(415) 555–2671»",
 		"«PHONE:+33\u20096\u200912\u200934\u200956\u200978»", "«SSN:536‑90‑4399»", "«CARD:4111‑1111‑1111‑1111»", "4f 06 12 34 56 78 a0", "2019–2024",
 	)
 }
@@ -176,7 +177,7 @@ func TestLogins(t *testing.T) {
 		`["curl","-u","ci:`+password+`"]`, "mysql -u root -p"+password+" shop", "sshpass -p "+password+" ssh -p 22 host",
 		"Cookie: theme=dark; session=«SECRET:abc123»; x=«SECRET:"+id+"»", `{"Set-Cookie":["sid=«SECRET:`+id+`»; Path=/; HttpOnly"]}`, "curl -b 'sid=«SECRET:abc123»' x",
 		"the machine password expired", "docker run -u 1000:1000 x", "curl -u ci:$TOKEN x", "main.go:1234:5:warning:unused", "2001:4860:abc:def:1",
-		"https://example.com/users?$skiptoken="+id, `{"LockToken":"`+id+`","ClientToken":"`+id+`","clientRequestToken":"`+id+`"}`, "$deltatoken="+id,
+		"https://example.com/users?$skiptoken="+id, `{"LockToken":"`+id+`","ClientToken":"`+id+`","taskToken":"`+id+`","clientRequestToken":"`+id+`"}`, "$deltatoken="+id,
 		"unlock_token=«SECRET:"+id+"»", "CLIENT_TOKEN=«SECRET:"+id+"»",
 	)
 }

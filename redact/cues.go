@@ -40,7 +40,8 @@ func meaningOf(w string) meaning {
 		"whatsapp", "sms", "msisdn", "phonenumber", "telefon", "telefono", "telefone", "telefoon", "celular",
 		"portable", "handy", "rufnummer", "telefonnummer", "cellulare", "movil", "gsm", "tlf":
 		return phoneNoun
-	case "call", "calls", "called", "calling", "dial", "dialed", "dialled", "ring", "appelez", "appeler", "rappeler", "joignable", "llame", "llamar", "anrufen", "chiamare":
+	case "call", "calls", "called", "calling", "dial", "dialed", "dialled", "ring", "appelez", "appeler", "rappeler", "joignable", "llame", "llamar", "anrufen", "chiamare",
+		"chiamami", "chiamatemi", "llamame", "mame", "ligue": // the á of llámame ends a word
 		return phoneVerb
 	case "text", "texts", "texted", "message", "messages", "reach", "reached", "contact", "answer", "answering":
 		return messaging

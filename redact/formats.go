@@ -93,7 +93,7 @@ var markers = []struct {
 	{byCommand, []string{"curl", "mysql", "sshpass", "docker login", "redis-cli"}},
 	{byBirth, []string{"born", "birth", "dob", "d.o.b", "d/o/b", "geboren", "geburtsdatum", "né le", "née le"}},
 	{byBank, []string{"account", "acct", "acc ", "a/c", "s/c", "sort code", "sort-code", "sortcode", "routing", "aba", "bsb", "transit n", "konto", "kontonummer", "kto", "blz", "bankleitzahl"}},
-	{byCardCode, []string{"cvv", "cvc", "csc", "cvn", "cv2", "security code", "sec code", "digit code", "card code", "verification", "on the back"}},
+	{byCardCode, []string{"cvv", "cvc", "csc", "cvn", "cv2", "security code", "security number", "card pin", "sec code", "digit code", "card code", "verification", "on the back"}},
 	{byExpiry, []string{"exp ", "exp.", "exp:", "expir", "valid t", "valid u", "good thru"}},
 	{byPostcode, []string{"postcode", "post code", "postal code", "zip ", "zipcode", "eircode", "plz "}},
 	{byBox, []string{"box "}},

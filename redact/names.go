@@ -23,7 +23,7 @@ var (
 	tokenPurposes   = []string{"access", "refresh", "auth", "api", "session", "bearer", "bot", "secret", "private"}
 	secretPurposes  = []string{"client", "api", "app", "jwt", "webhook", "signing", "session", "shared", "consumer"}
 	harmlessTokens  = []string{"page", "next", "pagination", "continuation", "cursor", "sync", "resume", "idempotency"}
-	workingTokens   = []string{"skip", "delta", "paging", "scroll", "continue", "marker", "forward", "backward", "lock", "client", "request", "change", "concurrency"}
+	workingTokens   = []string{"skip", "delta", "paging", "scroll", "continue", "marker", "forward", "backward", "lock", "task", "client", "request", "change", "concurrency"}
 	passwordRepeats = []string{"confirmation", "confirm"}
 )
 

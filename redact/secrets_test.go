@@ -141,6 +141,7 @@ func TestPasswords(t *testing.T) {
 		}
 	}
 	expect(t, s, "",
+		"Password:\r\n«PASSWORD:letmein9»\r\nThanks", "password: |-\n  «PASSWORD:let me in»\nuser: ada", "password:\n  type: string", "Password:\nThanks",
 		"password: «PASSWORD:swordfish»", "password=«PASSWORD:swordfish» user=ada", `passphrase: "«PASSWORD:correct horse battery»"`,
 		`password="«PASSWORD:a\"b1»"`, `password="«PASSWORD:cut0ff»`, "postgres://user:«PASSWORD:PASSWORD»@host/db",
 		"https://ada:«PASSWORD:p%20w»@example.com/users/«EMAIL:ada@example.com»", "{password: «PASSWORD:hunter2»}",

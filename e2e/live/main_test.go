@@ -45,7 +45,7 @@ func TestAgainstStandIns(t *testing.T) {
 	servers := map[string]*modeltest.Server{
 		"OPENAI":    modeltest.NewFunc(t, clerk).ExpectRefusals(), // away from OpenAI's address, Chat is tried first
 		"ANTHROPIC": modeltest.NewFunc(t, clerk),
-		"MISTRAL":   modeltest.NewFunc(t, clerk).Speak(modeltest.Mistral),
+		"MISTRAL":   modeltest.NewFunc(t, clerk).Speak(modeltest.Mistral).ExpectRefusals(), // under another name, it is offered stream_options
 		"GROQ":      modeltest.New(t, modeltest.Reply{Status: http.StatusUnauthorized}),
 	}
 	for prefix, s := range servers {

@@ -79,6 +79,8 @@ func TestWhatAStreamHoldsBack(t *testing.T) {
 	}{
 		{"The password is ", "hunter2hunter", ", she said.", 0},
 		{"password: ", "letmein", "\nuser: ann", 0},
+		{"Password:\n", "letmein9", "\nThanks", 0},
+		{"password: |\n  ", "let me in", "\nuser: ann", 0},
 		{`Set password = "`, "correct horse battery", `" now`, 0},
 		{"<password>", "correct horse battery", "</password>", 0},
 		{`{"db": {"user": "ann", "password": "`, "correct horse", `"}}`, 0},
