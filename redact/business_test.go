@@ -18,7 +18,11 @@ func TestNames(t *testing.T) {
 		`{"customer":"«PERSON:Grace Park»"}`, "Customer,Total\n«PERSON:Grace Park»,4\n«PERSON:Summer Rose Day»,1\nBlue Ocean Logistics,3",
 		"09:12, «PERSON:Raman, Priya» <«EMAIL:p@example.com»> wrote:", "Contact «PERSON:Stone, Amelia J.» <«EMAIL:a@example.com»> or Billing Team <«EMAIL:b@example.com»>",
 		"From: «PERSON:Park, Grace» [mailto:«EMAIL:g@example.com»]\nTo: «PERSON:Young, Will»; «PERSON:Day, Joy»", "Name on card: «PERSON:G PARK»",
-		"PAY 20 «PERSON:Grace Park»; mail it", "PAYMENT TO «PERSON:GRACE PARK» REF RENT", "We met at Victoria Park.", "Dear Mr «PERSON:Park»,", "Hi «PERSON:Hope», it came.",
+		"PAY 20 «PERSON:Grace Park»; mail it", "PAYMENT TO «PERSON:GRACE PARK» REF RENT", "We met at Victoria Park.",
+		"Move it from Wells Fargo to Morgan Stanley, and tell Ernst & Young.", "Ask Dr «PERSON:Morgan Stanley».", "Ask «PERSON:Priya Morgan Stanley» today.",
+		"The claim from «PERSON:Subramanian» is late.", "Assigned to «PERSON:Wojciech».", "Hi «PERSON:Tigist», it came.", "The parcel is in Zandvoort.",
+		"<dom-module>\n<ul>\n\n<li>Ask «PERSON:Marta Okonkwo»\n\t</li>\n</ul>\n</dom-module><dom-module>",
+		"Dear Mr «PERSON:Park»,", "Hi «PERSON:Hope», it came.",
 		"The claimant is «PERSON:SMITH», «PERSON:John».", "In London, «PERSON:Priya» said so.", "first,last,born\n«PERSON:Holly»,«PERSON:Green»,«BIRTH_DATE:1984-09-30»",
 		`{"name":"Victoria Sponge","price":4}`, `{"name":"«PERSON:Grace Park»","price":4}`, `{"name":"«PERSON:Priya Cable»","price":4}`,
 	)

@@ -2,6 +2,9 @@ package person
 
 import "strings"
 
+// ruledOut is so much caution that only a listed name is worth scoring.
+const ruledOut = 8 * Scale
+
 // caution is what to take off the score of a word in code, or of a caption.
 func (w *window) caution(i int) int {
 	t, n, p := &w.tokens[i], &w.tokens[i+1], &w.tokens[i-1]
@@ -10,8 +13,8 @@ func (w *window) caution(i int) int {
 	listed := t.listed() || before && (p.entry.Level(First) > 0 || p.shape == initial) || after && n.listed() && n.entry&Common == 0
 	// Code has endless short words that look like names, and no training text is like it.
 	switch inCode := t.line&source != 0 || symbols(w.tokens[i-margin:i+margin]) > 2; {
-	case inCode && t.shape != title, t.line&source != 0 && !listed:
-		return 8 * Scale
+	case inCode && t.shape != title, t.line&source != 0 && !listed, t.shape == lower && opensTag(t.gap):
+		return ruledOut
 	case t.line&source != 0 && !paired:
 		return 6 * Scale
 	case t.entry&Common != 0 && t.entry.Level(First) < 3 && !paired && opens(p, t) == 1 && isCaption(n.gap):
@@ -25,6 +28,8 @@ func (w *window) caution(i int) int {
 }
 
 func (t *token) listed() bool { return t.entry&(3*First|3*Last) != 0 }
+
+func opensTag(gap uint32) bool { return byte(gap) == '<' || uint16(gap) == '<'<<8|'/' }
 
 // isCaption reports whether the marks after a word start with a colon.
 func isCaption(gap uint32) bool {

@@ -18,7 +18,8 @@ func (w *window) least(text string, i int) int {
 		return certain + 1
 	case full(p, t, n, nn), full(pp, p, t, n): // "Grace Park"
 		return named + 1
-	case p.entry.group() == Greeting && p.shape == title && t.shape == title && t.entry.Level(First) > 1 && (n.gap != space || n.shape == edge) && t.entry.group() != Calendar:
+	case p.entry.group() == Greeting && p.shape == title && t.shape == title && (t.entry.Level(First) > 1 || t.entry&(Common|Place|Brand) == 0 && t.entry.group() == 0) &&
+		(n.gap != space || n.shape == edge) && t.entry.group() != Calendar:
 		return named + 1 // "Hi Hope,"
 	case n.gap == commaSpace && (nn.gap != space || nn.shape <= lower) && t.isSurnameOf(n):
 		return named + 1

@@ -31,7 +31,7 @@ func (t *token) inRun() bool {
 }
 
 // fine is all that is known of a word but its letters.
-func (t *token) fine() uint32 { return uint32(t.shape)<<16 | uint32(t.entry) }
+func (t *token) fine() uint32 { return uint32(t.shape)<<16 | uint32(t.entry%Likeness) }
 
 // coarse sorts words into so few classes that pairs and triples of them can be learnt.
 func (t *token) coarse() uint32 {
@@ -40,7 +40,7 @@ func (t *token) coarse() uint32 {
 	ordinary := e&Common != 0 && (e.Level(Frequent) > 0 || e&SeenLower != 0)
 	switch {
 	case e.group() != 0:
-		class = 16 + uint32(e/Group)
+		class = 16 + uint32(e.group()/Group)
 	case ordinary && first > 1:
 		class = 1
 	case ordinary && last > 0:
@@ -59,7 +59,7 @@ func (t *token) coarse() uint32 {
 		class = 8
 	case e&Common != 0:
 		class = 9
-	case e != 0:
+	case e%Likeness != 0:
 		class = 10
 	}
 	return class<<3 | uint32(t.shape)
@@ -81,7 +81,7 @@ func opens(p, t *token) uint32 {
 
 // features collects the numbers of weights.
 type features struct {
-	list [80]uint32
+	list [96]uint32
 	n    uint32
 }
 
@@ -122,6 +122,7 @@ func (f *features) describe(text string, tokens []token, i int) {
 	f.add(10, s, uint32(e&(3*First|Common|SeenLower|Place|Brand)))
 	f.add(11, s, uint32(e&(3*Last|Common|Proper|Place|Brand)))
 	f.spelling(text[t.start:t.end], t)
+	f.usage(pp, p, t, n, nn)
 
 	before, after := mix(p.word, t.gap), mix(n.word, n.gap)
 	pc, nc := mix(p.coarse(), t.gap), mix(n.coarse(), n.gap)
@@ -173,6 +174,20 @@ func (f *features) spelling(word string, t *token) {
 	}
 }
 
+// usage describes how a word and its neighbours are used in text at large.
+func (f *features) usage(pp, p, t, n, nn *token) {
+	s, like := uint32(t.shape), t.entry.likeness()
+	f.add(60, like, s)
+	f.add(61, like, t.coarse())
+	f.add(62, like<<8|p.entry.likeness(), mix(uint32(p.shape)<<4|s, t.gap))
+	f.add(63, like<<8|n.entry.likeness(), mix(uint32(n.shape)<<4|s, n.gap))
+	f.add(64, t.entry.cluster(), s)
+	f.add(65, p.entry.cluster(), mix(uint32(p.shape), t.gap))
+	f.add(66, n.entry.cluster(), mix(uint32(n.shape), n.gap))
+	f.add(67, pp.entry.cluster(), uint32(pp.shape))
+	f.add(68, nn.entry.cluster(), uint32(nn.shape))
+}
+
 // run describes the capitalised words that tokens[i] stands among: "Morgan" is no name in "Morgan Street Bakery".
 func (f *features) run(tokens []token, i int) {
 	a, b := i, i
@@ -203,12 +218,18 @@ func (f *features) run(tokens []token, i int) {
 	f.add(48, mix(p.coarse(), first.gap), mix(tokens[a-2].coarse(), p.gap))
 	f.add(49, mix(n.coarse(), n.gap), mix(tokens[b+2].coarse(), tokens[b+2].gap))
 	f.add(50, mix(first.gap, n.gap), size)
+	f.add(57, p.entry.cluster(), first.gap)
+	f.add(58, n.entry.cluster(), n.gap)
 	if b > i {
 		f.add(51, last.word, 0)
 		f.add(52, last.coarse(), tokens[i].coarse())
+		f.add(55, last.entry.likeness(), tokens[i].entry.likeness())
+		f.add(70, last.entry.cluster(), 0)
 	}
 	if a < i {
 		f.add(53, first.word, 0)
 		f.add(54, first.coarse(), tokens[i].coarse())
+		f.add(56, first.entry.likeness(), tokens[i].entry.likeness())
+		f.add(71, first.entry.cluster(), 0)
 	}
 }

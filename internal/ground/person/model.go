@@ -21,16 +21,17 @@ const (
 	Scale = 32
 
 	featureBits = 19
-	slots       = 1 << 18
+	slots       = 420_000
+	slotSize    = 6
 )
 
 //go:embed weights.bin
 var stored string
 
-var trained = &Model{Lexicon(stored[:4*slots]), stored[4*slots:]}
+var trained = &Model{Lexicon(stored[:slotSize*slots]), stored[slotSize*slots:]}
 
-// An Entry is what word lists say of a word.
-type Entry uint16
+// An Entry is what word lists and word vectors say of a word.
+type Entry uint32
 
 // The parts of an Entry. First, Last and Frequent are the units of levels from 0 to 3.
 const (
@@ -44,6 +45,9 @@ const (
 	Brand     Entry = 1 << 10
 	SeenLower Entry = 1 << 11 // the training text has it in lower case, and as no name
 	Group     Entry = 1 << 12 // the unit of its group, from 1 to 15
+	Likeness  Entry = 1 << 16 // the unit of how like a name it is used in text at large, from 1 to 8; 0 if it is too rare to say
+	Phrase    Entry = 1 << 20 // with its neighbour it names a well-known firm or place
+	Cluster   Entry = 1 << 24 // the unit of the number that it shares with words that are used as it is, from 1 to 255
 )
 
 // The groups that the tagger tells apart itself. The trainer has more.
@@ -62,13 +66,17 @@ const (
 // Level returns how far e has First, Last or Frequent.
 func (e Entry) Level(unit Entry) Entry { return e / unit & 3 }
 
-func (e Entry) group() Entry { return e &^ (Group - 1) }
+func (e Entry) group() Entry { return e & (15 * Group) }
+
+func (e Entry) cluster() uint32 { return uint32(e / Cluster) }
+
+func (e Entry) likeness() uint32 { return uint32(e / Likeness & 15) }
 
 // Lexicon is a hash table of entries. A slot is two bytes of the word's hash and its Entry, so it spells no word.
 type Lexicon string
 
 func slotOf(hash uint32) (slot uint32, check uint16) {
-	return hash * 0x9E3779B1 >> 14, uint16(hash>>7) | 1
+	return uint32(uint64(hash*0x9E3779B1) * slots >> 32), uint16(hash>>7) | 1
 }
 
 // NewLexicon lays out entries, which are keyed by Hash.
@@ -76,22 +84,22 @@ func NewLexicon(entries map[uint32]Entry) Lexicon {
 	if len(entries) > slots*3/4 {
 		panic("person: too many words for the lexicon")
 	}
-	table := make([]byte, 4*slots)
+	table := make([]byte, slotSize*slots)
 	for _, hash := range slices.Sorted(maps.Keys(entries)) {
 		slot, check := slotOf(hash)
-		for table[4*slot] != 0 {
+		for table[slotSize*slot] != 0 {
 			slot = (slot + 1) % slots
 		}
-		binary.LittleEndian.PutUint32(table[4*slot:], uint32(entries[hash])<<16|uint32(check))
+		copy(table[slotSize*slot:][:slotSize], binary.LittleEndian.AppendUint64(nil, uint64(entries[hash])<<16|uint64(check)))
 	}
 	return Lexicon(table)
 }
 
 func (l Lexicon) find(hash uint32) Entry {
 	for slot, check := slotOf(hash); ; slot = (slot + 1) % slots {
-		s := l[4*slot : 4*slot+4]
+		s := l[slotSize*slot:][:slotSize]
 		if held := uint16(s[0]) | uint16(s[1])<<8; held == check || held == 0 {
-			return Entry(s[2]) | Entry(s[3])<<8
+			return Entry(s[2]) | Entry(s[3])<<8 | Entry(s[4])<<16 | Entry(s[5])<<24
 		}
 	}
 }

@@ -1,7 +1,7 @@
 // Package person finds people's names in text that is written in Latin letters.
 //
 // The tagger is linear. It scores each word that could be part of a name by hashed features: the word, its
-// spelling, what word lists say of it, and the same of its neighbours. The program in train makes weights.bin,
+// spelling, what word lists and word vectors say of it, and the same of its neighbours. The program in train makes weights.bin,
 // and NOTICE credits what that reads. The byte 0xFF in a text stands for a value that is masked already.
 package person
 
@@ -47,6 +47,9 @@ func (m *Model) each(text string, visit func(w *window, i int)) {
 			} else if t.start-lineStart < 160 {
 				t.line |= w.tokens[n-1].line & source
 			}
+			if p := &w.tokens[n-1]; t.shape > lower && p.shape > lower && (t.follows(p) || t.gap == ampersand) && m.Lexicon.find(Pair(p.word, t.word)) == Phrase {
+				p.entry, t.entry = p.entry|Phrase, t.entry|Phrase
+			}
 			w.tokens[n], from, done = t, t.end, t.shape == edge
 		}
 		last := n - margin
@@ -73,12 +76,18 @@ func (m *Model) Describe(text string, visit func(word Span, features []uint32)) 
 	})
 }
 
-func (m *Model) score(text string, w *window, i int) (sum int) {
-	w.describe(text, w.tokens[:], i)
-	for _, feature := range w.list[:w.n] {
-		sum += int(int8(m.Weights[feature]))
+func (m *Model) score(text string, w *window, i int) int {
+	t, sum := &w.tokens[i], -w.caution(i)
+	if sum > -ruledOut || t.listed() {
+		w.describe(text, w.tokens[:], i)
+		for _, feature := range w.list[:w.n] {
+			sum += int(int8(m.Weights[feature]))
+		}
 	}
-	return max(sum-w.caution(i), w.least(text, i))
+	if sum = max(sum, w.least(text, i)); t.entry&Phrase != 0 && !w.tokens[i-1].isHonorific(text) {
+		return min(sum, joined+1) // "Morgan Stanley" is at most the rest of a name
+	}
+	return sum
 }
 
 // Find returns the names in text, in order. A word of a name counts wherever else the text mentions it.
@@ -136,7 +145,7 @@ func (m *Model) find(text string, least int) (names []Span) {
 		for a > 0 && words[a].follows && (words[a-1].joins(&words[i]) || words[a-1].entry.group() == 0 && words[a-1].pairs(&words[a].token, 2)) {
 			a--
 		}
-		for b+1 < len(words) && words[b+1].follows && (known[words[b+1].word] || words[b+1].joins(&words[i]) || words[b].pairs(&words[b+1].token, 2)) {
+		for b+1 < len(words) && words[b+1].follows && (known[words[b+1].word] || words[b+1].joins(&words[i]) || words[b].leads(&words[b+1].token)) {
 			b++
 		}
 		for b > i && words[b].score <= joined && !known[words[b].word] && (words[b].shape == lower || words[b].shape == initial) {
@@ -165,6 +174,11 @@ func (w *scored) joins(name *scored) bool {
 		return false
 	}
 	return w.score > joined || w.shape == title && w.entry&(Common|Place|Brand) == 0 && g == 0
+}
+
+// leads reports whether t, in a name, calls for n after it: "Grace Park", "de la Tour".
+func (t *token) leads(n *token) bool {
+	return t.pairs(n, 2) || t.shape == lower && t.entry.group() == Particle && n.shape == title
 }
 
 // isPart reports whether a word of a name can stand for the name.

@@ -19,8 +19,7 @@ type samples []sample
 
 func (s *samples) add(m *person.Model, e example, weight float64) {
 	m.Describe(e.text, func(word person.Span, features []uint32) {
-		name := slices.ContainsFunc(e.names, func(n person.Span) bool { return n.Start < word.End && word.Start < n.End })
-		*s = append(*s, sample{slices.Clone(features), name, weight})
+		*s = append(*s, sample{slices.Clone(features), e.isName(word), weight})
 	})
 }
 

@@ -42,6 +42,7 @@ type lists struct {
 	dictionary     []string
 	peoples        []people
 	places, brands []string
+	vectors        map[string]vector
 }
 
 var (
@@ -186,6 +187,11 @@ func (l *lists) lexicon(labelled []example) person.Lexicon {
 				e.mark(person.SeenLower, word)
 			}
 		}
+	}
+	l.usage(e, labelled)
+	for _, phrase := range own["phrase"] {
+		first, second, _ := strings.Cut(phrase, " ")
+		e[person.Pair(person.Hash(first), person.Hash(second))] = person.Phrase
 	}
 	return person.NewLexicon(e)
 }

@@ -1,7 +1,8 @@
 // Train makes the name tagger's weights. The same inputs give the same bytes on any machine.
 //
 //	apt-get install wamerican=2020.12.07-2 ruby-faker=2.21.0-1
-//	go run ./internal/ground/person/train -data DIR
+//	micromamba create --prefix VECTORS --channel conda-forge --no-deps spacy-model-en_core_web_lg=3.8.0
+//	go run ./internal/ground/person/train -data DIR -vectors VECTORS
 //
 // DIR/names holds the labelled sets that ../NOTICE credits, one {"text", "spans"} a line.
 package main
@@ -14,6 +15,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/paraph-go/paraph/internal/ground/person"
@@ -25,17 +27,22 @@ type example struct {
 	names []person.Span
 }
 
+func (e example) isName(word person.Span) bool {
+	return slices.ContainsFunc(e.names, func(n person.Span) bool { return n.Start < word.End && word.Start < n.End })
+}
+
 func main() {
 	data := flag.String("data", os.Getenv("PARAPH_TEST_DATA"), "the `folder` that holds names/")
 	root := flag.String("root", "/", "the `folder` in which Debian's wamerican and ruby-faker are unpacked")
+	vectors := flag.String("vectors", os.Getenv("PARAPH_TEST_VECTORS"), "the `folder` that holds en_core_web_lg/")
 	out := flag.String("o", "internal/ground/person/weights.bin", "the `file` to write")
 	flag.Parse()
-	if err := run(*data, *root, *out); err != nil {
+	if err := run(*data, *root, *vectors, *out); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(data, root, out string) error {
+func run(data, root, vectors, out string) error {
 	var labelled []example
 	for _, set := range []string{"wnut17", "btc", "wikigold", "restaurants", "banking77"} {
 		examples, err := readSet(filepath.Join(data, "names", set+"-train.jsonl"))
@@ -46,6 +53,9 @@ func run(data, root, out string) error {
 	}
 	l, err := readLists(root)
 	if err != nil {
+		return err
+	}
+	if l.vectors, err = readVectors(vectors); err != nil {
 		return err
 	}
 	m := train(labelled, l, 160000)

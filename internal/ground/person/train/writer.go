@@ -149,6 +149,8 @@ func (w *writer) fill(slot string) {
 			w.text = w.text[:start] + strings.ToUpper(w.text[start:])
 		}
 		w.names = append(w.names, person.Span{Start: start, End: len(w.text)})
+	case "given":
+		w.text += w.pick(p.first)
 	case "surname":
 		w.text += w.pick(p.last)
 	case "town":
