@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -25,7 +26,11 @@ func (f *finder) assignment(ending string, start, end int) {
 	text := f.text
 	how, i := bindingAt(text, start, end)
 	if how == labelled && roleOf(text[:start], ending) == password {
-		if from, to := valueBelow(text, i); to > from && isPassword(ending, text[from:to]) {
+		from, to := valueBelow(text, i)
+		if to == from && opensLine(text, start) {
+			from, to = i, phraseEnd(text, i)
+		}
+		if to > from && isPassword(ending, text[from:to]) {
 			f.add(from, to, kindPassword)
 			f.valueEnd = to
 			return
@@ -99,6 +104,25 @@ func valueBelow(text string, i int) (from, to int) {
 		return 0, 0
 	}
 	return from, from + len(line)
+}
+
+// opensLine reports whether the name whose last word is at start is the first thing on its line, as a key in YAML is.
+func opensLine(text string, start int) bool {
+	i := (blank | hyphen).back(text, (word|hyphen).back(text, start, start-32), start-96)
+	return i == 0 || newline.has(text[i-1])
+}
+
+// sentenceWords make the rest of a line a sentence about a password.
+var sentenceWords = byWord(map[bool]string{true: "a an the is are was be not no to for of in on by as or if with your see same used use sent"})
+
+// phraseEnd returns the end of the line if it has nothing from i on but a few words that are no sentence, and otherwise i.
+func phraseEnd(text string, i int) int {
+	end := (alnum | blank | hyphen).skip(text[:min(i+128, len(text))], i)
+	words := strings.Fields(text[i:end])
+	if !newline.has(at(text, end)) || len(words) < 2 || slices.ContainsFunc(words, func(w string) bool { return lookUp(sentenceWords, w) }) || standsIn(words[0]) {
+		return i
+	}
+	return blank.back(text, end, i)
 }
 
 // bindingAt reads what follows a name, and returns where its value starts.

@@ -31,6 +31,9 @@ func (f *finder) bank(start, end int) {
 	f.bankNumber(i, least)
 }
 
+// pairedDigits is the least that a second number has, after a slash.
+const pairedDigits = 7
+
 // bankNumber takes at least so many digits at i, in groups or not.
 func (f *finder) bankNumber(i, least int) {
 	text := f.text
@@ -49,6 +52,9 @@ func (f *finder) bankNumber(i, least int) {
 	}
 	if n.digits >= least && !isDate && endsAt(text, n.end) && (n.count != 2 || n.groups[1].separator != '.') {
 		f.addPersonal(i, n.end, kindBank)
+		if next := blank.skip(text, n.end); at(text, next) == '/' && least != pairedDigits { // "Routing/account: 021000021 / 483920114"
+			f.bankNumber(blank.skip(text, next+1), pairedDigits)
+		}
 	}
 }
 

@@ -145,6 +145,7 @@ func TestStructureGivesLabels(t *testing.T) {
 		"postcode=«ADDRESS:NW1+6XE»&street=«ADDRESS:12+Baker+Street»", "a=1&customer%5Bfirst_name%5D=«PERSON:Will»",
 		"GET /new?name=«PERSON:Amelia%20Stone»&dob=«BIRTH_DATE:14%2F07%2F1982»&q=blue+teapot&note=pay+«CARD:4111+1111+1111+1111»+now HTTP/1.1",
 		"<PstlAdr><StrtNm>«ADDRESS:Rheinufer»</StrtNm><BldgNb>«ADDRESS:14a»</BldgNb><PstCd>«ADDRESS:50968»</PstCd><TwnNm>Köln</TwnNm></PstlAdr>",
+		"Routing/account: «BANK:021000021» / «BANK:483920114»", "account «BANK:43817206» / 2024",
 		"<Dbtr><Nm>«PERSON:Grace Park»</Nm></Dbtr><DbtrAcct><Id><Othr><Id>«BANK:532013000»</Id></Othr></Id></DbtrAcct>",
 		"name,value\nDB_PASSWORD,"+password+"\nREGION,eu-west-1", "user,password\nci,"+password,
 		"Hi all, my password\nis broken, help", "f(user, password,\n\tother, thing,", `{"password":{"type":"string","description":"to sign in"}}`,

@@ -142,6 +142,8 @@ func TestPasswords(t *testing.T) {
 	}
 	expect(t, s, "",
 		"Password:\r\n«PASSWORD:letmein9»\r\nThanks", "password: |-\n  «PASSWORD:let me in»\nuser: ada", "password:\n  type: string", "Password:\nThanks",
+		"db:\n  root_password: «PASSWORD:correct horse battery»\n  user: ada", "Password: «PASSWORD:Blue Kettle 42» \r\nThanks",
+		"password: the one that I sent", "password: optional string", "Bad password: try again",
 		"password: «PASSWORD:swordfish»", "password=«PASSWORD:swordfish» user=ada", `passphrase: "«PASSWORD:correct horse battery»"`,
 		`password="«PASSWORD:a\"b1»"`, `password="«PASSWORD:cut0ff»`, "postgres://user:«PASSWORD:PASSWORD»@host/db",
 		"https://ada:«PASSWORD:p%20w»@example.com/users/«EMAIL:ada@example.com»", "{password: «PASSWORD:hunter2»}",
