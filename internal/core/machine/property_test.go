@@ -40,7 +40,8 @@ func TestEffectsNeverExceedGrants(t *testing.T) {
 		}
 	})
 	for _, situation := range []string{
-		"granted call", "passed gate", string(record.Rejected), string(record.Expired), string(record.Replaced), string(record.Withdrawn), string(record.Settled), string(record.KindPolicyRead), string(record.KindStopped),
+		"granted call", "passed gate", string(record.Rejected), string(record.Expired), string(record.Replaced), string(record.Withdrawn), string(record.Settled),
+		string(record.Answered), string(record.KindPolicyRead), string(record.KindStopped),
 	} {
 		if seen[situation] == 0 {
 			t.Errorf("no run came to this: %s", situation)

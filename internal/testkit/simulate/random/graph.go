@@ -32,10 +32,11 @@ type builder struct {
 	*graph.Builder
 	t     *rapid.T
 	nodes int
+	depth int // of the graph's outermost nodes
 }
 
 func drawGraph(t *rapid.T, depth int) *graph.Definition {
-	b := &builder{t: t, Builder: graph.New("random").Limits(graph.Limits{Steps: 100_000}).
+	b := &builder{t: t, depth: depth, Builder: graph.New("random").Limits(graph.Limits{Steps: 100_000}).
 		Channel("laps", graph.Channel{Type: graph.Integer}).
 		Channel("log", graph.Channel{Type: graph.Array, Reducer: graph.Append}).
 		Channel("last", graph.Channel{Type: graph.Any}).
@@ -75,7 +76,7 @@ func (b *builder) add(n graph.Node) string {
 // node adds a node, with its branches and handlers, and returns its name.
 func (b *builder) node(depth int, next graph.Routes) string {
 	t, n := b.t, graph.Node{Next: next}
-	types := []string{"tool", "agent", "gate", "set", "func"}
+	types := []string{"tool", "agent", "gate", "set", "func", "ask", "wait"}
 	if depth > 0 {
 		types = append([]string{"parallel", "each", "graph"}, types...)
 	}
@@ -86,11 +87,21 @@ func (b *builder) node(depth int, next graph.Routes) string {
 		n.Tool = &graph.ToolCall{Name: pick(t, "tool", tools...), Args: []byte(args), Output: output, OnReject: b.handler(), OnExpire: b.handler()}
 	case "agent":
 		n.Agent = &graph.Agent{Prompt: pick(t, "prompt", "Help {{ who }} on lap {{ laps }}.", "{{ who }} has the PIN {{ pin }}."), Tools: tools, Output: output, MaxTurns: 4}
+		if depth == b.depth { // no two branches may write one conversation
+			n.Agent.Conversation = pick(t, "conversation", "", "chat")
+		}
 	case "gate":
 		n.Gate = &graph.Gate{
 			Subject: "Use {{ pin }}?", Role: pick(t, "role", "", Role), Quorum: pick(t, "quorum", 1, 2),
 			Expires: pick(t, "expires", graph.Duration(Expires), 0), Output: output, OnReject: b.handler(), OnExpire: b.handler(),
 		}
+	case "ask":
+		n.Ask = &graph.Ask{
+			Prompt: "Is it {{ who }}?", Role: pick(t, "role", "", Role), Output: output,
+			Expires: pick(t, "expires", graph.Duration(Expires), 0), OnExpire: b.handler(),
+		}
+	case "wait":
+		n.Wait = graph.Duration(pick(t, "wait", time.Minute, 2*Expires))
 	case "set":
 		value := pick(t, "value", "{{ size(log) }}", "{{ pin + '!' }}", "{{ who.upperAscii().size() }}", "{{ kept }}")
 		n.Set = record.Values{pick(t, "channel", "log", "last", "kept"): fmt.Appendf(nil, "%q", value)}

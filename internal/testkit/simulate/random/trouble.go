@@ -46,7 +46,7 @@ func (w *World) vote() {
 	r := pick(w.t, "request", requests...)
 	v := simulate.Approve(pick(w.t, "by", "alice", " Alice", "bob", "sam", r.RequestedBy), pick(w.t, "role", Role, Role, "sales"))
 	v.Request = r.ID
-	switch pick(w.t, "answer", "yes", "yes", "no", "edit", "misfit") {
+	switch pick(w.t, "answer", "yes", "yes", "no", "edit", "misfit", "reply") {
 	case "yes":
 		if r.Kind == approval.KindOutcome {
 			v.Answer = approval.NotHappened
@@ -55,6 +55,8 @@ func (w *World) vote() {
 		v.Answer, v.Reason = approval.Reject, "Ask "+Address
 	case "edit":
 		v.Args = fmt.Appendf(nil, `{"n": %d}`, pick(w.t, "n", 3, 1))
+	case "reply":
+		v = reply(r, v.By)
 	case "misfit":
 		v.Answer = approval.Happened
 	}

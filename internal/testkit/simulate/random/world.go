@@ -8,6 +8,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/testkit/simulate"
 )
@@ -48,9 +49,12 @@ func (w *World) Finish() {
 // asked; which question it answers is drawn.
 func (w *World) Help() {
 	pending := w.Machine.Pending()
+	due, waiting := w.Machine.Due()
 	switch choices := len(w.InFlight) + len(pending); {
 	case w.Machine.Busy():
 		w.must(w.Continue())
+	case choices == 0 && waiting != "":
+		w.must(w.Wait(max(due.Until.Sub(w.Now), 0)))
 	case choices == 0:
 		w.t.Fatalf("the run is stuck: %s, with nothing in flight and nothing asked", w.Machine.Status())
 	default:
@@ -67,6 +71,12 @@ func (w *World) grant(r approval.Request) {
 		w.must(w.Wait(0))
 		return
 	}
+	if r.Kind == approval.KindQuestion {
+		if refusal := w.decide(reply(r, r.StartedBy)); refusal != nil {
+			w.t.Fatalf("a valid answer was refused: %s", refusal.Message)
+		}
+		return
+	}
 	for _, by := range []string{"alice", "bob", "carol"} {
 		if slices.ContainsFunc(r.Approvals, func(v approval.Vote) bool { return approval.SameName(v.By, by) }) {
 			continue
@@ -81,6 +91,12 @@ func (w *World) grant(r approval.Request) {
 		return
 	}
 	w.t.Fatalf("three people have approved %s, and it is still open", r.ID)
+}
+
+func reply(r approval.Request, by string) approval.Vote {
+	v := simulate.Approve(by, Role)
+	v.Request, v.Answer, v.Value = r.ID, approval.Reply, jsonv.Encode("Write to "+Address)
+	return v
 }
 
 func (w *World) decide(v approval.Vote) *approval.Refusal {
