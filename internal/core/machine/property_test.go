@@ -2,8 +2,10 @@ package machine_test
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -110,8 +112,9 @@ type auditor struct {
 // account is what the auditor knows of one request.
 type account struct {
 	approval.Request
-	// rule is what the graph asks, tightened by each policy.read.
-	rule approval.Rule
+	// rules are what the graph asks and what each policy.read adds. All must be met, within the latest deadline that was set.
+	rules   []approval.Rule
+	expires time.Duration
 	// roles holds the role of each person who approved in time.
 	roles    map[string]string
 	editor   string
@@ -119,11 +122,17 @@ type account struct {
 }
 
 func (a *account) granted() bool {
-	people := maps.Clone(a.roles)
-	maps.DeleteFunc(people, func(name, role string) bool {
-		return name == "sam" || name == a.RequestedBy || a.rule.Role != "" && role != a.rule.Role
+	return !a.rejected && !slices.ContainsFunc(a.rules, func(rule approval.Rule) bool {
+		people := maps.Clone(a.roles)
+		maps.DeleteFunc(people, func(name, role string) bool {
+			return name == "sam" || name == a.RequestedBy || rule.Role != "" && role != rule.Role
+		})
+		return len(people) < max(rule.Quorum, 1)
 	})
-	return !a.rejected && len(people) >= max(a.rule.Quorum, 1)
+}
+
+func (a *account) add(rule approval.Rule) {
+	a.rules, a.expires = append(a.rules, rule), cmp.Or(rule.Expires, a.expires)
 }
 
 func person(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
@@ -179,9 +188,9 @@ func (a *auditor) opened(r approval.Request) {
 	}
 	request := &account{Request: r, roles: map[string]string{}}
 	if gate := a.node(r.Node).Gate; gate != nil {
-		request.rule = approval.Rule{Role: gate.Role, Quorum: gate.Quorum, Expires: time.Duration(gate.Expires)}
-	} else if rule := toolRule(r.Tool, r.Args); rule != nil {
-		request.rule = *rule
+		request.add(approval.Rule{Role: gate.Role, Quorum: gate.Quorum, Expires: time.Duration(gate.Expires)})
+	} else {
+		request.add(*cmp.Or(toolRule(r.Tool, r.Args), new(approval.Rule)))
 	}
 	if old := a.requests[r.Replaces]; old != nil && old.editor != "" {
 		request.roles[old.editor], old.rejected = old.roles[old.editor], true
@@ -193,7 +202,7 @@ func (a *account) vote(v approval.Vote, at time.Time) {
 	switch {
 	case v.Answer == approval.Reject:
 		a.rejected = true
-	case v.Answer == approval.Approve && (a.rule.Expires == 0 || at.Sub(a.OpenedAt) < a.rule.Expires):
+	case v.Answer == approval.Approve && (a.expires == 0 || at.Sub(a.OpenedAt) < a.expires):
 		if a.roles[person(v.By)] = v.Roles[0]; v.Args != nil {
 			a.editor = person(v.By)
 		}
@@ -201,13 +210,7 @@ func (a *account) vote(v approval.Vote, at time.Time) {
 }
 
 func (a *account) tighten(read record.PolicyRead) {
-	a.rule.Quorum = max(a.rule.Quorum, read.Rule.Quorum)
-	if read.Rule.Role != "" {
-		a.rule.Role = read.Rule.Role
-	}
-	if read.Rule.Expires != 0 {
-		a.rule.Expires = read.Rule.Expires
-	}
+	a.add(read.Rule)
 	a.roles = map[string]string{}
 	for _, s := range read.Standing {
 		a.roles[person(s.By)] = s.Roles[0]
