@@ -37,6 +37,9 @@ type HTTP struct {
 	closed  context.Context
 	close   context.CancelFunc
 
+	// choosing is held from looking for a free run until its session is known to hold it.
+	choosing sync.Mutex
+
 	mu       sync.Mutex
 	sessions map[sessionKey]*session
 }

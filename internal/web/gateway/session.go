@@ -47,13 +47,19 @@ func (h *HTTP) session(ctx context.Context, caller runs.Start, id string, begin 
 		return known, nil
 	}
 	s := &session{connection: &connection{client: h.client, caller: caller, next: caller.ID}, key: key, run: caller.ID, calls: map[string]context.CancelFunc{}}
-	s.choose = func(ctx context.Context, tried []string) (string, error) { return h.choose(ctx, s, tried) }
+	s.choose = func(ctx context.Context, tried []string) (string, error) {
+		h.choosing.Lock()
+		defer h.choosing.Unlock()
+		return h.choose(ctx, s, tried)
+	}
 	if s.graph, err = describe(ctx, h.client, caller.Graph); err != nil {
 		return nil, err
 	}
 	switch _, run, _ := strings.Cut(id, "."); {
 	case begin:
 		if s.next == "" {
+			h.choosing.Lock()
+			defer h.choosing.Unlock()
 			s.next, err = h.choose(ctx, s, nil)
 		}
 		s.key.id, s.greeted = newSessionID(s.next), time.Now().Add(greeting)
