@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -77,7 +78,9 @@ func start(t *testing.T, h *e2etest.Home, graph, id string, flags ...string) {
 func record(t *testing.T, source, capsules string) map[string][]*historypb.HistoryEvent {
 	h, shop, _ := newWorld(t)
 	h.Setenv("PARAPH_NOTIFY_URL", shop.URL+"/hook")
-	w := h.Worker(t, h.Write(t, "graph.yaml", source))
+	talk, err := os.ReadFile("testdata/talk.yaml")
+	e2etest.Must(t, err)
+	w := h.Worker(t, h.Write(t, "graph.yaml", source), h.Write(t, "talk.yaml", string(talk)))
 	send := func(run, name, text string) {
 		e2etest.Must(t, w.Temporal(t).SignalWorkflow(t.Context(), run, "", name, text))
 	}
@@ -102,8 +105,10 @@ func record(t *testing.T, source, capsules string) map[string][]*historypb.Histo
 	}
 	finish(t, h, "continued")
 
+	converse(t, h, w, shop)
+
 	executions := map[string][]*historypb.HistoryEvent{}
-	for _, run := range []string{"completed", "expired", "cancelled", "continued"} {
+	for _, run := range []string{"completed", "expired", "cancelled", "continued", "talked", "served"} {
 		h.Await(t, run, "its seal", func(v e2etest.View) bool { return v.Sealed })
 		_ = w.Temporal(t).GetWorkflow(t.Context(), run, "").Get(t.Context(), nil) // only to wait for its last event
 		export(run, run)
@@ -123,6 +128,22 @@ func record(t *testing.T, source, capsules string) map[string][]*historypb.Histo
 	h.Starter(t, "erase", "completed", "--yes").Want(t, 0)
 	export("completed", "erased")
 	return executions
+}
+
+// converse plays "talked", which asks, replies, waits and fails, and its retry "served", which serves an outside agent.
+func converse(t *testing.T, h *e2etest.Home, w *e2etest.Worker, shop *e2etest.Tools) {
+	api := h.Token(t, w, "bot")
+	api.Header = map[string]string{"Content-Type": "application/json", "Accept": "application/json, text/event-stream", "Paraph-Run": "served"}
+	shop.Reply("/lookup", http.StatusNotFound, "{}")
+	api.Do(t, "POST /v1/runs", `{"graph": "talk", "id": "talked"}`).Want(t, http.StatusCreated)
+	asked := h.Await(t, "talked", "its question", func(v e2etest.View) bool { return v.Status == "waiting" })
+	h.Starter(t, "answer", asked.Request(t).ID, "--as", "bot", "--text", "Refund "+address).Want(t, 0)
+	h.Await(t, "talked", "its failure", func(v e2etest.View) bool { return v.Sealed })
+
+	shop.Reply("/lookup", http.StatusOK, "{}")
+	api.Do(t, "POST /v1/runs/talked/retry", `{"id": "served"}`).Want(t, http.StatusCreated)
+	api.Do(t, "POST /mcp/talk", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"lookup"}}`).Want(t, http.StatusOK)
+	api.Do(t, "DELETE /mcp/talk", "").Want(t, http.StatusNoContent)
 }
 
 func archive(t *testing.T, path, dir string) {

@@ -96,11 +96,15 @@ func TestAHomeCarriesOn(t *testing.T) {
 	})
 }
 
-// finish approves a run's refund, and then its review.
+// finish approves a run's refund, and then its review. The shop has a new port each time, so a run that
+// binds its approvals to a destination asks for the refund once more.
 func finish(t *testing.T, h *e2etest.Home, run string) {
-	for range 2 {
-		waiting := h.Await(t, run, "a request", func(v e2etest.View) bool { return v.Status == "waiting" })
-		h.Starter(t, "approve", waiting.Request(t).ID, "--as", "alice", "--reason", "Checked with "+address).Want(t, 0)
+	for asked, reviewed := 0, false; !reviewed; asked++ {
+		request := h.Await(t, run, "a request", func(v e2etest.View) bool { return v.Status == "waiting" }).Request(t)
+		if reviewed = request.Node == "review"; asked == 0 && reviewed || asked == 2 && !reviewed {
+			t.Fatalf("after %d approvals, %s asks", asked, request.Node)
+		}
+		h.Starter(t, "approve", request.ID, "--as", "alice", "--reason", "Checked with "+address).Want(t, 0)
 	}
 	h.Await(t, run, "its end", func(v e2etest.View) bool { return v.Status == "completed" })
 }
