@@ -62,7 +62,7 @@ func (a *app) confirmPerson(held runs.Holders, yes bool) error {
 
 func (a *app) printHolders(held runs.Holders) error {
 	p := a.prose()
-	if len(held.Ended)+len(held.Open) == 0 {
+	if len(held.Ended) == 0 && held.Done() {
 		p.printf("No run holds that value.\n")
 	}
 	for _, list := range []struct {
@@ -73,6 +73,7 @@ func (a *app) printHolders(held runs.Holders) error {
 		{held.Open, "Still open, and not erased: %s\n  Erase again once they have ended, or cancel them first.\n"},
 		{held.Unmasked, "Masking missed the value, so it is still in the signed records of %s\n  Only \"erase RUN\" removes it, with all else that the run holds.\n"},
 		{held.Elsewhere, "Their history is on another Temporal server, and was not deleted: %s\n"},
+		{held.Named, "The value is in the ID of %s\n  No erasure removes an ID.\n"},
 	} {
 		if len(list.runs) > 0 {
 			p.printf(list.format, runList(list.runs))

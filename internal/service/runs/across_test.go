@@ -104,10 +104,11 @@ func TestUsageIsSummed(t *testing.T) {
 func TestWhoHoldsAPersonsValue(t *testing.T) {
 	h, def := newHome(t), payments("pay")
 	for id, input := range map[string]string{
-		"masked":   `{"note": "From ZED@shop.example"}`,
-		"in-file":  `{"scan": {"name": "a.pdf", "base64": "JVBERi0xLjcK/wAgemVkQHNob3AuZXhhbXBsZSA="}}`,
-		"in-large": `{"note": "` + strings.Repeat("and so on ", 5000) + `zed@shop.example, customer K-77310"}`,
-		"another":  `{"note": "From a.zed@shop.example"}`,
+		"masked":       `{"note": "From ZED@shop.example"}`,
+		"in-file":      `{"scan": {"name": "a.pdf", "base64": "JVBERi0xLjcK/wAgemVkQHNob3AuZXhhbXBsZSA="}}`,
+		"in-large":     `{"note": "` + strings.Repeat("and so on ", 5000) + `zed@shop.example, customer K-77310"}`,
+		"for-ola-berg": `{}`,
+		"another":      `{"note": "From a.zed@shop.example"}`,
 	} {
 		s := payment(id, mail, 500, false)
 		s.Input = input
@@ -115,9 +116,10 @@ func TestWhoHoldsAPersonsValue(t *testing.T) {
 	}
 	store(h, def, day(1, 2), payment("open", "zed@shop.example", 500, true))
 	for value, want := range map[string]string{
-		"zed@shop.example": "{[masked in-large in-file] [open] [] []}",
-		"k 77310":          "{[in-large] [] [in-large] []}",
-		"alice":            "{[] [] [] []}", // an approver's name stays
+		"zed@shop.example": "{[masked in-large in-file] [open] [] [] []}",
+		"k 77310":          "{[in-large] [] [in-large] [] []}",
+		"Ola Berg":         "{[for-ola-berg] [] [for-ola-berg] [] [for-ola-berg]}",
+		"alice":            "{[] [] [] [] []}", // an approver's name stays
 	} {
 		if got := fmt.Sprint(must(runs.Ledger{Home: h}.Find(ctx, must(runs.NewErasure(value, "dana", ""))))); got != want {
 			t.Errorf("%s: got %s, want %s", value, got, want)
@@ -135,7 +137,7 @@ func TestAValueThatOnlyARetrysCopyOfAConversationHoldsIsFound(t *testing.T) {
 		turns := []map[string]string{{"call": string(jsonv.Encode(map[string]string{"text": text}))}}
 		must(0, must(h.Keys.Vault(h.Store, row)).PutNote(ctx, "talk/failed/1", jsonv.Encode(turns)))
 	}
-	if got := fmt.Sprint(must(runs.Ledger{Home: h}.Find(ctx, must(runs.NewErasure("K-77310", "dana", ""))))); got != "{[] [heir] [] []}" {
+	if got := fmt.Sprint(must(runs.Ledger{Home: h}.Find(ctx, must(runs.NewErasure("K-77310", "dana", ""))))); got != "{[] [heir] [] [] []}" {
 		t.Errorf("got %s", got)
 	}
 }

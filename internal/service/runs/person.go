@@ -29,10 +29,14 @@ type Holders struct {
 	Unmasked []string `json:"unmasked"`
 	// Elsewhere are those of Ended that ran on another Temporal server, whose history is out of reach.
 	Elsewhere []string `json:"elsewhere"`
+	// Named are those whose ID has the value. The log of seals holds an ID for good.
+	Named []string `json:"named,omitempty"`
 }
 
 // Done reports whether an erasure leaves the value nowhere.
-func (h Holders) Done() bool { return len(h.Open)+len(h.Unmasked)+len(h.Elsewhere) == 0 }
+func (h Holders) Done() bool {
+	return len(h.Open)+len(h.Unmasked)+len(h.Elsewhere)+len(h.Named) == 0
+}
 
 // An Erasure is a wish to have one person's data destroyed.
 type Erasure struct {
@@ -56,7 +60,7 @@ func NewErasure(value, by, reason string) (e Erasure, err error) {
 
 // Find reads every run's vault and records.
 func (l Ledger) Find(ctx context.Context, e Erasure) (Holders, error) {
-	h := Holders{[]string{}, []string{}, []string{}, []string{}}
+	h := Holders{Ended: []string{}, Open: []string{}, Unmasked: []string{}, Elsewhere: []string{}}
 	err := l.eachPage(ctx, ledger.RunFilter{}, func(page []ledger.Run) error {
 		traces := make([]mask.Trace, len(page))
 		err := inParallel(len(page), func(i int) (err error) {
@@ -66,7 +70,11 @@ func (l Ledger) Find(ctx context.Context, e Erasure) (Holders, error) {
 			return err
 		})
 		for i, t := range traces {
-			switch id := page[i].ID; {
+			id := page[i].ID
+			if e.sought.In(id) {
+				h.Named = append(h.Named, id)
+			}
+			switch {
 			case !t.Held:
 			case !page[i].Sealed:
 				h.Open = append(h.Open, id)
