@@ -37,16 +37,14 @@ type HTTP struct {
 	closed  context.Context
 	close   context.CancelFunc
 
-	// choosing is held from looking for a free run until its session is known to hold it.
-	choosing sync.Mutex
-
 	mu       sync.Mutex
 	sessions map[sessionKey]*session
+	arriving map[*session]bool
 }
 
 // NewHTTP starts nothing.
 func NewHTTP(client *runs.Client, logger *slog.Logger) *HTTP {
-	h, server := &HTTP{client: client, logger: logger, sessions: map[sessionKey]*session{}}, newServer()
+	h, server := &HTTP{client: client, logger: logger, sessions: map[sessionKey]*session{}, arriving: map[*session]bool{}}, newServer()
 	h.closed, h.close = context.WithCancel(context.Background())
 	// Every request has shown a token, which no page that rebinds its name has.
 	h.handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },

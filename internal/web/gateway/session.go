@@ -47,19 +47,14 @@ func (h *HTTP) session(ctx context.Context, caller runs.Start, id string, begin 
 		return known, nil
 	}
 	s := &session{connection: &connection{client: h.client, caller: caller, next: caller.ID}, key: key, run: caller.ID, calls: map[string]context.CancelFunc{}}
-	s.choose = func(ctx context.Context, tried []string) (string, error) {
-		h.choosing.Lock()
-		defer h.choosing.Unlock()
-		return h.choose(ctx, s, tried)
-	}
+	s.choose = func(ctx context.Context, tried []string) (string, error) { return h.choose(ctx, s, tried) }
 	if s.graph, err = describe(ctx, h.client, caller.Graph); err != nil {
 		return nil, err
 	}
 	switch _, run, _ := strings.Cut(id, "."); {
 	case begin:
 		if s.next == "" {
-			h.choosing.Lock()
-			defer h.choosing.Unlock()
+			defer h.arrive(s)()
 			s.next, err = h.choose(ctx, s, nil)
 		}
 		s.key.id, s.greeted = newSessionID(s.next), time.Now().Add(greeting)
@@ -79,6 +74,18 @@ func (h *HTTP) session(ctx context.Context, caller runs.Start, id string, begin 
 	h.sessions[s.key] = s
 	s.forget = time.AfterFunc(forgetAfter, func() { h.forget(s) })
 	return s, nil
+}
+
+// arrive lets a session hold a run before it has an ID.
+func (h *HTTP) arrive(s *session) (arrived func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.arriving[s] = true
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.arriving, s)
+	}
 }
 
 func (h *HTTP) forget(s *session) {
@@ -142,23 +149,28 @@ func (h *HTTP) choose(ctx context.Context, s *session, tried []string) (string, 
 		return "", err
 	}
 	slices.SortFunc(open, func(a, b runstate.Summary) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	h.mu.Lock()
 	held := h.held(s)
+	h.mu.Unlock()
 	for _, run := range open {
 		if held[run.ID] || slices.Contains(tried, run.ID) || !approval.SameName(run.StartedBy, s.caller.As) {
 			continue
 		}
-		if owns, err := h.client.Owns(ctx, run.ID, s.caller, s.graph); err != nil || owns {
-			return h.hold(s, run.ID), err
+		if owns, err := h.client.Owns(ctx, run.ID, s.caller, s.graph); err != nil || owns && h.hold(s, run.ID) {
+			return run.ID, err
 		}
 	}
-	return h.hold(s, runs.NewID(s.graph.Name)), nil
+	id := runs.NewID(s.graph.Name)
+	h.hold(s, id)
+	return id, nil
 }
 
-// held returns the runs of the other sessions that are known to be there.
+// held returns the runs of the other sessions that are known to be there. h.mu must be held.
 func (h *HTTP) held(but *session) map[string]bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	held := map[string]bool{}
+	for s := range h.arriving {
+		held[s.run] = held[s.run] || s != but
+	}
 	for _, s := range h.sessions {
 		// A client that names its run can always find it again, so it keeps it.
 		if s != but && (s.open > 0 || time.Now().Before(s.greeted) || s.key.named != "") {
@@ -168,9 +180,13 @@ func (h *HTTP) held(but *session) map[string]bool {
 	return held
 }
 
-func (h *HTTP) hold(s *session, run string) string {
+// hold gives s a run, unless another session has come first.
+func (h *HTTP) hold(s *session, run string) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.held(s)[run] {
+		return false
+	}
 	s.run = run
-	return run
+	return true
 }
