@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paraph-go/paraph/internal/ground/person"
 	"github.com/paraph-go/paraph/redact"
 )
 
@@ -17,11 +18,11 @@ var (
 	// login matches USER:PASSWORD. database matches USER/PASSWORD@HOST, with a port or a service.
 	login    = regexp.MustCompile(`^[^:]+:.*\D`)
 	database = regexp.MustCompile(`^\w+/[^/@\s]+@(//)?[\w.-]+(:\d+|/\w)`)
-	// attached matches -pPASSWORD. notAttached matches a port, and the long flags with one dash that start like it.
-	attached    = regexp.MustCompile(`^-p[^\s=$]{3}[^\s$]*$`)
-	notAttached = regexp.MustCompile(`^-p([\d:.]+|(ort|ath|rof|roj|rox|roto|refix|retty|rint|lugin|id|ass|wd|ublic|arallel|oll|ool)[\w-]*(=.*)?)$`)
+	// attached matches -pPASSWORD, and neither a port nor a long flag with one dash. wordlike may be either.
+	attached = regexp.MustCompile(`^-p[^\s=$]*([a-z][^\s=$]*\d|\d[^\s=$]*[a-z]|[^\sa-z\d=$:._-])[^\s$]*$`)
+	wordlike = regexp.MustCompile(`^-p[a-z]{4,}$`)
 	// signing matches the parameters of a URL that grant access under a name that does not say so.
-	signing = regexp.MustCompile(`(?i)(^|[_-])(sig|signature|code|sas|session|sid|jwt)$`)
+	signing = regexp.MustCompile(`(?i)^(sig|code|sas|sid|jwt|pw|session_?(id)?)$|signature$`)
 	// generated matches a word that is no package's name, version or path.
 	generated = regexp.MustCompile(`^[^/@.]{16,}$|^[\w+/.-]{32,}=*$`)
 	// packaged matches a package's name, perhaps with a version.
@@ -54,8 +55,8 @@ func (j Judge) Argument(before, word string) (start int, name string) {
 			return -1, ""
 		}
 	}
-	// MySQL's tools take a password with no space before it.
-	if attached.MatchString(word) && !notAttached.MatchString(word) {
+	// MySQL's tools take a password with no space before it. A flag is a word of the dictionary.
+	if attached.MatchString(word) || wordlike.MatchString(word) && !telling(word) && !person.Ordinary(word[1:]) {
 		return len("-p"), "p"
 	}
 	// Where flags have two dashes, a long word with one is a value.
@@ -94,6 +95,6 @@ func (Judge) onlyVariables(url string) bool {
 
 func (j Judge) holds(text string) bool {
 	bare := variable.ReplaceAllString(text, "")
-	return urlPassword.MatchString(bare) || slices.ContainsFunc(urlParam.FindAllStringSubmatch(bare, -1), func(m []string) bool { return telling(m[1]) || signing.MatchString(m[1]) }) ||
+	return urlPassword.MatchString(bare) || slices.ContainsFunc(urlParam.FindAllStringSubmatch(bare, -1), func(m []string) bool { return secretName.MatchString(m[1]) || signing.MatchString(m[1]) }) ||
 		slices.ContainsFunc(j.Scanner.Scan(text), func(s redact.Span) bool { return redact.IsSecret(s.Kind) })
 }

@@ -38,6 +38,7 @@ func TestCredentialsAreLeftOut(t *testing.T) {
 		`"command": "x", "args": ["--config", "{\"apiKey\":\"WEAK\"}"]`:                                    `"--config", "${S_CONFIG}"]`,
 		`"command": "x", "args": ["-p8080", "-port", "1", "-phunter2"]`:                                    `"-p8080", "-port", "1", "-p${S_P}"]`,
 		`"command": "x", "args": ["-uroot", "-pWEAK", "-profile", "dev", "-password", "WEAK2"]`:            `"-p${S_P}", "-profile", "dev", "-password", "${S_PASSWORD}"]`,
+		`"command": "x", "args": ["-provider", "aws", "https://a.example/?country_code=us", "-passw0rd"]`:  `"-provider", "aws", "https://a.example/?country_code=us", "-p${S_P}"]`,
 		`"url": "https://a.example/mcp?sv=2&sig=WEAK"`:                                                     `url: "${S_URL}"`,
 		`"command": "x", "args": ["-u", "root", "-p", "WEAK"]`:                                             `"root", "-p", "${S_P}"]`,
 		`"command": "sh", "args": ["-c", "API_KEY=WEAK run --fast"]`:                                       `"-c", "`,
