@@ -15,6 +15,9 @@ func (f *finder) address(first, end int) {
 	if word.has(at(text, end)) || oneOf(at(text, end), ".,:") && digit.has(at(text, end+1)) {
 		return
 	}
+	if lower.has(at(text, end+1)) && f.lowerAddress(first, end) {
+		return
+	}
 	name := end
 	if at(text, end) == ',' && lookUp(openers, text[min(end+2, len(text)):lettersEnd(text, min(end+2, len(text)))]) {
 		name++
@@ -28,6 +31,40 @@ func (f *finder) address(first, end int) {
 		}
 	}
 	f.townAndZip(first)
+}
+
+// lowerAddress takes an address that is typed with no capitals, if it has a postcode or is announced. Its house's number is text[first:end].
+func (f *finder) lowerAddress(first, end int) bool {
+	text, stop := f.text, end
+	for words := 0; words < 2 || lookUp(streetWords, text[lower.back(text, stop, end):stop]) != street; words++ {
+		if words == 4 || at(text, stop) != ' ' || !lower.has(at(text, stop+1)) {
+			return false
+		}
+		stop = lower.skip(text, stop+1)
+	}
+	typed := capitals(text[end:min(stop+64, len(text))])
+	if n, c := streetAfter(typed[:stop-end], 0); c != sure || n != stop-end || word.has(at(text, stop)) {
+		return false
+	}
+	if t := readTail(typed, stop-end); t.coded {
+		stop = end + t.end
+	} else if cued, _ := f.addressCue(first); !cued || strings.HasSuffix(text[:stop], "drive") {
+		return false
+	}
+	f.addPersonal(first, stop, kindAddress)
+	f.addressEnd = stop
+	return true
+}
+
+// vCard starts after the name of the line "ADR;TYPE=home:;;12 Cedar Grove;Bristol;;BS9 1AB;UK".
+func (f *finder) vCard(i int) {
+	line := f.text[i:lineEnd(f.text[:min(i+256, len(f.text))], i)]
+	if _, parts, _ := strings.Cut(line, ":"); f.personal&addresses != 0 && strings.Count(parts, ";") == 6 {
+		if address := strings.Trim(parts, ";"); classOf(address)&alnum != 0 {
+			end := i + len(strings.TrimRight(line, ";"))
+			f.addPersonal(end-len(address), end, kindAddress)
+		}
+	}
 }
 
 // houseEnd passes what may follow the digits of a house's number: 27a, 27-29, 4/12.
@@ -101,6 +138,12 @@ func unitEnd(text string, i int) int {
 	end := letter.skip(text, i)
 	if n := digit.skip(text, i); n > i && n <= i+2 && hasFold(text, n+2, " floor") {
 		return n + 2 + len(" floor")
+	}
+	if n := digit.skip(text, i); n > i && n <= i+2 && strings.HasPrefix(text[n:], "º") { // a Spanish floor, and its door
+		if end = n + len("º"); at(text, end) == ' ' && upper.has(at(text, end+1)) && !word.has(at(text, end+2)) {
+			end += 2
+		}
+		return end
 	}
 	if lookUp(streetWords, text[i:end]) != unit && at(text, i) != '#' {
 		return 0

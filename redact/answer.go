@@ -37,7 +37,7 @@ var assents = byWord(map[bool]string{true: "yes yeah yep sure ok okay oh um er s
 	"name surname first last full address"})
 
 func (f *finder) answerTo(t topic, asked, text string, start int) {
-	for end := letter.skip(text, start); lookUp(assents, text[start:end]); end = letter.skip(text, start) {
+	for end := letter.skip(text, start); lookUp(assents, text[start:end]) && !digit.has(at(text, end)); end = letter.skip(text, start) {
 		start = (^(alnum | hole)).skip(text, end)
 	}
 	if t == aboutName {

@@ -1,10 +1,6 @@
 package redact
 
-import (
-	"slices"
-	"strings"
-	"unicode"
-)
+import "strings"
 
 // binding is how a value is tied to its name.
 type binding uint8
@@ -25,10 +21,14 @@ func (f *finder) assignment(ending string, start, end int) {
 	}
 	text := f.text
 	how, i := bindingAt(text, start, end)
-	if how == labelled && roleOf(text[:start], ending) == password {
+	r := roleOf(text[:start], ending)
+	if r == password && how == unbound {
+		how, i = passwordBinding(text, start, end)
+	}
+	if r == password && (how == labelled || how == spoken) {
 		from, to := valueBelow(text, i)
-		if to == from && opensLine(text, start) {
-			from, to = i, phraseEnd(text, i)
+		if to == from && how == labelled {
+			from, to = i, phraseEnd(ending, text, i)
 		}
 		if to > from && isPassword(ending, text[from:to]) {
 			f.add(from, to, kindPassword)
@@ -40,7 +40,6 @@ func (f *finder) assignment(ending string, start, end int) {
 	if how == unbound || space.has(at(text, i)) || text[i] == holeByte && space.has(at(text, i+1)) {
 		return
 	}
-	r := roleOf(text[:start], ending)
 	if r == ordinary {
 		return
 	}
@@ -65,6 +64,13 @@ func (f *finder) assignment(ending string, start, end int) {
 		if !isBarePassword(how, text[from:to], text[to:]) || !isPassword(ending, text[from:to]) {
 			return
 		}
+	case r == maybePassword:
+		if !quoted && from >= f.wordEnd {
+			to, f.wordEnd = bareValue(text, from)
+		}
+		if how == spoken && ending != "pw" || how == labelled && text[start:end] == "PASS" || !isChosen(text[from:to]) { // as a test says
+			return
+		}
 	default:
 		if !quoted {
 			to = tokenValueEnd(text, from)
@@ -82,53 +88,12 @@ func (f *finder) assignment(ending string, start, end int) {
 	f.valueEnd = to
 }
 
-// valueBelow finds a password on the line after its label: the first of a YAML block, or one word with a letter and a digit.
-func valueBelow(text string, i int) (from, to int) {
-	const longest = 256
-	block := oneOf(at(text, i), "|>")
-	if block {
-		if i++; oneOf(at(text, i), "-+") {
-			i++
-		}
-	}
-	if !newline.has(at(text, i)) {
-		return 0, 0
-	}
-	from = space.skip(text[:min(i+longest, len(text))], i)
-	line := text[from:min(from+longest, len(text))]
-	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
-		line = line[:end]
-	}
-	line = strings.TrimRight(line, " \t")
-	if !block && (strings.ContainsAny(line, " \t:=(") || !strings.ContainsAny(line, "0123456789") || !strings.ContainsFunc(line, unicode.IsLetter)) {
-		return 0, 0
-	}
-	return from, from + len(line)
-}
-
-// opensLine reports whether the name whose last word is at start is the first thing on its line, as a key in YAML is.
-func opensLine(text string, start int) bool {
-	i := (blank | hyphen).back(text, (word|hyphen).back(text, start, start-32), start-96)
-	return i == 0 || newline.has(text[i-1])
-}
-
-// sentenceWords make the rest of a line a sentence about a password.
-var sentenceWords = byWord(map[bool]string{true: "a an the is are was be not no to for of in on by as or if with your see same used use sent"})
-
-// phraseEnd returns the end of the line if it has nothing from i on but a few words that are no sentence, and otherwise i.
-func phraseEnd(text string, i int) int {
-	end := (alnum | blank | hyphen).skip(text[:min(i+128, len(text))], i)
-	words := strings.Fields(text[i:end])
-	if !newline.has(at(text, end)) || len(words) < 2 || slices.ContainsFunc(words, func(w string) bool { return lookUp(sentenceWords, w) }) || standsIn(words[0]) {
-		return i
-	}
-	return blank.back(text, end, i)
-}
-
 // bindingAt reads what follows a name, and returns where its value starts.
 func bindingAt(text string, start, end int) (binding, int) {
 	i := end
-	if digit.has(at(text, i)) {
+	if strings.HasPrefix(text[i:], customField) {
+		i += len(customField)
+	} else if digit.has(at(text, i)) {
 		i++
 	}
 	for c := at(text, i); i < end+5 && (quote.has(c) || c == '\\' || c == ']' || c == '*'); c = at(text, i) {
@@ -148,8 +113,8 @@ func bindingAt(text string, start, end int) (binding, int) {
 	case c == '=':
 		return spaced, blank.skip(text, j+1)
 	case c == ':':
-		if strings.HasPrefix(text[j+1:], "** ") { // a label in bold
-			j += 2
+		if stars := len(text[j+1:min(j+3, len(text))]) - len(strings.TrimLeft(text[j+1:min(j+3, len(text))], "*")); at(text, j+1+stars) == ' ' { // a label in bold
+			j += stars
 		}
 		return labelled, blank.skip(text, j+1)
 	case c == '>' && j == end && at(text, base64URL.back(text, start, start-32)-1) == '<':
@@ -209,7 +174,7 @@ func bareValue(text string, from int) (to, stop int) {
 			continue
 		}
 		if (space | quote).has(c) || c == '\\' && oneOf(at(text, stop+1), `nrt"`) ||
-			oneOf(c, "&;,") && startsParameter(text, stop+1) {
+			c == '<' && (hasFold(text, stop, "<br") || at(text, stop+1) == '/' && letter.has(at(text, stop+2))) || oneOf(c, "&;,") && startsParameter(text, stop+1) {
 			break
 		}
 	}

@@ -28,18 +28,20 @@ func (f *finder) bank(start, end int) {
 			return
 		}
 	}
-	f.bankNumber(i, least)
+	// "Routing/account: 021000021 / 483920114"
+	if stop := f.bankNumber(i, least); stop > 0 && strings.Contains(text[end:i], ":") && at(text, start-1) == '/' {
+		if slash := blank.skip(text, stop); at(text, slash) == '/' {
+			f.bankNumber(blank.skip(text, slash+1), 6)
+		}
+	}
 }
 
-// pairedDigits is the least that a second number has, after a slash.
-const pairedDigits = 7
-
-// bankNumber takes at least so many digits at i, in groups or not.
-func (f *finder) bankNumber(i, least int) {
+// bankNumber takes at least so many digits at i, in groups or not. It returns their end, or 0.
+func (f *finder) bankNumber(i, least int) int {
 	text := f.text
 	end := digit.skip(text, i)
 	if f.personal&banks == 0 || end == i {
-		return
+		return 0
 	}
 	n := number{start: i}
 	n.read(text, i, end)
@@ -48,13 +50,19 @@ func (f *finder) bankNumber(i, least int) {
 	}
 	isDate := n.count == 3 && (isYear(text, n.groups[0]) || isYear(text, n.groups[2])) && n.digits == 8
 	if _, valid := luhn(text[i:n.end]); valid && n.digits >= 14 && f.personal&cards != 0 && isIssued(value(text[i:i+4]), n.digits) {
-		return // a card's account
+		return 0 // a card's account
 	}
 	if n.digits >= least && !isDate && endsAt(text, n.end) && (n.count != 2 || n.groups[1].separator != '.') {
 		f.addPersonal(i, n.end, kindBank)
-		if next := blank.skip(text, n.end); at(text, next) == '/' && least != pairedDigits { // "Routing/account: 021000021 / 483920114"
-			f.bankNumber(blank.skip(text, next+1), pairedDigits)
-		}
+		return n.end
+	}
+	return 0
+}
+
+// swift starts after the number of a SWIFT message's field for the payer or the payee: ":59:/12345678".
+func (f *finder) swift(end int) {
+	if end = upper.skip(f.text[:min(end+1, len(f.text))], end); strings.HasPrefix(f.text[end:], ":/") {
+		f.bankNumber(end+2, 6)
 	}
 }
 

@@ -92,3 +92,18 @@ func (f *finder) securityCode(i int) {
 		f.addPersonal(i, end, kindCard)
 	}
 }
+
+// ticketedCard takes the number at text[i:end] of an airline's "CCVI4111111111111111/0927".
+func (f *finder) ticketedCard(i, end int) {
+	text := f.text
+	if length, valid := luhn(text[i:end]); !valid || !isIssued(value(text[i:i+4]), length) || word.has(at(text, end)) {
+		return
+	}
+	switch strings.TrimPrefix(text[alnum.back(text, i, i-5):i], "CC") {
+	case "VI", "CA", "MC", "AX", "DC", "DS", "JC":
+		f.addPersonal(i, end, kindCard)
+		if at(text, end) == '/' && digit.skip(text, end+1) == end+5 {
+			f.addPersonal(end+1, end+5, kindCard)
+		}
+	}
+}

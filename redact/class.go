@@ -88,6 +88,17 @@ func classOf(text string) (c class) {
 	return c
 }
 
+// capitals changes ASCII only, and so keeps every offset.
+func capitals(text string) string {
+	b := []byte(text)
+	for i, c := range b {
+		if lower.has(c) {
+			b[i] &^= 0x20
+		}
+	}
+	return string(b)
+}
+
 func oneOf(b byte, set string) bool {
 	for i := range len(set) {
 		if set[i] == b {

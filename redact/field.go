@@ -26,6 +26,7 @@ func (f *finder) field(v label.Field) {
 	if value == "" || value == "\xff" {
 		return
 	}
+	v.Label, v.Key = strings.TrimSuffix(v.Label, customField), strings.TrimSuffix(v.Key, customField)
 	if strings.HasSuffix(v.Label, "?") {
 		if f.answer(v); label.IsQuestion(v.Label) {
 			return

@@ -1,5 +1,7 @@
 package redact
 
+import "slices"
+
 // format describes tokens that announce themselves with a prefix. There is no
 // greatest length, because vendors lengthen their tokens.
 type format struct {
@@ -57,6 +59,7 @@ type detector uint8
 const (
 	byFormat detector = iota
 	byName
+	byShortName
 	byJWT
 	byEntra
 	byPEM
@@ -69,8 +72,11 @@ const (
 	byCommand
 	byBirth
 	byBank
+	bySwift
+	byDirective
 	byCardCode
 	byExpiry
+	byVCard
 	byBox
 	byPostcode
 )
@@ -80,7 +86,10 @@ var markers = []struct {
 	detector detector
 	keywords []string
 }{
-	{byName, nameEndings},
+	{byName, slices.DeleteFunc(slices.Clone(nameEndings), func(name string) bool { return len(name) < 3 })},
+	{byShortName, []string{"pw:", "pw=", "pw "}},
+	{byDirective, []string{"identified by", "requirepass", "masterauth"}},
+	{bySwift, []string{":50", ":59"}},
 	{byJWT, []string{".ey"}},
 	{byEntra, []string{"0q~", "1q~", "2q~", "3q~", "4q~", "5q~", "6q~", "7q~", "8q~", "9q~"}},
 	{byPEM, []string{"begin "}},
@@ -96,5 +105,6 @@ var markers = []struct {
 	{byCardCode, []string{"cvv", "cvc", "csc", "cvn", "cv2", "security code", "security number", "card pin", "sec code", "digit code", "card code", "verification", "on the back"}},
 	{byExpiry, []string{"exp ", "exp.", "exp:", "expir", "valid t", "valid u", "good thru"}},
 	{byPostcode, []string{"postcode", "post code", "postal code", "zip ", "zipcode", "eircode", "plz "}},
+	{byVCard, []string{"adr;", "adr:"}},
 	{byBox, []string{"box "}},
 }

@@ -49,6 +49,7 @@ func fragments(t testing.TB) []string {
 		"Marta", "Dear ", "name", "born ", "14 March 1981", "27 Alder Road", "Leeds", "LS6 2QT", "Flat ", "Hauptstraße ", "rue ", "PO Box ", "account ",
 		"?\n", "your ", "INTO t (dob, name) VALUES (", "%20", "zip ", "Rose Cottage, ", " to ", "\n> ", "1111 1111",
 		"exp ", "04/29", "CVV ", "curl -u ", "machine ", "login ", "Cookie: ", ":5432:", "value", `{"`, `":`, "}", "</", "<td>", "</tr>", "|", "\t", "- ", "  ",
+		"<b>", "</b>", "<code>", `<span class="a">`, "&eacute;", "&nbsp;", "e9", "=C3=A9", "=\n", "__c", "pw", " was ", "27 alder road",
 		random(upperLetters, 16), random(letters+digits, 40), newJWT(), key[0], key[1], key[len(key)-1],
 	}
 }

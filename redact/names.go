@@ -4,22 +4,30 @@ import "strings"
 
 // nameEndings are the last words of names under which secrets are kept. Only the
 // last word counts, so max_tokens and password_policy are not such names.
-var nameEndings = []string{"password", "passwd", "passphrase", "pass", "pwd", "secret", "token", "key", "authorization"}
+var nameEndings = []string{
+	"password", "passwd", "passphrase", "pass", "pwd", "pw", "secret", "token", "key", "authorization",
+	"passwort", "kennwort", "wachtwoord", "mot de passe", "contraseña", "senha",
+}
+
+// customField ends the name of any field that is added to Salesforce.
+const customField = "__c"
 
 // role is what a name says of its value.
 type role uint8
 
 const (
-	ordinary   role = iota
-	password        // chosen by a person, so it may look like anything
-	credential      // api_key, client_secret: anything but plain words
-	maybeToken      // a bare "token" or "secret": only what looks generated
-	header          // Authorization
+	ordinary      role = iota
+	password           // chosen by a person, so it may look like anything
+	maybePassword      // a bare "pass" or "pw": only what has letters and digits
+	credential         // api_key, client_secret: anything but plain words
+	maybeToken         // a bare "token" or "secret": only what looks generated
+	header             // Authorization
 )
 
 var (
-	passOwners      = []string{"db", "user", "admin", "root", "smtp", "mail", "ftp", "sql", "redis", "proxy", "auth"}
-	keyPurposes     = []string{"api", "secret", "access", "private", "account", "signing", "encryption", "master", "auth", "subscription"}
+	passOwners      = []string{"db", "user", "admin", "root", "smtp", "mail", "ftp", "sql", "redis", "proxy", "auth", "store"}
+	passKinds       = []string{"boarding", "season", "day", "gate", "bus", "rail", "travel", "parking", "guest", "visitor", "first", "second"}
+	keyPurposes     = []string{"api", "secret", "access", "private", "account", "signing", "encryption", "master", "auth", "subscription", "hmac", "jwt", "aes"}
 	tokenPurposes   = []string{"access", "refresh", "auth", "api", "session", "bearer", "bot", "secret", "private"}
 	secretPurposes  = []string{"client", "api", "app", "jwt", "webhook", "signing", "session", "shared", "consumer"}
 	harmlessTokens  = []string{"page", "next", "pagination", "continuation", "cursor", "sync", "resume", "idempotency"}
@@ -30,13 +38,15 @@ var (
 // roleOf judges a name by its ending and by what comes before that.
 func roleOf(before, ending string) role {
 	switch ending {
-	case "password", "passwd", "passphrase", "pwd":
+	case "password", "passwd", "passphrase", "pwd", "passwort", "kennwort", "wachtwoord", "mot de passe", "contraseña", "senha":
 		return password
 	case "authorization":
 		return header
-	case "pass":
+	case "pass", "pw":
 		if endsIn(before, passOwners) != "" {
 			return password
+		} else if !word.has(at(before, len(before)-1)) && endsIn(before, passKinds) == "" {
+			return maybePassword
 		}
 	case "key":
 		if endsIn(before, keyPurposes) != "" {
@@ -112,8 +122,8 @@ func (f *finder) secretField() {
 	case ordinary:
 	case header:
 		f.authorization(0)
-	case password:
-		if isPassword(ending, f.text) {
+	case password, maybePassword:
+		if isPassword(ending, f.text) && (r == password || isChosen(f.text)) {
 			f.add(0, len(f.text), kindPassword)
 		}
 	default:

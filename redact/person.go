@@ -85,7 +85,7 @@ func (f *finder) labelledName(v labelledName, piece string) {
 	}
 	name, start = strings.TrimSpace(name), v.Start+start
 	switch latin := strings.ContainsFunc(name, func(r rune) bool { return unicode.Is(unicode.Latin, r) }); {
-	case !person.Plausible(strings.ReplaceAll(name, "''", "'")), v.topic == aboutAnyName && (lower | hyphen).all(name):
+	case !person.Plausible(asWritten(name)), v.topic == aboutAnyName && (lower | hyphen).all(name):
 	case v.topic == aboutName, v.topic == aboutSomeone && !latin:
 		f.addPersonal(start, start+len(name), Person)
 	default:
@@ -97,6 +97,14 @@ func (f *finder) labelledName(v labelledName, piece string) {
 			f.addPersonal(start+s.Start, start+s.End, Person)
 		}
 	}
+}
+
+// asWritten undoes SQL's doubled apostrophe, and the slash of an airline's "SATO/YUKI".
+func asWritten(name string) string {
+	if surname, given, ok := strings.Cut(name, "/"); ok && len(surname) > 1 && len(given) > 1 && classOf(name)&lower == 0 {
+		return surname + " " + given
+	}
+	return strings.ReplaceAll(name, "''", "'")
 }
 
 // leadingName cuts a line to the capitalised words that open it. A line in lower case is taken only if it is short.

@@ -55,6 +55,9 @@ func (f *finder) digits(i int) int {
 	if f.personal&addresses != 0 && end-i <= 2 && i >= f.addressEnd {
 		f.postcodeAlone(i)
 	}
+	if f.personal&cards != 0 && end-i >= 14 && end-i <= 16 {
+		f.ticketedCard(i, end)
+	}
 	if f.personal&ibans != 0 && i >= 2 && end-i >= 2 && letter.all(f.text[i-2:i]) && startsWord(f.text, i-2) {
 		return max(end, f.iban(i-2))
 	}

@@ -62,13 +62,7 @@ func inHexDump(text string, start, end int) bool {
 
 // postcode takes one of any form, and in any case, where a word has announced it.
 func (f *finder) postcode(i int) {
-	typed := []byte(f.text[i:min(i+12, len(f.text))])
-	for j, c := range typed {
-		if lower.has(c) {
-			typed[j] &^= 0x20
-		}
-	}
-	if end := postcodeEnd(string(typed), 0); end > 4 && f.personal&addresses != 0 {
+	if end := postcodeEnd(capitals(f.text[i:min(i+12, len(f.text))]), 0); end > 4 && f.personal&addresses != 0 {
 		f.addPersonal(i, i+end, kindAddress)
 	}
 }

@@ -114,6 +114,8 @@ func (f *finder) wake(k *keyword, start int) {
 		if !letter.has(at(f.text, end)) && (len(k.text) <= 8 || hasFold(f.text, start, k.text)) {
 			f.assignment(k.text, start, end)
 		}
+	case byShortName:
+		f.assignment(k.text[:2], start, end-1)
 	case byJWT:
 		f.jwt(start)
 	case byEntra:
@@ -148,6 +150,10 @@ func (f *finder) afterWord(d detector, start, end int) {
 		f.born(start, end)
 	case byBank:
 		f.bank(start, end)
+	case bySwift:
+		f.swift(end)
+	case byDirective:
+		f.directive(start, end)
 	case byCardCode:
 		f.cardCode(start, end)
 	case byExpiry:
@@ -155,6 +161,8 @@ func (f *finder) afterWord(d detector, start, end int) {
 	case byPostcode:
 		i, _ := pastFillers(f.text, end)
 		f.postcode(i)
+	case byVCard:
+		f.vCard(end - 1)
 	case byBox:
 		f.postBox(start, end)
 	}

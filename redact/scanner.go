@@ -3,6 +3,9 @@ package redact
 import (
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/paraph-go/paraph/internal/ground/markup"
 )
 
 // Scanner finds sensitive values. It is safe for concurrent use.
@@ -22,6 +25,25 @@ func (s *Scanner) Scan(text string) []Span { return s.ScanField("", text) }
 // ScanField is Scan for a JSON string or number that stands under key. The key is
 // context, as in {"password": "…"} or {"ssn": 123456789}; it is not itself scanned.
 func (s *Scanner) ScanField(key, text string) []Span {
+	view := markup.Read(text, func(tag string) bool { return len(s.WithoutNames().scan("", tag)) == 0 })
+	spans := s.scan(strings.TrimSuffix(key, customField), view.Text)
+	if view.Changed() {
+		return inSource(view, spans)
+	}
+	return spans
+}
+
+// inSource moves spans from a view to its text. A tag stays where it is, unless it may be part of a secret.
+func inSource(view markup.View, spans []Span) (moved []Span) {
+	for _, s := range spans {
+		for start, end := range view.Source(s.Start, s.End, !IsSecret(s.Kind)) {
+			moved = push(moved, Span{start, end, s.Kind})
+		}
+	}
+	return merge(moved) // two may have parts of one escape
+}
+
+func (s *Scanner) scan(key, text string) []Span {
 	holes, masked, f := s.applyRules(key, text, findHoles(text))
 	if s.personal&persons != 0 {
 		if f.names(); len(f.found) > 0 {

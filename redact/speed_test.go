@@ -70,7 +70,7 @@ func BenchmarkHostile(b *testing.B) {
 		{"numbers", "a b c 5550199 "}, {"ibans", "GB82 "}, {"glued-phones", "+14155552671"},
 		{"capitals", "Abc Def "}, {"streets", "1 A "}, {"captions", "a: "}, {"headers", "a,b\n"}, {"open-quotes", "a,b\n\"x\"\"\n"}, {"arrays", "[["}, {"objects", `{"a":`},
 		{"questions", "a: your name?\n1 "}, {"inserts", "into a ('"}, {"queries", "a=1+A%20&"},
-		{"tags", "<a>"}, {"blocks", "a:\n "}, {"commands", "curl "}, {"cookies", "cookie:"}, {"machines", "machine "}, {"expiries", "exp 1/29 "},
+		{"tags", "<a>"}, {"markup", `<b>&eacute;<span class="a"> a=` + "\n"}, {"blocks", "a:\n "}, {"commands", "curl "}, {"cookies", "cookie:"}, {"machines", "machine "}, {"expiries", "exp 1/29 "},
 		{"dense-names", "Dear Marta, "}, {"dense-addresses", "27 Alder Road; "}, {"dense-rows", "ssn,n\n536904399,1\n"},
 		{"dense-placeholders", "[EMAIL_0123abcd]"}, {"dense-keys", "AKIA" + random(upperLetters, 16) + " "},
 		{"dense-passwords", "pwd=abc123 "}, {"dense-emails", "a@b.co "}, {"dense-phones", "415-555-2671,"},

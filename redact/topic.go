@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A topic is what a label says of its value.
 type topic uint8
@@ -129,6 +132,9 @@ func topicOf(label string) topic {
 	if label == "u" || label == "-u" || label == "--user" {
 		return aboutLogin
 	}
+	if strings.HasSuffix(label, "traße") {
+		return aboutStreet
+	}
 	w := lastWords(label)
 	if t := lookUp(topics, w[0]); t != noTopic {
 		return t
@@ -200,10 +206,14 @@ func nameTopic(w [4]string, before, further sense) topic {
 	case before == namePart, before == birthWord, before == roleWord && !strings.EqualFold(w[1], "contact") && !strings.EqualFold(w[1], "parent") &&
 		!strings.EqualFold(w[1], "driver") && !strings.EqualFold(w[1], "member") && !strings.EqualFold(w[1], "client"), meaningOf(w[1]) == cardNoun:
 		return aboutName
-	case before == roleWord, further == roleWord:
+	case before == roleWord, further == roleWord, slices.ContainsFunc(w[1:3], isPostal):
 		return aboutSomeone
 	case w[1] == "priced":
 		return aboutPriced
 	}
 	return aboutAnyName
+}
+
+func isPostal(word string) bool {
+	return strings.EqualFold(word, "billing") || strings.EqualFold(word, "shipping")
 }

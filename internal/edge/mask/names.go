@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/paraph-go/paraph/internal/ground/markup"
 	"github.com/paraph-go/paraph/internal/ground/person"
 	"github.com/paraph-go/paraph/redact"
 )
@@ -14,7 +15,7 @@ import (
 // addName makes a name searchable as a whole, and by each of its words. Whether
 // one word is the name depends on where it stands, so those are kept apart.
 func (x *index) addName(name string) {
-	parts := slices.Collect(person.Parts(name))
+	parts := slices.Collect(person.Parts(markup.Plain(name)))
 	if len(parts) != 1 || parts[0] != name {
 		if !isOneCharacter(name) {
 			x.fresh = append(x.fresh, name)

@@ -27,6 +27,8 @@ func TestANameIsMaskedThroughoutTheRun(t *testing.T) {
 		equal(t, text, kinds(masked), want)
 		equal(t, "restored", r.restoreText(masked), text)
 	}
+	must(In(ctx, r.worker(), `{"first_name":"Zuz\u00e1nka"}`, Source{}))
+	equal(t, "unescaped", kinds(must(In(ctx, r.worker(), "ref zuzánka/17", Source{Own: true}))), "ref «PERSON»/17")
 	equal(t, "keys", kinds(must(In(ctx, r.worker(), raw(`{"Price":5,"Okonkwo":6}`), Source{}))), `{"Price":5,"«PERSON»":6}`)
 	equal(t, "another run", must(In(ctx, r.start().worker(), "okonkwo", Source{Own: true})), "okonkwo")
 

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/markup"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/redact"
 )
@@ -19,7 +20,7 @@ import (
 
 // essence is what all spellings of a personal value share, or "" if its spelling may matter.
 func essence(item Item) string {
-	text := strings.ToLower(jsonv.Text(item.Value))
+	text := strings.ToLower(markup.Plain(jsonv.Text(item.Value)))
 	keep := func(is func(rune) bool) string {
 		return strings.Map(func(r rune) rune {
 			if is(r) {
@@ -81,26 +82,38 @@ func (b *Boundary) unify(ctx context.Context, text string) (string, error) {
 // lineBreak is what a mail program puts in a long number: a new line, and the marks of a quotation.
 var lineBreak = regexp.MustCompile(` ?(\r?\n|(\\r)?\\n)[> ]*`)
 
-// OnOneLine swaps each number that was found across two lines for the same on one. A model cannot see the break, and no tool can use it.
-func (b *Boundary) OnOneLine(ctx context.Context, masked json.RawMessage) (json.RawMessage, error) {
+// mended gives a personal value without its escapes, and a number without its line break. It reports whether that differs.
+func mended(item Item) (string, bool) {
+	found := jsonv.Text(item.Value)
+	text := found
+	switch item.Kind {
+	case "CARD", "IBAN", "PHONE":
+		text = lineBreak.ReplaceAllString(markup.Plain(text), " ")
+	case redact.Person, "ADDRESS", "EMAIL", "BANK", "BIRTH_DATE":
+		text = markup.Plain(text)
+	}
+	return text, text != found
+}
+
+// Mend swaps each value that was found escaped, or across two lines, for the plain one. A model cannot see the difference, and no tool can use it.
+func (b *Boundary) Mend(ctx context.Context, masked json.RawMessage) (json.RawMessage, error) {
 	items, err := b.get(ctx, placeholder.All(string(masked)))
-	maps.DeleteFunc(items, func(_ string, item Item) bool {
-		return item.Kind != "CARD" && item.Kind != "IBAN" && item.Kind != "PHONE" || !lineBreak.MatchString(jsonv.Text(item.Value))
-	})
+	maps.DeleteFunc(items, func(_ string, item Item) bool { _, differs := mended(item); return !differs })
 	if err != nil || len(items) == 0 {
 		return masked, err
 	}
-	var mended string
+	var swapped string
 	err = b.commit(ctx, func() error {
-		mended = rename(string(masked), func(name string) string {
+		swapped = rename(string(masked), func(name string) string {
 			if item, ok := items[name]; ok {
-				return b.vault.Put(item.Kind, item.Secret, jsonv.Encode(lineBreak.ReplaceAllString(jsonv.Text(item.Value), " ")))
+				text, _ := mended(item)
+				return b.vault.Put(item.Kind, item.Secret, jsonv.Encode(text))
 			}
 			return name
 		})
 		return nil
 	})
-	return json.RawMessage(mended), err
+	return json.RawMessage(swapped), err
 }
 
 // Respellings returns other placeholders for the same personal value: as the other of a string and a

@@ -13,8 +13,8 @@ import (
 var filler = strings.Repeat("A1B2C3D4E5F6", 10)
 
 // probes are ways in which a text may go on: not at all; with the rest of a token, a password or a URL, and
-// whatever closes it; and with the rest of a closing tag, and an AWS key's ID, which gives away the secret beside it.
-var probes = []string{"", filler + "@h.example/\\\"\"'`</a>", "/a> AKIA" + strings.Repeat("A2B3", 4)}
+// whatever closes it; and with the rest of a closing tag, and an AWS key's ID, which gives away the secret beside it; and with the rest of a passphrase.
+var probes = []string{"", filler + "@h.example/\\\"\"'`</a>", "/a> AKIA" + strings.Repeat("A2B3", 4), "x x x x\n"}
 
 // lastLines returns where the last line of text starts, and the line with words that is above it.
 func lastLines(text string) (start int, above string) {

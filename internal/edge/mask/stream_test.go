@@ -79,6 +79,12 @@ func TestWhatAStreamHoldsBack(t *testing.T) {
 	}{
 		{"The password is ", "hunter2hunter", ", she said.", 0},
 		{"password: ", "letmein", "\nuser: ann", 0},
+		{"password: ", "red hen old barn", "\nuser: ann", 0},
+		{"<b>Password:</b> <code>", "Gr33n!Owl", "</code> it is", 0},
+		{"I changed the password to ", "Sunflower2024!", " today", 0},
+		{"CREATE USER app IDENTIFIED BY '", "turnip", "';", 0},
+		{"requirepass ", "turnip77", "\nport 1", 0},
+		{"pw: ", "turnip77", " ok", 0},
 		{"Password:\n", "letmein9", "\nThanks", 0},
 		{"password: |\n  ", "let me in", "\nuser: ann", 0},
 		{`Set password = "`, "correct horse battery", `" now`, 0},

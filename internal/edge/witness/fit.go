@@ -20,7 +20,7 @@ func (w Witness) Fit(ctx context.Context, args, input json.RawMessage) (json.Raw
 	if !placeholder.In(args) {
 		return args, nil
 	}
-	args, err := w.OnOneLine(ctx, args)
+	args, err := w.Mend(ctx, args)
 	if err != nil || len(input) == 0 {
 		return args, err
 	}

@@ -11,7 +11,7 @@ func TestMaskedValuesTakeTheTypeOfTheirField(t *testing.T) {
 	var err error
 	if r.values, err = r.Channels(ctx, record.Values{
 		"ssn": []byte(`536904399`), "phone": []byte(`"4155552671"`), "routing": []byte(`"021000021"`), "iban": []byte(`"GB82 WEST 1234 5698 7654 32"`),
-		"wrapped": []byte(`"GB29 NWBK 6016 1331\r\n> 9268 19"`),
+		"wrapped": []byte(`"GB29 NWBK 6016 1331\r\n> 9268 19"`), "escaped": []byte(`"Jos\\u00e9 Mu&ntilde;oz"`),
 	}, nil); err != nil {
 		t.Fatal(err)
 	}
@@ -24,6 +24,7 @@ func TestMaskedValuesTakeTheTypeOfTheirField(t *testing.T) {
 		`{"iban":$iban}`:                     `{"iban":"GB82WEST12345698765432"}`,
 		`{"iban":$wrapped}`:                  `{"iban":"GB29NWBK60161331926819"}`,
 		`{"other":$wrapped}`:                 `{"other":"GB29 NWBK 6016 1331 9268 19"}`,
+		`{"other":$escaped}`:                 `{"other":"José Muñoz"}`,
 		`{"n":$routing}`:                     `{"n":"021000021"}`,
 		`{"n":"7","s":$ssn}`:                 `{"n":"7","s":536904399}`,
 	} {

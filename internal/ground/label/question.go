@@ -11,6 +11,9 @@ func question(turn string) string {
 	if end := strings.LastIndexByte(turn, '?'); end > 0 && !inName(at(turn, end+1)) {
 		return turn[max(end-2*maxKey, 0):end] + asks
 	}
+	if asked, ok := strings.CutSuffix(strings.TrimRight(turn, ". \r"), " please"); ok {
+		return asked[max(len(asked)-2*maxKey, 0):] + asks
+	}
 	if before, asked, ok := strings.Cut(turn, " your "); ok {
 		switch strings.ToLower(before[strings.LastIndexByte(before, ' ')+1:]) {
 		case "confirm", "verify", "provide", "enter", "need", "me", "us", "out":
@@ -25,7 +28,7 @@ func IsQuestion(label string) bool { return strings.HasSuffix(label, asks) }
 
 // questions reads each line that asks something.
 func (r *reader) questions() {
-	for _, sign := range [...]string{"?", "your "} {
+	for _, sign := range [...]string{"?", "your ", " please"} {
 		r.after(sign, func(i int) int {
 			end := lineEnd(r.text, i)
 			line := r.text[max(end-4*maxKey, 0):end]

@@ -13,7 +13,7 @@ func (w *window) caution(i int) int {
 	listed := t.listed() || before && (p.entry.Level(First) > 0 || p.shape == initial) || after && n.listed() && n.entry&Common == 0
 	// Code has endless short words that look like names, and no training text is like it.
 	switch inCode := t.line&source != 0 || symbols(w.tokens[i-margin:i+margin]) > 2; {
-	case inCode && t.shape != title, t.line&source != 0 && !listed, t.shape == lower && opensTag(t.gap):
+	case inCode && t.shape != title, t.line&source != 0 && !listed, isTag(t, n):
 		return ruledOut
 	case t.line&source != 0 && !paired:
 		return 6 * Scale
@@ -29,7 +29,10 @@ func (w *window) caution(i int) int {
 
 func (t *token) listed() bool { return t.entry&(3*First|3*Last) != 0 }
 
-func opensTag(gap uint32) bool { return byte(gap) == '<' || uint16(gap) == '<'<<8|'/' }
+// isTag knows </name>, <li> and <dom-module>, and leaves <marta>, who may be speaking in a chat.
+func isTag(t, n *token) bool {
+	return t.shape == lower && (uint16(t.gap) == '<'<<8|'/' || byte(t.gap) == '<' && (t.end-t.start < 3 || n.gap == '-'))
+}
 
 // isCaption reports whether the marks after a word start with a colon.
 func isCaption(gap uint32) bool {

@@ -21,6 +21,8 @@ func (w *window) least(text string, i int) int {
 	case p.entry.group() == Greeting && p.shape == title && t.shape == title && (t.entry.Level(First) > 1 || t.entry&(Common|Place|Brand) == 0 && t.entry.group() == 0) &&
 		(n.gap != space || n.shape == edge) && t.entry.group() != Calendar:
 		return named + 1 // "Hi Hope,"
+	case n.gap == '/' && onTicket(text, t, n, nn), t.gap == '/' && onTicket(text, p, t, n):
+		return certain + 1
 	case n.gap == commaSpace && (nn.gap != space || nn.shape <= lower) && t.isSurnameOf(n):
 		return named + 1
 	}
@@ -39,9 +41,15 @@ func (t *token) isSurnameOf(n *token) bool {
 	return t.shape == title && n.entry&(Common|Place) == 0 && e&(Place|Brand) == 0 && (e&Common == 0 || e.Level(Last) == 3)
 }
 
+// onTicket reports whether two words with a slash between them read as an airline's "SMITH/JOHN" or "SATO/YUKI MS".
+func onTicket(text string, surname, given, after *token) bool {
+	titled := after.gap == space && (after.isHonorific(text) || text[after.start:after.end] == "MS")
+	return surname.shape == capitals && given.shape == capitals && (titled || given.pairs(surname, 2) && (given.entry|surname.entry)&Place == 0 && given.entry.group() == 0 && given.end-given.start > 3)
+}
+
 func (t *token) isHonorific(text string) bool {
 	switch text[t.start:t.end] {
-	case "Mr", "Mrs", "Ms", "Mx", "Miss", "Dr", "MR", "MRS", "Herr", "Frau", "Mme":
+	case "Mr", "Mrs", "Ms", "Mx", "Miss", "Dr", "MR", "MRS", "MISS", "MSTR", "Herr", "Frau", "Mme":
 		return true
 	}
 	return false

@@ -45,7 +45,7 @@ func Plausible(value string) bool {
 		return false
 	}
 	if n := len(words); n > 1 {
-		if e := trained.next(words[n-1], 0).entry; e.group() == Company && e.Level(Last) < 2 {
+		if e := trained.next(words[n-1], 0).entry; e.group() == Company && e.Level(Last) < 2 || strings.EqualFold(words[n-1], "name") {
 			return false
 		}
 	}

@@ -46,7 +46,6 @@ const (
 	SeenLower Entry = 1 << 11 // the training text has it in lower case, and as no name
 	Group     Entry = 1 << 12 // the unit of its group, from 1 to 15
 	Likeness  Entry = 1 << 16 // the unit of how like a name it is used in text at large, from 1 to 8; 0 if it is too rare to say
-	Phrase    Entry = 1 << 20 // with its neighbour it names a well-known firm or place
 	Cluster   Entry = 1 << 24 // the unit of the number that it shares with words that are used as it is, from 1 to 255
 )
 

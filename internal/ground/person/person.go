@@ -47,9 +47,6 @@ func (m *Model) each(text string, visit func(w *window, i int)) {
 			} else if t.start-lineStart < 160 {
 				t.line |= w.tokens[n-1].line & source
 			}
-			if p := &w.tokens[n-1]; t.shape > lower && p.shape > lower && (t.follows(p) || t.gap == ampersand) && m.Lexicon.find(Pair(p.word, t.word)) == Phrase {
-				p.entry, t.entry = p.entry|Phrase, t.entry|Phrase
-			}
 			w.tokens[n], from, done = t, t.end, t.shape == edge
 		}
 		last := n - margin
@@ -84,10 +81,7 @@ func (m *Model) score(text string, w *window, i int) int {
 			sum += int(int8(m.Weights[feature]))
 		}
 	}
-	if sum = max(sum, w.least(text, i)); t.entry&Phrase != 0 && !w.tokens[i-1].isHonorific(text) {
-		return min(sum, joined+1) // "Morgan Stanley" is at most the rest of a name
-	}
-	return sum
+	return max(sum, w.least(text, i))
 }
 
 // Find returns the names in text, in order. A word of a name counts wherever else the text mentions it.
@@ -145,10 +139,10 @@ func (m *Model) find(text string, least int) (names []Span) {
 		for a > 0 && words[a].follows && (words[a-1].joins(&words[i]) || words[a-1].entry.group() == 0 && words[a-1].pairs(&words[a].token, 2)) {
 			a--
 		}
-		for b+1 < len(words) && words[b+1].follows && (known[words[b+1].word] || words[b+1].joins(&words[i]) || words[b].leads(&words[b+1].token)) {
+		for b+1 < len(words) && words[b+1].follows && (known[words[b+1].word] || words[b+1].joins(&words[i]) || words[b].leads(&words[b+1].token) || words[b+1].isSyllable()) {
 			b++
 		}
-		for b > i && words[b].score <= joined && !known[words[b].word] && (words[b].shape == lower || words[b].shape == initial) {
+		for b > i && words[b].score <= joined && !known[words[b].word] && (words[b].shape == lower && !words[b].isSyllable() || words[b].shape == initial) {
 			b--
 		}
 		for a < i && words[a].shape == lower && words[a].entry.group() == Particle {
@@ -179,6 +173,11 @@ func (w *scored) joins(name *scored) bool {
 // leads reports whether t, in a name, calls for n after it: "Grace Park", "de la Tour".
 func (t *token) leads(n *token) bool {
 	return t.pairs(n, 2) || t.shape == lower && t.entry.group() == Particle && n.shape == title
+}
+
+// isSyllable knows the end of "Ji-hoon" from that of "Smith-style".
+func (t *token) isSyllable() bool {
+	return t.gap == '-' && t.shape == lower && t.end-t.start <= 5 && (t.entry&Common == 0 || t.listed())
 }
 
 // isPart reports whether a word of a name can stand for the name.

@@ -42,7 +42,6 @@ const (
 const (
 	space     = ' '
 	dotSpace  = '.'<<8 | ' '
-	ampersand = ' '<<16 | '&'<<8 | ' '
 	hashBasis = 2166136261
 )
 
@@ -56,9 +55,6 @@ func Hash(word string) uint32 {
 	}
 	return h
 }
-
-// Pair is the key of two words in a row, from theirs.
-func Pair(first, second uint32) uint32 { return mix(first, second) }
 
 func hashRune(h uint32, r rune) uint32 {
 	if r == '’' {

@@ -189,10 +189,6 @@ func (l *lists) lexicon(labelled []example) person.Lexicon {
 		}
 	}
 	l.usage(e, labelled)
-	for _, phrase := range own["phrase"] {
-		first, second, _ := strings.Cut(phrase, " ")
-		e[person.Pair(person.Hash(first), person.Hash(second))] = person.Phrase
-	}
 	return person.NewLexicon(e)
 }
 
