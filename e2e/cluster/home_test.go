@@ -8,16 +8,30 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 	"github.com/paraph-go/paraph/internal/testkit/testpg"
 )
 
+// holdDefaultPort makes a starter pick a port of its own. The default one is taken by any other test's as soon as it is free.
+func holdDefaultPort() (release func()) {
+	for range 500 {
+		if l, err := net.Listen("tcp", "127.0.0.1:7233"); err == nil {
+			return func() { _ = l.Close() }
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return func() {} // something else holds it for good
+}
+
 func TestWorkerTakesOverFromAStarter(t *testing.T) {
 	shop := e2etest.NewTools(t)
 	h := withPayment(t, e2etest.NewHome(t), shop)
+	release := holdDefaultPort()
 	waiting := h.Start(t, "starter", "run", "graphs/payment.yaml", "--id", "first", "--set", "order=first", "--as", "sam")
 	waiting.Await(t, "approve")
+	release()
 	h.Write(t, "graphs/greet.yaml", "{name: greet, channels: {word: {type: string}}, start: say, nodes: {say: {set: {word: hello}}}}")
 
 	w := h.Worker(t, "graphs", "--metrics", "127.0.0.1:0")
