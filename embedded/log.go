@@ -51,6 +51,9 @@ func (l *serverLog) log(level slog.Level, msg string, tags []tag.Tag) {
 	if l.stopping.Err() != nil {
 		// Every task that a stop interrupts reports an error.
 		level = min(level, slog.LevelDebug)
+	} else if msg == "Queue reader unable to retrieve tasks" {
+		// This can happen as the server starts, and the reader tries again by itself.
+		level = min(level, slog.LevelInfo)
 	}
 	ctx := context.Background()
 	if !l.to.Enabled(ctx, level) {
