@@ -68,7 +68,8 @@ func (f *finder) assignment(ending string, start, end int) {
 		if !quoted && from >= f.wordEnd {
 			to, f.wordEnd = bareValue(text, from)
 		}
-		if how == spoken && ending != "pw" || how == labelled && text[start:end] == "PASS" || !isChosen(text[from:to]) { // as a test says
+		// Test runners print "PASS: TestLogin2".
+		if how == spoken && ending != "pw" || how == labelled && text[start:end] == "PASS" || !isChosen(text[from:to]) {
 			return
 		}
 	default:
@@ -113,8 +114,10 @@ func bindingAt(text string, start, end int) (binding, int) {
 	case c == '=':
 		return spaced, blank.skip(text, j+1)
 	case c == ':':
-		if stars := len(text[j+1:min(j+3, len(text))]) - len(strings.TrimLeft(text[j+1:min(j+3, len(text))], "*")); at(text, j+1+stars) == ' ' { // a label in bold
-			j += stars
+		if strings.HasPrefix(text[j+1:], "** ") { // a label in bold
+			j += 2
+		} else if strings.HasPrefix(text[j+1:], "* ") {
+			j++
 		}
 		return labelled, blank.skip(text, j+1)
 	case c == '>' && j == end && at(text, base64URL.back(text, start, start-32)-1) == '<':

@@ -133,9 +133,10 @@ func (r *reader) at(i int, idle func(string) bool) (size int, plain string) {
 			return letter(m[0], unquoted)
 		}
 	case rest[0] == '=' && rest[1] >= 'C' && rest[1] <= 'E':
-		found := quoted.FindString(rest)
-		decoded, _ := io.ReadAll(quotedprintable.NewReader(strings.NewReader(found))) // the pattern has checked it
-		return letter(found, string(decoded))
+		if found := quoted.FindString(rest); found != "" {
+			decoded, _ := io.ReadAll(quotedprintable.NewReader(strings.NewReader(found))) // the pattern has checked it
+			return letter(found, string(decoded))
+		}
 	case rest[0] == '=' && (rest[1] == '\n' || rest[1:3] == "\r\n"):
 		if size = strings.IndexByte(rest, '\n') + 1; r.wraps(i, i+size) {
 			return size, ""
