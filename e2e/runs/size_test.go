@@ -105,7 +105,10 @@ nodes:
 func TestManyCallsWithResultsOfSomeSize(t *testing.T) {
 	const n = 120
 	r := newRun(t)
-	r.tools.Handle("/fetch", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, rand.Text()+" "+prose(30_000)) })
+	r.tools.Handle("/fetch", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain") // or net/http calls a text that starts with "BM" a bitmap
+		_, _ = io.WriteString(w, rand.Text()+" "+prose(30_000))
+	})
 	r.model = modeltest.New(t, calls("fetch", slices.Repeat([]string{"{}"}, n)...), done)
 	r.start("completed", agent)
 	r.tools.Want(t, "/fetch", n)
