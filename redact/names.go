@@ -1,13 +1,15 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // nameEndings are the last words of names under which secrets are kept. Only the
 // last word counts, so max_tokens and password_policy are not such names.
-var nameEndings = []string{
-	"password", "passwd", "passphrase", "pass", "pwd", "pw", "secret", "token", "key", "authorization",
-	"passwort", "kennwort", "wachtwoord", "mot de passe", "contraseña", "senha",
-}
+var nameEndings = slices.Concat(passwordNames, []string{"pass", "pw", "secret", "token", "key", "authorization"})
+
+var passwordNames = []string{"password", "passwd", "passphrase", "pwd", "passwort", "kennwort", "wachtwoord", "mot de passe", "contraseña", "senha"}
 
 // customField ends the name of any field that is added to Salesforce.
 const customField = "__c"
@@ -38,8 +40,6 @@ var (
 // roleOf judges a name by its ending and by what comes before that.
 func roleOf(before, ending string) role {
 	switch ending {
-	case "password", "passwd", "passphrase", "pwd", "passwort", "kennwort", "wachtwoord", "mot de passe", "contraseña", "senha":
-		return password
 	case "authorization":
 		return header
 	case "pass", "pw":
@@ -64,6 +64,10 @@ func roleOf(before, ending string) role {
 		// A model has to read a page token to ask for the next page.
 		if endsIn(before, harmlessTokens) == "" && !isWorkingToken(before) {
 			return maybeToken
+		}
+	default:
+		if slices.Contains(passwordNames, ending) {
+			return password
 		}
 	}
 	return ordinary
