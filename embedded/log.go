@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"go.temporal.io/server/common/log/tag"
 )
@@ -17,6 +18,7 @@ func (e fatalError) Error() string { return string(e) }
 // warning is routine for an embedded server, and is logged one level lower.
 type serverLog struct {
 	to       *slog.Logger
+	began    time.Time
 	stopping context.Context
 }
 
@@ -51,8 +53,8 @@ func (l *serverLog) log(level slog.Level, msg string, tags []tag.Tag) {
 	if l.stopping.Err() != nil {
 		// Every task that a stop interrupts reports an error.
 		level = min(level, slog.LevelDebug)
-	} else if msg == "Queue reader unable to retrieve tasks" {
-		// This can happen as the server starts, and the reader tries again by itself.
+	} else if msg == "Queue reader unable to retrieve tasks" && time.Since(l.began) < time.Minute {
+		// This can happen as the server starts, and the reader tries again by itself. Later it is a fault.
 		level = min(level, slog.LevelInfo)
 	}
 	ctx := context.Background()

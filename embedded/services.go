@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"strconv"
+	"time"
 
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/cluster"
@@ -84,7 +85,7 @@ func startOn(st *store, p ports, logger *slog.Logger) (_ *services, err error) {
 			FrontendServerConfig: s.identity, FrontendClientConfig: s.identity,
 		}),
 		temporal.WithDynamicConfigClient(newTuning()),
-		temporal.WithLogger(&serverLog{to: logger, stopping: s.stopping}),
+		temporal.WithLogger(&serverLog{to: logger, began: time.Now(), stopping: s.stopping}),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithChainedFrontendGrpcInterceptors(s.drain, guard.Announce),
