@@ -1,6 +1,10 @@
 package redact
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/paraph-go/paraph/internal/ground/label"
+)
 
 func TestNames(t *testing.T) {
 	s := newScanner(t, Options{})
@@ -163,7 +167,37 @@ func TestAQuestionLabelsItsAnswer(t *testing.T) {
 		`[{"role":"assistant","content":"When were you born?"},{"role":"user","content":"«BIRTH_DATE:14/07/1982»"}]`,
 		"Q: When did you order?\nA: 14/07/2024", "Q: Your account number?\nA: No, it's order 70872490", "Q: What is your name?\nA: Why do you need it?",
 		"Q: What is your password?\nA: I forgot it", "Q: Which company?\nCustomer: I'm «PERSON:Priya» from Acme",
+		"Q: What is your password?\nA: It's «PASSWORD:tq8Lm2vX»", "Q: And your PIN?\nA: «CARD:4711»",
 	)
+}
+
+func TestAPromptLabelsItsAnswer(t *testing.T) {
+	const list = "I'm sorry to hear that! Please send:\n\n1. Your name\n2. Your date of birth\n3. The account number\n\n" +
+		"Once I have these I will look into the refund for you right away, and a colleague will check it before anything is paid. Thank you for your patience."
+	for prompt, answers := range map[string][]string{
+		"Date of birth":                      {"«BIRTH_DATE:14 March 1981»", " «BIRTH_DATE:14/03/81»\n", "Sorry, I was away. It is «BIRTH_DATE:1981-03-14».", "order 5512, «BIRTH_DATE:3/14/1981»"},
+		list:                                 {"«PERSON:Green»\r\n«BIRTH_DATE:14.03.1981»\r\n«BANK:43817206»", "«BANK:43817206» «BIRTH_DATE:14/03/1981»", "«BIRTH_DATE:14/03/1981»,«BANK:43817206»", "Why?"},
+		"Your SSN and phone number, please.": {"«SSN:536904399», «PHONE:4155552671»", "sure, «PHONE:(415) 5552671»"},
+		"When does the card expire, and what is its CVV?": {"«CARD:04/29» and «CARD:737»"},
+		"Enter your PIN:": {"«CARD:471108»", "12"},
+		"Where do we send it? I need a street address.": {"«ADDRESS:27 Alder Rise»"},
+		"Password:": {"«PASSWORD:tq8Lm2vX!»\n", "no idea"},
+		"Please give me your current password so that I can log in.": {"«PASSWORD:summer2026»"},
+		"I can help with your password. What is your user name?":     {"marta1988"},
+		"Which account do you want to reset the password for?":       {"marta1988"},
+		"When did you order? Is the spin cycle at 1200?":             {"14/03/2026", "1400"},
+		"What is the order number?":                                  {"43817206", "ORD-8830"},
+	} {
+		expect(t, newScanner(t, Options{}), label.Answering(prompt, "message"), answers...)
+	}
+	expect(t, newScanner(t, Options{}), label.Answering("Where do you live?", "city"), "Charlotte")
+	expect(t, newScanner(t, Options{}), label.Answering("And the other one?", "ssn"), "«SSN:536904399»")
+	expect(t, newScanner(t, Options{Personal: []string{}}), label.Answering("Password?", ""), "«PASSWORD:tq8Lm2vX»")
+}
+
+func TestAThingsLabelHidesNoPerson(t *testing.T) {
+	expect(t, newScanner(t, Options{}), "status", "Assigned to «PERSON:Marta Okonkwo»")
+	expect(t, newScanner(t, Options{}), "", `{"item":"Gift for «PERSON:Marta Okonkwo»","product":"Laura Ashley"}`)
 }
 
 func TestWrappedNumbers(t *testing.T) {

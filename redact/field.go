@@ -16,7 +16,8 @@ func (f *finder) fields() {
 	if label.Possible(f.text) {
 		inner := *f // so that a plain value costs no allocation
 		inner.meanings = map[string]labelMeaning{}
-		label.Each(f.text, f.key, inner.field)
+		_, name := label.Split(f.key)
+		label.Each(f.text, name, inner.field)
 		*f = inner
 	}
 }
@@ -26,12 +27,14 @@ func (f *finder) field(v label.Field) {
 	if value == "" || value == "\xff" {
 		return
 	}
-	v.Label, v.Key = strings.TrimSuffix(v.Label, customField), strings.TrimSuffix(v.Key, customField)
-	if strings.HasSuffix(v.Label, "?") {
-		if f.answer(v); label.IsQuestion(v.Label) {
-			return
-		}
+	question, name := label.Split(v.Label)
+	if question != "" {
+		f.answer(question, v)
 	}
+	if name == "" {
+		return
+	}
+	v.Label, v.Key = strings.TrimSuffix(name, customField), strings.TrimSuffix(v.Key, customField)
 	if at(f.text, v.Start-1) == '=' && f.personal != 0 && !f.decoded {
 		f.encoded(v)
 	}

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"sort"
 	"strings"
 	"unicode"
@@ -23,15 +24,21 @@ func (f *finder) note(v label.Field, t topic) {
 			t = aboutThing
 		}
 	}
-	switch {
+	switch thing := t == aboutThing && namesThing(value); {
 	case f.personal&persons == 0:
-	case t == aboutThing && len(value) == len(f.text) && strings.Count(value, " ") < 6:
+	case thing && len(value) == len(f.text):
 		f.nameless = true
-	case t == aboutThing && strings.Count(value, " ") < 6, t == aboutUser && (lower | digit | underscore | dot | hyphen).all(value):
+	case thing, t == aboutUser && (lower | digit | underscore | dot | hyphen).all(value):
 		f.things = append(f.things, Span{Start: v.Start, End: v.End})
 	case t != aboutThing && len(value) <= 4<<10:
 		f.people = append(f.people, labelledName{v, t})
 	}
+}
+
+// namesThing reports whether a value is short, and has no word that brings in a person, as "Assigned to Marta" has.
+func namesThing(value string) bool {
+	return strings.Count(value, " ") < 6 &&
+		!slices.ContainsFunc([]string{" to ", " by ", " for ", " from ", " with "}, func(w string) bool { return strings.Contains(value, w) })
 }
 
 // names finds people by their labels and by the tagger. It comes after the rules, so it reads no address as a name.

@@ -25,6 +25,7 @@ const (
 	aboutBank
 	aboutAccount // at a bank, or elsewhere
 	aboutCardCode
+	aboutPIN // only a question says so, since a pin is also a part of a circuit or a map
 	aboutExpiry
 	aboutCookie
 	aboutLogin // user:password

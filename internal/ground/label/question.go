@@ -2,8 +2,28 @@ package label
 
 import "strings"
 
-// asks ends a label that is a question in a conversation, and no caption.
+// asks ends the part of a label that is a question in a conversation, and no caption.
 const asks = " ??"
+
+// MaxQuestion is how much of a question's end is read, in bytes.
+const MaxQuestion = 1 << 10
+
+// Answering returns the label of an answer to prompt that is kept under name.
+func Answering(prompt, name string) string {
+	return prompt[max(len(prompt)-MaxQuestion, 0):] + asks + name
+}
+
+// Split divides a label into the question that its value answers, and the name that it stands under. Either may be
+// empty, and a form's caption that asks is both. An answer may have what was asked for anywhere in it.
+func Split(label string) (question, name string) {
+	switch end := strings.LastIndexByte(label, '?') + 1; {
+	case strings.HasSuffix(label[:end], asks):
+		return label[:end-len(asks)], label[end:]
+	case end == len(label):
+		return label, label
+	}
+	return "", label
+}
 
 // question returns what a turn of a conversation asks, as a label, or "".
 func question(turn string) string {
@@ -22,9 +42,6 @@ func question(turn string) string {
 	}
 	return ""
 }
-
-// IsQuestion reports whether a label is a question, whose answer may have the value anywhere in it.
-func IsQuestion(label string) bool { return strings.HasSuffix(label, asks) }
 
 // questions reads each line that asks something.
 func (r *reader) questions() {
