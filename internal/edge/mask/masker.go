@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -59,7 +60,7 @@ func (key *leaf) asFields() []string {
 		return nil
 	}
 	if key.fields == nil {
-		for _, form := range []string{key.text, key.masked} {
+		for _, form := range []string{key.text, cmp.Or(key.masked, key.text)} {
 			key.fields = append(key.fields, asField(withoutPlaceholders(form)))
 		}
 		key.fields = slices.Compact(key.fields)

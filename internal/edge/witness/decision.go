@@ -22,27 +22,35 @@ func (w Witness) Details(ctx context.Context, q record.Opened, targets map[strin
 		return err
 	}
 	// The approver saw these values, and may quote one with nothing to say what it is.
-	if _, err := mask.Out(ctx, w.Boundary, jsonv.Encode([]json.RawMessage{q.Args, jsonv.Encode(q.Subject)}), mask.Worker); err != nil {
+	if _, err := mask.Out(ctx, w.Boundary, q.Args, mask.Worker); err != nil {
+		return err
+	}
+	subject, err := mask.Out(ctx, w.Boundary, q.Subject, mask.Worker)
+	if err != nil {
 		return err
 	}
 	if d.Reason != "" {
-		reason, err := w.Result(ctx, jsonv.Encode(d.Reason), q.Hide && q.Tool == "", true)
+		reason, err := w.result(ctx, "", jsonv.Encode(d.Reason), q.Hide && q.Tool == "", true)
 		if err != nil {
 			return err
 		}
 		d.Reason = jsonv.Text(reason)
 	}
+	var channel string
+	for name := range targets { // only a function has several
+		channel = name
+	}
 	switch {
 	case len(d.Value) > 0:
-		from := mask.Source{Hide: opaqueKind(q.Hide, false)}
-		for name := range targets { // an answer has at most one
-			from.Field = name
+		from := mask.Source{Field: channel, Hide: opaqueKind(q.Hide, false)}
+		if !q.Hide { // the author has said where a noLog answer may go
+			from.Asked = subject
 		}
 		d.Value, err = mask.In(ctx, w.Boundary, d.Value, from)
 	case len(d.Result) > 0 && q.Func:
 		d.Result, err = w.Writes(ctx, d.Result, q.Hide, q.NoLog)
 	case len(d.Result) > 0:
-		d.Result, err = w.Result(ctx, d.Result, q.Hide, q.Text)
+		d.Result, err = w.result(ctx, channel, d.Result, q.Hide, q.Text)
 	}
 	return err
 }
