@@ -196,7 +196,7 @@ func (*admission) takeIn(ctx context.Context, r *run, command record.Record, val
 	if _, err := mask.Out(ctx, r.Boundary, cmd.Args, mask.Worker); err != nil { // the result is searched for what was sent
 		return nil, err
 	}
-	return r.Result(ctx, r.definition(), cmd, value, false)
+	return r.Result(ctx, value, cmd.Hide, cmd.Text)
 }
 
 // inheritTalks copies the conversations that a run carries on, which are in its parent's records.

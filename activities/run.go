@@ -12,7 +12,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"go.temporal.io/sdk/activity"
 
-	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/driver/wire"
 	"github.com/paraph-go/paraph/internal/edge/catalog"
 	"github.com/paraph-go/paraph/internal/edge/mask"
@@ -35,14 +34,6 @@ type run struct {
 	// served is the graph as it is today, unless unserved says why not.
 	served   *catalog.Graph
 	unserved error
-}
-
-// definition is that of served, or nil.
-func (r *run) definition() *graph.Definition {
-	if r.served == nil {
-		return nil
-	}
-	return r.served.Definition
 }
 
 // nonce goes into the digest of each request, so nobody can work one out ahead of time.

@@ -72,7 +72,7 @@ func (t *tools) call(ctx context.Context, job wire.Job) (wire.Done, error) {
 				return nil, err
 			}
 		}
-		return r.Result(ctx, r.definition(), cmd, o.Value, o.Status != "")
+		return r.Result(ctx, o.Value, cmd.Hide, cmd.Text && o.Status == "")
 	})
 	return done, err
 }
@@ -111,8 +111,8 @@ func (t *tools) make(ctx context.Context, r *run, cmd record.ToolCall, job wire.
 
 func hasTotal(r *run, cmd record.ToolCall) bool {
 	rules, _ := policy.Pinned(cmd) // planning refuses rules that cannot be read
-	if def := r.definition().GraphAt(cmd.Node); def != nil {
-		rules = append(rules, def.PolicyOf(cmd.Tool).Approval.List()...)
+	if r.served != nil && r.served.GraphAt(cmd.Node) != nil {
+		rules = append(rules, r.served.GraphAt(cmd.Node).PolicyOf(cmd.Tool).Approval.List()...)
 	}
 	return slices.ContainsFunc(rules, func(rule graph.Approval) bool { return rule.Total != nil })
 }

@@ -37,7 +37,7 @@ var sharedServer = e2etest.Shared(newServer)
 func newServer(t testing.TB) *server {
 	t.Helper()
 	e2etest.Need(t, "temporal")
-	s := &server{address: freeAddress(t), home: e2etest.NewHome(t)}
+	s := &server{address: e2etest.FreeAddress(t), home: e2etest.NewHome(t)}
 	_, port, _ := net.SplitHostPort(s.address)
 	s.args = []string{
 		"server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port, "--namespace", namespace,
@@ -74,14 +74,6 @@ func (s *server) start(t testing.TB) {
 		_, err := s.client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: namespace})
 		return err == nil
 	})
-}
-
-func freeAddress(t testing.TB) string {
-	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	e2etest.Must(t, err)
-	e2etest.Must(t, l.Close())
-	return l.Addr().String()
 }
 
 // A cluster is one team's installation, on a task queue of its own.

@@ -60,7 +60,7 @@ func TestNoneLiftsNoRoster(t *testing.T) {
 // The worker gets the compose file's settings for who gets in, and listens on the published port itself.
 func TestTheComposeFilesInboxCanBeReached(t *testing.T) {
 	c := newCluster(t)
-	_, port, _ := net.SplitHostPort(freeAddress(t))
+	_, port, _ := net.SplitHostPort(e2etest.FreeAddress(t))
 	var config struct {
 		Services map[string]struct {
 			Environment map[string]string

@@ -49,13 +49,6 @@ func newProxy(t *testing.T) *proxy {
 
 func (p *proxy) to(servers ...string) { p.servers.Store(&servers) }
 
-func freeAddress(t *testing.T) string {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	e2etest.Must(t, err)
-	e2etest.Must(t, l.Close())
-	return l.Addr().String()
-}
-
 // team is two workers on Postgres and an outside Temporal server, with sign-in by npm's oidc-provider. Both are behind TLS proxies.
 type team struct {
 	shop
@@ -77,7 +70,7 @@ func newTeam(t *testing.T, people []e2etest.Person, graphs map[string]string) *t
 	provider.Await(t, "listening on")
 	back.to(regexp.MustCompile(`listening on (\S+)`).FindStringSubmatch(provider.Stdout())[1])
 
-	address := freeAddress(t)
+	address := e2etest.FreeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
 	s.Start(t, "temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port, "--log-level", "error")
 	e2etest.Eventually(t, "the Temporal server", func() bool {
@@ -95,7 +88,7 @@ func newTeam(t *testing.T, people []e2etest.Person, graphs map[string]string) *t
 		s.Write(t, "graphs/"+name, text)
 	}
 	for i := range 2 {
-		s.listening = append(s.listening, freeAddress(t))
+		s.listening = append(s.listening, e2etest.FreeAddress(t))
 		s.Setenv("PARAPH_INBOX_LISTEN", s.listening[i])
 		machine := s.Home
 		if i > 0 {

@@ -42,17 +42,14 @@ type leafID struct {
 }
 
 // rootKey stands above a whole value, and is no part of it.
-func rootKey(from Source) *leaf {
-	switch {
-	case from.Asked != "":
-		return &leaf{fields: []string{fields.Answering(withoutPlaceholders(from.Asked), asField(from.Field))}}
-	case from.Field != "":
-		return &leaf{text: from.Field}
+func rootKey(field string) *leaf {
+	if field == "" {
+		return nil
 	}
-	return nil
+	return &leaf{text: field, masked: field}
 }
 
-func parseDocument(from Source, raw json.RawMessage) (*document, error) {
+func parseDocument(field string, raw json.RawMessage) (*document, error) {
 	if jsonv.Depth(raw) > jsonv.MaxDepth {
 		return nil, fmt.Errorf("%w: it nests more than %d levels deep; flatten it, or pass it as a string", ErrValue, jsonv.MaxDepth)
 	}
@@ -60,10 +57,10 @@ func parseDocument(from Source, raw json.RawMessage) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &document{raw: string(raw), root: rootKey(from), byID: map[leafID]*leaf{}, files: map[string]*fileNode{}}
+	d := &document{raw: string(raw), root: rootKey(field), byID: map[leafID]*leaf{}, files: map[string]*fileNode{}}
 	// Nothing is masked yet, so this only meets each leaf and file.
 	if _, err = d.rewrite(func(l *leaf) string { return l.text }); err == nil && len(d.leaves) > 1 {
-		d.label(from.Field)
+		d.label(field)
 	}
 	return d, err
 }

@@ -20,8 +20,6 @@ type Value interface{ string | json.RawMessage }
 type Source struct {
 	// Field is the name that the value stands under, which tells detectors what it may be.
 	Field string
-	// Asked is the prompt that the value answers, which tells them more.
-	Asked string
 	// Model is set on what a model wrote. The run's own personal, secret, HIDDEN and TEXT placeholders
 	// stay. Any other becomes TEXT and is added to Invented, unless that very text came from outside
 	// earlier. Those entries are sorted and safe to record: one that holds something sensitive is masked.
@@ -82,7 +80,7 @@ func (b *Boundary) maskValue(ctx context.Context, value json.RawMessage, from So
 	if len(value) == 0 {
 		return nil, nil
 	}
-	doc, err := parseDocument(from, value)
+	doc, err := parseDocument(from.Field, value)
 	if err == nil {
 		err = b.maskLeaves(ctx, doc.leaves, from)
 	}

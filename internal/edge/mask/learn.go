@@ -11,7 +11,7 @@ import (
 // away in value. Masking does this for its own input, so it is for input that is
 // masked in parts. A value that cannot be read is left for masking to refuse.
 func (b *Boundary) Learn(value json.RawMessage) {
-	if doc, err := parseDocument(Source{}, value); err == nil {
+	if doc, err := parseDocument("", value); err == nil {
 		b.learn(doc.leaves, Source{})
 	}
 }
@@ -20,13 +20,15 @@ func (b *Boundary) Learn(value json.RawMessage) {
 // find alone, such as a password under its name. A short value is left out, since it turns up by chance.
 func (b *Boundary) learn(leaves []*leaf, from Source) {
 	for _, l := range leaves {
-		scanner, labels := b.config.Scanner, under(l)
+		scanner, labels := b.config.Scanner, l.labels
 		// A key of one word names a field.
 		if from.Own || from.Graph || l.number || l.isKey && !strings.Contains(l.text, " ") {
 			scanner = b.rules
 		}
 		if labels == nil {
-			labels = []string{""}
+			if labels = []string{""}; l.key != nil {
+				labels[0] = asField(l.key.text)
+			}
 		}
 		for _, field := range labels {
 			for _, s := range scanner.ScanField(field, l.text) {

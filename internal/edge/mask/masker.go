@@ -1,7 +1,6 @@
 package mask
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -60,7 +59,7 @@ func (key *leaf) asFields() []string {
 		return nil
 	}
 	if key.fields == nil {
-		for _, form := range []string{key.text, cmp.Or(key.masked, key.text)} {
+		for _, form := range []string{key.text, key.masked} {
 			key.fields = append(key.fields, asField(withoutPlaceholders(form)))
 		}
 		key.fields = slices.Compact(key.fields)
