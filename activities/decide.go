@@ -84,7 +84,7 @@ func (j *judge) weigh(ctx context.Context, r *run, in wire.Deciding, judged *wir
 			return err
 		}
 	}
-	if err = r.Details(ctx, in.Opened, in.Targets, &judged.Decided.Decision); err == nil && len(vote.Args) > 0 {
+	if err = r.Details(ctx, in.Opened, in.Setting, &judged.Decided.Decision); err == nil && len(vote.Args) > 0 {
 		err = j.edit(ctx, r, in, judged.Decided)
 	}
 	f, err := r.Failure(ctx, err)

@@ -173,7 +173,7 @@ func (a *admission) claimed(ctx context.Context, r *run, p *parent) error {
 		case o.Value == nil || o.Status != "":
 			continue
 		default:
-			if e.Value, err = a.takeIn(ctx, r, command, o.Value); err != nil {
+			if e.Value, err = a.takeIn(ctx, r, command, p.salvage.Output(cmd.Call), o.Value); err != nil {
 				f, err := r.Failure(ctx, err)
 				if err != nil {
 					return err
@@ -187,7 +187,7 @@ func (a *admission) claimed(ctx context.Context, r *run, p *parent) error {
 }
 
 // takeIn masks a stored result, as its own run would have.
-func (*admission) takeIn(ctx context.Context, r *run, command record.Record, value json.RawMessage) (json.RawMessage, error) {
+func (*admission) takeIn(ctx context.Context, r *run, command record.Record, output string, value json.RawMessage) (json.RawMessage, error) {
 	if command.Kind == record.KindFuncCall {
 		cmd := record.Read[record.FuncCall](command)
 		return r.Writes(ctx, value, cmd.Hide, cmd.NoLog)
@@ -196,7 +196,7 @@ func (*admission) takeIn(ctx context.Context, r *run, command record.Record, val
 	if _, err := mask.Out(ctx, r.Boundary, cmd.Args, mask.Worker); err != nil { // the result is searched for what was sent
 		return nil, err
 	}
-	return r.Result(ctx, value, cmd.Hide, cmd.Text)
+	return r.Result(ctx, cmd, output, value, false)
 }
 
 // inheritTalks copies the conversations that a run carries on, which are in its parent's records.

@@ -72,7 +72,7 @@ func (t *tools) call(ctx context.Context, job wire.Job) (wire.Done, error) {
 				return nil, err
 			}
 		}
-		return r.Result(ctx, o.Value, cmd.Hide, cmd.Text && o.Status == "")
+		return r.Result(ctx, cmd, job.Output, o.Value, o.Status != "")
 	})
 	return done, err
 }

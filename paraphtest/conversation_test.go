@@ -48,7 +48,10 @@ nodes:
 }
 
 func TestAResultIsMaskedForItsChannel(t *testing.T) {
-	for channel, value := range map[string]string{"ssn": "536904399", "date_of_birth": "1981-03-14", "db_password": password} {
+	for channel, value := range map[string]string{
+		"ssn": "536904399", "date_of_birth": "1981-03-14", "db_password": password,
+		"order": "536-90-4399", "team": "Marta Okonkwo", // a channel's name hides nothing
+	} {
 		d := newDesk(t, fmt.Sprintf(`
 channels: {%s: {type: string}}
 tools: {fetch: {func: fetch, approval: never}, post: {func: post, approval: never}}
@@ -73,4 +76,30 @@ func (d *desk) wantMasked(t *testing.T, result *paraphtest.Result, value string)
 	if strings.Contains(string(result.Capsule), value) && len(value) > 3 { // any three digits may stand in a hash
 		t.Errorf("the capsule holds %q", value)
 	}
+}
+
+func TestAnotherTryIsMaskedLikeTheFirst(t *testing.T) {
+	d := newDesk(t, `
+channels: {message: {type: string}}
+tools: {post: {func: post, approval: never}}
+nodes:
+  a: {ask: {prompt: "What is your password?"}, next: b}
+  b: {ask: {prompt: "That didn't work. Could you try again?", output: message}, next: c}
+  c: {agent: {prompt: "They wrote: {{ message }}"}, next: d}
+  d: {tool: {name: post, args: {text: "{{ message }}"}}}`)
+	answers := []paraphtest.Decision{paraphtest.Answer("sam", "Tulip2023"), paraphtest.Answer("sam", password)}
+	d.wantMasked(t, paraphtest.Run(t, d.App, paraphtest.Case{As: "sam", Decisions: answers}), password)
+}
+
+func TestCollectedResultsAreMaskedForTheirChannel(t *testing.T) {
+	d := newDesk(t, `
+channels: {account_numbers: {type: array}}
+tools: {fetch: {func: fetch, approval: never}, post: {func: post, approval: never}}
+nodes:
+  a:   {each: {in: "[1]", node: one, output: account_numbers}, next: b}
+  one: {tool: {name: fetch}}
+  b:   {agent: {prompt: "They wrote: {{ account_numbers[0] }}"}, next: c}
+  c:   {tool: {name: post, args: {text: "{{ account_numbers[0] }}"}}}`)
+	d.Tools["fetch"] = paraph.NewTool("", func(context.Context, struct{}) (string, error) { return "43817206", nil })
+	d.wantMasked(t, paraphtest.Run(t, d.App, paraphtest.Case{}), "43817206")
 }

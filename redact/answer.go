@@ -1,7 +1,10 @@
 package redact
 
 import (
+	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/internal/ground/label"
 )
@@ -9,129 +12,172 @@ import (
 // maxAnswer is how much of an answer is searched for what was asked, in bytes.
 const maxAnswer = 512
 
-// answer looks in v for each thing that question asks for.
+// answer looks in v for each thing that question, which may be empty, asks for.
 func (f *finder) answer(question string, v label.Field) {
-	question, text := question[max(len(question)-label.MaxQuestion, 0):], f.text[:min(v.End, v.Start+maxAnswer)]
-	if classOf(text[v.Start:])&digit == 0 && !strings.Contains(question, "name") {
+	end := min(v.End, v.Start+maxAnswer)
+	if question == "" || classOf(f.text[v.Start:end])&digit == 0 && !mayWantWords(question) {
 		return
 	}
-	start := pastAssents(text, v.Start)
-	if said := strings.TrimRight(text[start:], " \t\r\n"); isChosen(said) && asksForPassword(question) {
-		f.add(start, start+len(said), kindPassword)
+	if question != f.lastAsked { // the cells of a column share theirs
+		f.lastAsked, f.wants = question, wanted(label.Requests(question), f.nearCard(v.Start))
 	}
-	type want struct {
-		topic
-		meaning
+	w := f.wants
+	for !utf8.RuneStart(at(f.text, end)) && end > v.Start {
+		end--
 	}
-	var asked map[want]bool
-	for end := 0; end < len(question) && f.personal != 0; {
-		from := (^letter).skip(question, end)
-		end = letter.skip(question, from)
-		w := want{f.askedFor(question, end, v.Start), meaningOf(question[from:end])}
-		if w.topic != noTopic && !asked[w] {
-			if asked == nil {
-				asked = map[want]bool{}
-			}
-			asked[w] = true
-			f.answerTo(w.topic, question[:end], text, start)
+	if w.has(aboutBirth) && lookUp(senses, lastWords(v.Label)[0]) == datePart {
+		f.named(label.Field{Start: v.Start, End: v.End, Label: "birth day"})
+	}
+	// The name that an answer is kept under does not say what else is in it.
+	said := finder{Scanner: f.Scanner}
+	for start, number := v.Start, byte('1'); start < end; {
+		if start = space.skip(f.text[:end], start); isItem(f.text[:end], start, number) {
+			start, number = start+len("1. "), number+1
 		}
-	}
-}
-
-// askedFor returns the topic of the words of a question that end at end. Its answer is at start.
-func (f *finder) askedFor(question string, end, start int) topic {
-	switch t := topicOf(question[:end]); {
-	case t == aboutAnyName && hasFold(question, end-len("your name"), "your name"):
-		return aboutName
-	case hasFold(question, end, " on the back") && hasFold(question, end-len("digits"), "digits"):
-		return aboutCardCode
-	case hasFold(question, end-len("pin"), "pin") && startsWord(question, end-len("pin")), hasFold(question, end-len("passcode"), "passcode"):
-		return aboutPIN
-	case hasFold(question, end, " expir") && (f.nearCard(start) || (&finder{text: question}).nearCard(end)):
-		return aboutExpiry
-	default:
-		return t
-	}
-}
-
-// asksForPassword reports whether that is the last thing that a question asks for. A secret
-// stops a model's call, so the user name that is given for a forgotten one must not pass for it.
-func asksForPassword(question string) bool {
-	question = question[:(^letter).back(question, len(question), 0)]
-	sentence := strings.ToLower(question[strings.LastIndexAny(question, ".?!\n")+1:])
-	for _, tail := range []string{", ", " please", " again", " so ", " to ", " for ", " below", " here", " ("} {
-		if end := strings.LastIndex(sentence, tail); end > 0 && roleOf(splitName(sentence)) != password {
-			sentence = sentence[:end]
+		stop := start
+		for stop < end && !newline.has(f.text[stop]) && (stop == start || !isItem(f.text[:end], stop, number)) {
+			stop++
 		}
+		said.text = f.text[:stop]
+		said.item(w, start, stop < end || end == v.End)
+		w.topics &^= 1 << aboutName // it comes first
+		start = max(stop, start+1)
 	}
-	return roleOf(splitName(sentence)) == password && !strings.Contains(sentence, "reset") && !strings.Contains(sentence, "forg")
+	f.adopt(0, said.found)
+	f.people = append(f.people, said.people...)
 }
 
-// assents open an answer.
-var assents = byWord(map[bool]string{true: "yes yeah yep sure ok okay oh um er so of course certainly it that s is i m am my the " +
-	"name surname first last full address"})
-
-func pastAssents(text string, start int) int {
-	start = space.skip(text, start)
-	for end := letter.skip(text, start); lookUp(assents, text[start:end]) && !digit.has(at(text, end)); end = letter.skip(text, start) {
-		for start = end; start < len(text) && !(alnum | hole).has(text[start]) && !oneOf(text[start], "+("); {
-			start++
-		}
-	}
-	return start
+// isItem reports whether a list's entry with this number starts at i.
+func isItem(text string, i int, number byte) bool {
+	return at(text, i) == number && oneOf(at(text, i+1), ".)") && at(text, i+2) == ' ' && !alnum.has(at(text, i-1)) &&
+		!oneOf(at(text, i-1), "-/.") && monthEnd(text, i+3) == 0
 }
 
-// answerTo tries each place in an answer at which a value can start, since one answer may give several.
-func (f *finder) answerTo(t topic, asked, text string, start int) {
-	if t == aboutName {
-		f.note(label.Field{Start: start, End: start + strings.IndexAny(text[start:]+"\n", "\r\n"), Loose: true}, t)
+var (
+	// assents open an answer, and courtesies end one.
+	assents = byWord(map[bool]string{true: "yes yeah yep sure ok okay oh um er so of course certainly hi hello hey it its that thats this s is i im m am my the " +
+		"name surname first last full address"})
+	courtesies = byWord(map[bool]string{true: "thanks thank you please cheers here i think"})
+	// evasions are what people say in place of an answer.
+	evasions     = byWord(map[bool]string{true: "do dont know why what rather sorry skip help later cancel forgot forgotten unsure unknown nope continue"})
+	endsInDomain = regexp.MustCompile(`@[\w.-]+\.[a-z]{2,}$`)
+)
+
+// only reports whether a word, as it stands between spaces, is made of those in a list. So a password may start with "my-".
+func only(list map[string]bool, word string) bool {
+	return !slices.ContainsFunc(strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune("'’,.:!-–", r) }),
+		func(part string) bool { return !lookUp(list, part) })
+}
+
+// item reads one line or entry of an answer, from start to the end of the text. If it is not whole, it has been cut.
+func (f *finder) item(w wants, start int, whole bool) {
+	words := strings.FieldsFunc(f.text[start:], func(r rune) bool { return r == ' ' || r == '\t' })
+	for ; len(words) > 1 && only(assents, words[0]); words = words[1:] {
+		start = blank.skip(f.text, start) + len(words[0])
+	}
+	start, end := blank.skip(f.text, start), len(f.text)
+	for ; len(words) > 1 && only(courtesies, words[len(words)-1]); words = words[:len(words)-1] {
+		end = blank.back(f.text, end, start) - len(words[len(words)-1])
+	}
+	said := strings.TrimRight(f.text[start:end], " \t.,")
+	if said == "" {
 		return
 	}
-	for i := start; i < len(text); i++ {
-		if i > start && !startsValue(text, i) || f.cuesBefore(i).unrelated {
+	plain := whole && !slices.ContainsFunc(words, func(word string) bool { return only(evasions, word) || lookUp(sentenceWords, word) })
+	if w.has(aboutName) {
+		f.note(label.Field{Start: start, End: start + len(said), Loose: !plain || len(words) > 3 || !(lower | blank).all(said)}, aboutName)
+	}
+	// A user name or a number may come first, and a word with no digit counts only alone.
+	if last := said[strings.LastIndexAny(said, " \t")+1:]; w.password && whole && len(words) <= 3 && !endsInDomain.MatchString(last) &&
+		(isChosen(last) || plain && len(words) == 1 && len(last) >= 6 && classOf(last)&hole == 0 && !standsIn(last)) {
+		f.add(start+len(said)-len(last), start+len(said), kindPassword)
+	}
+	found := len(f.found)
+	for i, fresh := start, true; i < len(f.text) && classOf(said)&digit != 0; i++ {
+		if !alnum.has(f.text[i]) && !oneOf(f.text[i], "+(") {
 			continue
 		}
-		switch end := digit.skip(text, i); t {
-		case aboutBirth:
-			f.birthDate(i, len(text), false)
-		case aboutBank:
-			f.bankNumber(i, 6)
-		case aboutPostcode:
-			f.postcode(i)
-		case aboutCardCode:
-			f.securityCode(i)
-		case aboutPIN:
-			if end >= i+4 && end <= i+6 && endsAt(text, end) && f.personal&cards != 0 {
-				f.addPersonal(i, end, kindCard)
-			}
-		case aboutExpiry:
-			if end := expiryEnd(text, i); end > 0 && f.personal&cards != 0 {
-				f.addPersonal(i, end, kindCard)
-			}
-		case aboutNumber:
-			inner := finder{Scanner: f.Scanner, key: asked, text: text[i:]}
-			inner.personalData(0, min(len("(+0"), len(inner.text)))
-			f.adopt(i, inner.found)
-		case aboutAddress, aboutStreet:
-			if end == i || f.personal&addresses == 0 {
-				continue
-			}
-			if end, _ := streetAfter(text, houseEnd(text, end)); end > 0 {
-				f.takeAddress(i, end, sure)
-			}
+		before := len(f.found)
+		if (fresh || startsValue(f.text, i)) && !f.cuesBefore(i).unrelated {
+			f.value(w, i)
 		}
+		fresh = len(f.found) > before
+		for _, s := range f.found[before:] {
+			i = max(i, s.End-1)
+		}
+	}
+	house := plain && !slices.ContainsFunc(words, func(word string) bool { return !isCapital(word, 0) })
+	if w.has(aboutAddress) && f.personal&addresses != 0 && len(f.found) == found && whole && len(words) <= 8 &&
+		(digit.has(said[0]) || house) && isAddressLine(said, false, true) {
+		f.addPersonal(start, start+len(said), kindAddress)
 	}
 }
 
-// startsValue reports whether text[i] opens a word that is no later group of a number.
+// value takes the first thing that was asked for and starts at i. What is surer of its form comes first.
+func (f *finder) value(w wants, i int) {
+	text, before := f.text, len(f.found)
+	digits := digit.skip(text, i) - i
+	next := func(t topic) bool { return w.has(t) && len(f.found) == before }
+	take := func(kinds kindSet, kind string, end int) {
+		if f.personal&kinds != 0 && end > i && endsAt(text, end) {
+			f.addPersonal(i, end, kind)
+		}
+	}
+	var n number
+	if digits > 0 {
+		n.start = i
+		n.read(text, i, i+digits)
+	}
+	if next(aboutBirth) && digits < 6 && (!w.has(aboutBank) || !n.shaped(0, 2, 2, 2)) { // or a sort code
+		f.birthDate(i, len(text), false)
+	}
+	if next(aboutExpiry) {
+		take(cards, kindCard, expiryEnd(text, i))
+	}
+	if next(aboutCard) { // even with a slip in it
+		if n.shaped(0, 4, 4, 4, 4) {
+			n.keep(4)
+		} else if digits >= 13 {
+			n.keep(1)
+		}
+		if n.digits >= 13 {
+			take(cards, kindCard, n.end)
+		}
+	}
+	if next(aboutBank) {
+		f.bankNumber(i, 6)
+	}
+	for _, noun := range w.numbers {
+		if inner := (finder{Scanner: f.Scanner, key: noun, text: text[i:]}); len(f.found) == before {
+			inner.personalData(0, min(len("(+0"), len(inner.text)))
+			f.adopt(i, inner.found)
+		}
+	}
+	if next(aboutBirth) && !f.birthDate(i, len(text), false) && digits == 6 {
+		take(births, kindBirth, i+digits)
+	}
+	if next(aboutPIN) && digits >= 4 && digits <= 6 || next(aboutCardCode) && (digits == 3 || digits == 4) {
+		take(cards, kindCard, i+digits)
+	}
+	if (next(aboutAddress) || next(aboutStreet)) && digits > 0 && f.personal&addresses != 0 {
+		if end, _ := streetAfter(text, houseEnd(text, i+digits)); end > 0 {
+			f.takeAddress(i, end, sure)
+		}
+	}
+	if next(aboutPostcode) {
+		f.postcode(i)
+	}
+}
+
+// startsValue reports whether text[i] is no later part of a word, a number or a code.
 func startsValue(text string, i int) bool {
 	group := i - 1 - digit.back(text, i-1, i-6)
 	switch before := text[i-1]; {
-	case !alnum.has(text[i]) && !oneOf(text[i], "+("):
+	case word.has(before), before == '-' && alnum.has(at(text, i-2)):
 		return false
-	case before == ' ':
-		return group == 0 || group > 4
+	case before == '.' || before == '/':
+		return group == 0 || group > 4 && before == '/'
 	default:
-		return space.has(before) || oneOf(before, ",;:(") && (group == 0 || group > 3) || quote.has(before)
+		return before != ',' || group == 0 || group > 3
 	}
 }

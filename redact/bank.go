@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/paraph-go/paraph/internal/ground/label"
+)
 
 // otherAccounts are the words before "account" that make it no bank's.
 var otherAccounts = byWord(map[bool]string{true: "aws gl ledger nominal expense revenue centre center"})
@@ -36,6 +40,18 @@ func (f *finder) bank(start, end int) {
 	}
 }
 
+// bankNumbers takes those that open a value, which may list several.
+func (f *finder) bankNumbers(v label.Field, least int) {
+	for i := f.bankNumber(v.Start, least); i > 0; i = f.bankNumber(i, max(least, 6)) {
+		for i < v.End && oneOf(f.text[i], " \t\r\n,;") {
+			i++
+		}
+		if i >= v.End {
+			return
+		}
+	}
+}
+
 // bankNumber takes at least so many digits at i, in groups or not. It returns their end, or 0.
 func (f *finder) bankNumber(i, least int) int {
 	text := f.text
@@ -53,6 +69,14 @@ func (f *finder) bankNumber(i, least int) int {
 		return 0 // a card's account
 	}
 	if n.digits >= least && !isDate && endsAt(text, n.end) && (n.count != 2 || n.groups[1].separator != '.') {
+		// A sort code and an account are two values, which a tool takes apart.
+		for j, digits := 1, n.groups[0].size; j < n.count; j++ {
+			if g := n.groups[j]; g.separator == ' ' && digits >= 6 && (g.size >= 6 || n.groups[j-1].size >= 7) {
+				f.addPersonal(i, n.groups[j-1].start+n.groups[j-1].size, kindBank)
+				i, digits = g.start, 0
+			}
+			digits += n.groups[j].size
+		}
 		f.addPersonal(i, n.end, kindBank)
 		return n.end
 	}

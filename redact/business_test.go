@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/paraph-go/paraph/internal/ground/label"
@@ -156,7 +157,8 @@ func TestStructureGivesLabels(t *testing.T) {
 		"name,value\nDB_PASSWORD,"+password+"\nREGION,eu-west-1", "user,password\nci,"+password,
 		"Hi all, my password\nis broken, help", "f(user, password,\n\tother, thing,", `{"password":{"type":"string","description":"to sign in"}}`,
 	)
-	expect(t, s, "ssn", `{"n": 1, "value": `+ssn+`}`)
+	expect(t, s, "ssn", `{"n": 1, "value": `+ssn+`}`, `{"result": `+ssn+`}`)
+	expect(t, s, "accounts", "«BANK:43817206»\n«BANK:55512399»", `[{"number":"«BANK:43817206»","cardPin":"«CARD:4821»"}]`)
 }
 
 func TestAQuestionLabelsItsAnswer(t *testing.T) {
@@ -185,17 +187,40 @@ func TestAPromptLabelsItsAnswer(t *testing.T) {
 		"Please give me your current password so that I can log in.": {"«PASSWORD:summer2026»"},
 		"I can help with your password. What is your user name?":     {"marta1988"},
 		"Which account do you want to reset the password for?":       {"marta1988"},
-		"When did you order? Is the spin cycle at 1200?":             {"14/03/2026", "1400"},
-		"What is the order number?":                                  {"43817206", "ORD-8830"},
+		"What is your password? I will not store it.":                {"«PASSWORD:S@mple123»", "«PASSWORD:my-dog-99»", "It’s «PASSWORD:I<3cats».", "«EMAIL:m88@example.com»"},
+		"To continue, enter the password for your account.":          {"«PASSWORD:M@rta88»"},
+		"Enter your username, not your password.":                    {"marta1988"},
+		"Which server rejects the password?":                         {"db-prod-01"},
+		"I found your account number. What is the order number?":     {"43817206"},
+		"We have your name on file. Shall I go ahead?":               {"Go ahead"},
+		"Your PIN is locked. Which year did you join?":               {"2019"},
+		"I could not find the account number. What is it?":           {"no.«BANK:43817206»", "the number is #«BANK:43817206»", "ORD-883012", strings.Repeat("é", 300) + "1"},
+		"Your date of birth, sort code and account number?": {
+			"1. «BIRTH_DATE:14/03/1985» 2. «BANK:20-45-77» 3. «BANK:43817206»", "1) «BIRTH_DATE:3. März 1985»\n2) «BANK:20 45 77» «BANK:43817206»",
+			"«BIRTH_DATE:14 March 1985» «BANK:43817206»", "«BIRTH_DATE:14 03 1985» «BANK:204577» «BANK:43817206»",
+		},
+		"What's your full name?":                                 {"its «PERSON:Mark Hill»", "im «PERSON:priya raman»", "Hi «PERSON:Priya Raman», thanks", "«PERSON:mark hill»", "will do", "1. «PERSON:Grace Park»"},
+		"Your account number and password, please.":              {"«BANK:43817206» «PASSWORD:Tulip2024»"},
+		"What is your password? (It is not your PIN.)":           {"«PASSWORD:Tulip2024» i think", "«PASSWORD:Blue$kyRain»", "«PASSWORD:sunflower».", "forgotten"},
+		"Never share your PIN or CVV. How much was the payment?": {"250", "1200"},
+		"Date of birth (DDMMYY)":                                 {"«BIRTH_DATE:140385»"},
+		"What's the best number to reach you on?":                {"«PHONE:07700900123»"},
+		"What is your address?":                                  {"«ADDRESS:14 the maltings leeds»", "«ADDRESS:Rose Cottage, Little Wenlock»", "I moved 2 years ago"},
+		"Your card number, its expiry and the CVV?":              {"«CARD:4111 1111 1111 1112» «CARD:09/28» «CARD:737»"},
+		"When did you order? Is the spin cycle at 1200?":         {"14/03/2026", "1400"},
+		"What is the order number?":                              {"43817206", "ORD-8830"},
 	} {
 		expect(t, newScanner(t, Options{}), label.Answering(prompt, "message"), answers...)
 	}
 	expect(t, newScanner(t, Options{}), label.Answering("Where do you live?", "city"), "Charlotte")
+	expect(t, newScanner(t, Options{}), label.Answering("Who shall we call about this order?", ""), "«PHONE:415-555-2671»")
+	expect(t, newScanner(t, Options{}), label.Answering("Date of birth?", "ticket"), "«BIRTH_DATE:14/03/1981»")
 	expect(t, newScanner(t, Options{}), label.Answering("And the other one?", "ssn"), "«SSN:536904399»")
 	expect(t, newScanner(t, Options{Personal: []string{}}), label.Answering("Password?", ""), "«PASSWORD:tq8Lm2vX»")
 }
 
-func TestAThingsLabelHidesNoPerson(t *testing.T) {
+func TestAThingsLabelDoesNotCoverASentence(t *testing.T) {
+	expect(t, newScanner(t, Options{}), "ticket", "«PHONE:415-555-2671» rang about a refund", "415-555-2671")
 	expect(t, newScanner(t, Options{}), "status", "Assigned to «PERSON:Marta Okonkwo»")
 	expect(t, newScanner(t, Options{}), "", `{"item":"Gift for «PERSON:Marta Okonkwo»","product":"Laura Ashley"}`)
 }

@@ -104,7 +104,8 @@ func (f *finder) cuesBefore(start int) (c cues) {
 		case ssnNoun:
 			kind = ssns
 		case otherNumber:
-			c.unrelated = c.unrelated || nearest && !linked
+			// Under "ticket" may stand a ticket's number, or its text.
+			c.unrelated = c.unrelated || nearest && !linked && (!inKey || classOf(f.text[:min(len(f.text), mostBytes)])&lower == 0)
 		case nothing:
 			if w == "" || nearest && len(w) == 2 && hasFold(w, 0, "id") && precededByOther(text, i) {
 				continue

@@ -10,31 +10,30 @@ import (
 // fields gives every detector each value of the text with its label.
 func (f *finder) fields() {
 	f.things, f.people = f.things[:0], f.people[:0]
-	if f.key != "" {
-		f.field(label.Field{End: len(f.text), Label: f.key})
-	}
+	f.answer(f.question, label.Field{End: len(f.text), Label: f.key})
+	f.named(label.Field{End: len(f.text), Label: f.key})
 	if label.Possible(f.text) {
 		inner := *f // so that a plain value costs no allocation
 		inner.meanings = map[string]labelMeaning{}
-		_, name := label.Split(f.key)
-		label.Each(f.text, name, inner.field)
+		label.Each(f.text, f.key, inner.field)
 		*f = inner
 	}
 }
 
 func (f *finder) field(v label.Field) {
-	value := f.text[v.Start:v.End]
-	if value == "" || value == "\xff" {
-		return
-	}
 	question, name := label.Split(v.Label)
-	if question != "" {
-		f.answer(question, v)
-	}
-	if name == "" {
+	v.Label = name
+	f.answer(question, v)
+	f.named(v)
+}
+
+// named takes a value whose label is a name.
+func (f *finder) named(v label.Field) {
+	value := f.text[v.Start:v.End]
+	if v.Label == "" || value == "" || value == "\xff" {
 		return
 	}
-	v.Label, v.Key = strings.TrimSuffix(name, customField), strings.TrimSuffix(v.Key, customField)
+	v.Label, v.Key = strings.TrimSuffix(v.Label, customField), strings.TrimSuffix(v.Key, customField)
 	if at(f.text, v.Start-1) == '=' && f.personal != 0 && !f.decoded {
 		f.encoded(v)
 	}
@@ -71,9 +70,9 @@ func (f *finder) field(v label.Field) {
 	case aboutBirthPart:
 		whole(births, kindBirth, len(value) <= 4 && digit.all(value) || monthEnd(value, 0) == len(value))
 	case aboutBank:
-		f.bankNumber(v.Start, 5)
+		f.bankNumbers(v, 5)
 	case aboutAccount:
-		f.bankNumber(v.Start, 8)
+		f.bankNumbers(v, 8)
 	case aboutCardCode:
 		f.securityCode(v.Start)
 	case aboutExpiry:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paraph-go/paraph/internal/ground/label"
 	"github.com/paraph-go/paraph/internal/ground/markup"
 )
 
@@ -67,11 +68,12 @@ func (s *Scanner) WithoutNames() *Scanner {
 
 // applyRules adds to holes all that rules find. last has read the labels of the text with those holes.
 func (s *Scanner) applyRules(key, text string, holes []Span) (_ []Span, masked bool, last finder) {
+	question, key := label.Split(key)
 	// Masking a value gives its neighbours a new edge, which can make them
 	// recognisable. So look again near what was found, until nothing more turns up.
 	// The budget keeps text that is built to need endless rounds linear.
 	for budget := 2*len(text) + 1<<18; budget > 0; {
-		f := finder{Scanner: s, key: key, text: collapse(text, holes)}
+		f := finder{Scanner: s, key: key, question: question, text: collapse(text, holes)}
 		if masked {
 			f.nearMasked(holes)
 		} else {
@@ -88,7 +90,7 @@ func (s *Scanner) applyRules(key, text string, holes []Span) (_ []Span, masked b
 		masked = true
 		budget -= len(text)
 	}
-	last = finder{Scanner: s, key: key, text: collapse(text, holes)}
+	last = finder{Scanner: s, key: key, question: question, text: collapse(text, holes)}
 	if s.personal&persons != 0 {
 		last.fields()
 		last.found = nil
@@ -111,6 +113,7 @@ func (s *Scanner) Allowed(text string) bool {
 type finder struct {
 	*Scanner
 	key, text string
+	question  string // that the text answers
 	found     []Span
 	logins    []int // where an "@" follows a password in a URL, in order
 
@@ -119,6 +122,9 @@ type finder struct {
 	nameless bool           // the whole text is such a value
 	decoded  bool           // the text is a value of a query, with its escapes undone
 	meanings map[string]labelMeaning
+
+	lastAsked string
+	wants     wants // of lastAsked
 
 	// How far each detector has read. None reads a stretch again for a later
 	// keyword inside it, which is what keeps a pass linear.

@@ -25,7 +25,8 @@ const (
 	aboutBank
 	aboutAccount // at a bank, or elsewhere
 	aboutCardCode
-	aboutPIN // only a question says so, since a pin is also a part of a circuit or a map
+	aboutCard // its number, whatever the check digit: only a question says so
+	aboutPIN  // likewise, since a pin is also a part of a circuit or a map
 	aboutExpiry
 	aboutCookie
 	aboutLogin // user:password
@@ -75,7 +76,7 @@ var senses, topics = byWord(map[sense]string{
 	datePart:    "day month year mm yy yyyy",
 	birthWord:   "birth dob born birthday birthdate dateofbirth",
 	bankWord:    "routing aba bsb transit sort checking savings clabe",
-	accountWord: "account acct acc",
+	accountWord: "account accounts acct acc",
 	expiryWord:  "exp expiry expires expiration thru",
 }), byWord(map[topic]string{
 	aboutName: "firstname lastname middlename fullname givenname familyname surname forename forenames fname lname cardholder " +
@@ -174,7 +175,7 @@ func topicOf(label string) topic {
 		return aboutBank
 	case last == accountWord:
 		return aboutAccount
-	case last == codeWord && (is(1, "security") || ofCard && is(1, "verification") || meaningOf(w[1]) == cardNoun):
+	case last == codeWord && (is(1, "security") || ofCard && is(1, "verification") || meaningOf(w[1]) == cardNoun), is(0, "pin") && ofCard:
 		return aboutCardCode
 	case last == expiryWord && ofCard, before == expiryWord && (last == datePart || last == dateWord && ofCard), last == datePart && ofCard:
 		return aboutExpiry

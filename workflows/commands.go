@@ -171,8 +171,11 @@ func (d *driver) launch() error {
 	d.Queue = d.Queue[1:]
 	h := record.Read[commandHeader](r.Record)
 	job := wire.Job{Scope: d.Scope, Command: r.Data, Batch: d.batch(len(j.unsent))}
-	if r.Kind == record.KindModelCall {
+	switch r.Kind {
+	case record.KindModelCall:
 		job.Outage, job.Heard = r.Outage, d.Heard
+	case record.KindToolCall:
+		job.Output = d.Machine.Output(h.Call)
 	}
 	if r.Stub || len(r.Data) > maxResent && r.Seq > 0 && r.Seq < j.head.Next {
 		job.Command, job.Seq = nil, r.Seq

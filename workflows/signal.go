@@ -87,7 +87,7 @@ func (d *driver) receive(payload []byte) error {
 	if why == nil {
 		var judged wire.Judged
 		call := d.Machine.Call(opened.ID)
-		deciding := wire.Deciding{Scope: d.Scope, Signal: payload, Opened: opened, Rules: call.Rules, Run: call.Run, Targets: d.Machine.Targets(opened.ID)}
+		deciding := wire.Deciding{Scope: d.Scope, Signal: payload, Opened: opened, Rules: call.Rules, Run: call.Run, Setting: d.Machine.Setting(opened.ID)}
 		if err := d.locally(wire.DecideActivity, "check a decision", deciding, &judged); err != nil {
 			return err
 		}

@@ -49,6 +49,8 @@ type state struct {
 	Asking   map[string]int `json:"asking"`
 	// Closed remembers the latest closed requests, to tell a latecomer what happened.
 	Closed []record.Closed `json:"closed,omitempty"`
+	// Asked is a Setting's.
+	Asked []string `json:"asked,omitempty"`
 
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// Ended holds the ended calls of each tool that some expression asks after, by the tool's path.

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/paraph-go/paraph/approval"
-	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -118,21 +117,6 @@ func (m *Machine) Call(request string) (cmd record.ToolCall) {
 	return cmd
 }
 
-// Targets returns the channels that the answer to an open request, or the result of its call, may be written to.
-func (m *Machine) Targets(request string) map[string]graph.Channel {
-	t, c, err := m.asked(request)
-	if err != nil || t.Collected || !c.Request.Kind.Terms().Result && !c.Question {
-		return nil
-	}
-	targets := map[string]graph.Channel{}
-	for name, channel := range m.graph(t).Channels {
-		if n := m.node(t); c.Func || n.Tool != nil && n.Tool.Output == name || n.Ask != nil && n.Ask.Output == name {
-			targets[name] = graph.Channel{Type: channel.Type, Reducer: channel.Reducer}
-		}
-	}
-	return targets
-}
-
 // policyRead tightens a request and drops the approvals that no longer stand.
 // It leaves no record when it changes nothing.
 func (m *Machine) policyRead(e record.PolicyRead) error {
@@ -209,7 +193,7 @@ func (m *Machine) decided(e record.Decided) error {
 	case c.Request.Kind.Terms().Fact:
 		m.settleOutcome(t, c, vote)
 	case c.Question:
-		m.closeRequest(t, c, record.Answered)
+		m.s.Asked = last(append(m.s.Asked, m.closeRequest(t, c, record.Answered).Subject), keptQuestions)
 		c.Value = e.Value
 	case edited:
 		m.proceed(t, func() error { return m.replace(t, c, e) })

@@ -64,6 +64,16 @@ func (s *Salvage) Unsure() (commands []record.Record) {
 	return commands
 }
 
+// Output is the Machine's, for a call that Unsure lists.
+func (s *Salvage) Output(number int) string {
+	for _, t := range s.m.s.Threads {
+		if slices.ContainsFunc(t.Calls, func(c *call) bool { return c.Made == number }) {
+			return s.m.output(t)
+		}
+	}
+	return ""
+}
+
 // Conversations lists, by their numbers, those that the next run may carry on.
 func (s *Salvage) Conversations() (ids []int) {
 	for _, t := range s.m.threads() {

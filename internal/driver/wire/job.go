@@ -6,6 +6,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/machine"
 	"github.com/paraph-go/paraph/internal/ground/record"
 )
 
@@ -69,6 +70,8 @@ type Job struct {
 	// Outage is set on a model call that has failed before. Heard lists the models' hosts that have answered the run.
 	Outage Outage   `json:"outage,omitzero"`
 	Heard  []string `json:"heard,omitempty"`
+	// Output is the channel that a tool node's result is bound for.
+	Output string `json:"output,omitempty"`
 }
 
 // Outage is what one attempt at a model call tells the next.
@@ -111,8 +114,7 @@ type Deciding struct {
 	// Rules and Run are as a check of the request's call would have them now.
 	Rules json.RawMessage `json:"rules,omitempty"`
 	Run   json.RawMessage `json:"run,omitempty"`
-	// Targets are the channels that an outcome's result is bound for.
-	Targets map[string]graph.Channel `json:"targets,omitempty"`
+	machine.Setting
 }
 
 // Judged answers a Deciding with a refusal, or with a decision for the Machine to admit.

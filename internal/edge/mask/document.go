@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ type leaf struct {
 
 	isKey  bool
 	labels []string // what the document's structure calls it, if that is more than its key
+	hints  []string // what its Source calls it besides
 	names  []span   // of people
 
 	masked string
@@ -70,6 +72,51 @@ const maxLabels = 8
 
 // label gives each leaf the labels that its key alone does not.
 func (d *document) label(root string) {
+	d.labelled(root, func(l *leaf, name string) {
+		if len(l.labels) < maxLabels && !slices.Contains(l.labels, name) {
+			l.labels = append(l.labels, name)
+		}
+	})
+}
+
+// maxHinted spares a page of text a second scan.
+const maxHinted = 8 << 10
+
+// hint gives each leaf the further labels that it would have if the document stood under root.
+func (d *document) hint(root string) {
+	add := func(l *leaf, name string) {
+		if len(l.text) <= maxHinted && len(l.hints) < maxLabels && !slices.Contains(l.labels, name) && !slices.Contains(l.hints, name) {
+			l.hints = append(l.hints, name)
+		}
+	}
+	switch {
+	case root == "":
+	case len(d.leaves) > 1:
+		d.labelled(root, add)
+	case len(d.leaves) == 1 && !d.leaves[0].isKey:
+		add(d.leaves[0], root)
+	}
+}
+
+// answer gives a question to each value of the document, whatever its key.
+func (d *document) answer(question string) {
+	for _, l := range d.leaves {
+		if question != "" && !l.isKey {
+			l.hints = append(l.hints, fields.Answering(question, cmp.Or(append(slices.Clip(l.labels), l.key.name())...)))
+		}
+	}
+}
+
+// name is a key as detectors get it, or "" for none.
+func (key *leaf) name() string {
+	if key == nil {
+		return ""
+	}
+	return asField(key.text)
+}
+
+// labelled visits the leaves whose label, under root, is more than their key.
+func (d *document) labelled(root string, visit func(l *leaf, label string)) {
 	fields.JSON(d.raw, asField(root), func(f fields.Field) {
 		if f.Label == f.Key {
 			return
@@ -81,9 +128,8 @@ func (d *document) label(root string) {
 		if id.key == nil {
 			id.key = d.root
 		}
-		name := asField(withoutPlaceholders(f.Label))
-		if l := d.byID[id]; l != nil && len(l.labels) < maxLabels && !slices.Contains(l.labels, name) {
-			l.labels = append(l.labels, name)
+		if l := d.byID[id]; l != nil {
+			visit(l, asField(withoutPlaceholders(f.Label)))
 		}
 	})
 }

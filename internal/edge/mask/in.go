@@ -20,6 +20,8 @@ type Value interface{ string | json.RawMessage }
 type Source struct {
 	// Field is the name that the value stands under, which tells detectors what it may be.
 	Field string
+	// Hint is a further name, and Asked a question that the value answers. Both can only add to what is found.
+	Hint, Asked string
 	// Model is set on what a model wrote. The run's own personal, secret, HIDDEN and TEXT placeholders
 	// stay. Any other becomes TEXT and is added to Invented, unless that very text came from outside
 	// earlier. Those entries are sorted and safe to record: one that holds something sensitive is masked.
@@ -82,6 +84,8 @@ func (b *Boundary) maskValue(ctx context.Context, value json.RawMessage, from So
 	}
 	doc, err := parseDocument(from.Field, value)
 	if err == nil {
+		doc.hint(from.Hint)
+		doc.answer(from.Asked)
 		err = b.maskLeaves(ctx, doc.leaves, from)
 	}
 	if err == nil {

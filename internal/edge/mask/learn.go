@@ -2,6 +2,7 @@ package mask
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/paraph-go/paraph/redact"
@@ -26,11 +27,9 @@ func (b *Boundary) learn(leaves []*leaf, from Source) {
 			scanner = b.rules
 		}
 		if labels == nil {
-			if labels = []string{""}; l.key != nil {
-				labels[0] = asField(l.key.text)
-			}
+			labels = []string{l.key.name()}
 		}
-		for _, field := range labels {
+		for _, field := range append(slices.Clip(labels), l.hints...) {
 			for _, s := range scanner.ScanField(field, l.text) {
 				switch value := l.text[s.Start:s.End]; {
 				case s.Kind == redact.Person && scanner != b.rules:

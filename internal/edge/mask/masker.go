@@ -46,10 +46,16 @@ func (m *masker) leaf(l *leaf) {
 
 // under returns the labels that detectors get with a leaf.
 func under(l *leaf) []string {
-	if l.labels != nil {
-		return l.labels
+	labels := l.labels
+	if labels == nil {
+		labels = l.key.asFields()
 	}
-	return l.key.asFields()
+	if l.hints == nil {
+		return labels
+	} else if labels == nil {
+		labels = []string{""}
+	}
+	return slices.Concat(labels, l.hints)
 }
 
 // asFields returns a key as written and as masked. Whoever masks the result

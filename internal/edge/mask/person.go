@@ -19,6 +19,8 @@ type Sought struct {
 	joined string
 	// short is joined without the initials of a name.
 	short string
+	// date is its plainDate.
+	date string
 }
 
 const (
@@ -64,6 +66,7 @@ func Seek(value string) (*Sought, error) {
 	s := &Sought{words: wordsOf(value)}
 	s.joined = strings.Join(s.words, "")
 	s.short = s.joined
+	s.date, _ = plainDate(value)
 	if whole := slices.DeleteFunc(slices.Clone(s.words), initial); len(whole) > 1 && !strings.ContainsAny(value, "@0123456789") {
 		s.words, s.short = whole, strings.Join(whole, "")
 	}
@@ -123,6 +126,12 @@ func (s *Sought) dials(phone string) bool {
 		a, b = b, a
 	}
 	return s.number() && len(a) >= fewestPhoneDigits && len(b)-len(a) <= longestCountry && strings.HasSuffix(b, a)
+}
+
+// born reports whether a date of birth is the value.
+func (s *Sought) born(date string) bool {
+	plain, _ := plainDate(date)
+	return plain == s.date
 }
 
 // spelt reports whether names that have only the value's words have all of them, as a first and a last name in two fields do,

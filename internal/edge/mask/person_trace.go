@@ -37,7 +37,7 @@ func (v *Vault) Trace(ctx context.Context, s *Sought) (*Trace, error) {
 		if t.leaves[item.Name] = text; item.Kind == "PERSON" {
 			names = append(names, text)
 		}
-		t.Held = t.Held || s.In(text) || item.Kind == "PHONE" && s.dials(text)
+		t.Held = t.Held || s.In(text) || item.Kind == "PHONE" && s.dials(text) || item.Kind == "BIRTH_DATE" && s.born(text)
 		return nil
 	})
 	if t.Held = t.Held || s.spelt(names); err != nil || !more {

@@ -42,6 +42,8 @@ func essence(item Item) string {
 		} else {
 			return ""
 		}
+	case "BIRTH_DATE":
+		text, _ = plainDate(text)
 	case "EMAIL":
 	default:
 		return ""
@@ -116,8 +118,20 @@ func (b *Boundary) Mend(ctx context.Context, masked json.RawMessage) (json.RawMe
 	return json.RawMessage(swapped), err
 }
 
+// Like masks a value, in which nothing was found, as the kind of the one that it replaces, if that is personal or a secret.
+func (b *Boundary) Like(ctx context.Context, replaced string, value json.RawMessage) (json.RawMessage, error) {
+	items, err := b.get(ctx, []string{replaced})
+	item, ok := items[replaced]
+	if !ok || placeholder.Reserved(item.Kind) || isFile(item) {
+		return value, err
+	}
+	var name string
+	err = b.commit(ctx, func() error { name = b.put(item.Kind, item.Secret, value); return nil })
+	return jsonv.Encode(name), err
+}
+
 // Respellings returns other placeholders for the same personal value: as the other of a string and a
-// number, and without the marks between its groups. A model cannot see which of them a tool needs.
+// number, without the marks between its groups, and a date as YYYY-MM-DD. A model cannot see which of them a tool needs.
 func (b *Boundary) Respellings(ctx context.Context, name string) (names []string, err error) {
 	items, err := b.get(ctx, []string{name})
 	item, ok := items[name]
@@ -126,6 +140,9 @@ func (b *Boundary) Respellings(ctx context.Context, name string) (names []string
 	}
 	text := jsonv.Text(item.Value)
 	var forms []string
+	if date, iso := plainDate(text); iso && item.Kind == "BIRTH_DATE" {
+		forms = append(forms, string(jsonv.Encode(date)))
+	}
 	for _, form := range []string{text, withoutMarks.Replace(text)} {
 		if form != text && (essence(item) == "" || item.Kind == "EMAIL" || item.Kind == "ADDRESS" || item.Kind == redact.Person) {
 			break

@@ -9,49 +9,46 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/machine"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/file"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
+	"github.com/paraph-go/paraph/internal/ground/label"
 	"github.com/paraph-go/paraph/internal/ground/record"
 	"github.com/paraph-go/paraph/internal/ground/schema"
 )
 
-// Details masks a decision's reason, result and value in place. targets are the channels that one of the last two is bound for.
-func (w Witness) Details(ctx context.Context, q record.Opened, targets map[string]graph.Channel, d *approval.Decision) (err error) {
-	if err := cmp.Or(resultFits(q, targets, d.Result), w.answerFits(ctx, q, targets, d.Value)); err != nil {
+// Details masks a decision's reason, result and value in place.
+func (w Witness) Details(ctx context.Context, q record.Opened, s machine.Setting, d *approval.Decision) (err error) {
+	if err := cmp.Or(resultFits(q, s.Targets, d.Result), w.answerFits(ctx, q, s.Targets, d.Value)); err != nil {
 		return err
 	}
 	// The approver saw these values, and may quote one with nothing to say what it is.
 	if _, err := mask.Out(ctx, w.Boundary, q.Args, mask.Worker); err != nil {
 		return err
 	}
-	subject, err := mask.Out(ctx, w.Boundary, q.Subject, mask.Worker)
-	if err != nil {
-		return err
-	}
-	if d.Reason != "" {
-		reason, err := w.result(ctx, "", jsonv.Encode(d.Reason), q.Hide && q.Tool == "", true)
-		if err != nil {
+	prompts := append(slices.Clone(s.Asked), q.Subject)
+	for i := range prompts {
+		if prompts[i], err = mask.Out(ctx, w.Boundary, prompts[i], mask.Worker); err != nil {
 			return err
 		}
-		d.Reason = jsonv.Text(reason)
-	}
-	var channel string
-	for name := range targets { // only a function has several
-		channel = name
 	}
 	switch {
+	case len(d.Value) > 0 && q.Hide: // the author has said where it may go
+		d.Value, err = w.Hide(ctx, s.Output, d.Value)
 	case len(d.Value) > 0:
-		from := mask.Source{Field: channel, Hide: opaqueKind(q.Hide, false)}
-		if !q.Hide { // the author has said where a noLog answer may go
-			from.Asked = subject
-		}
-		d.Value, err = mask.In(ctx, w.Boundary, d.Value, from)
+		d.Value, err = mask.In(ctx, w.Boundary, d.Value, mask.Source{Field: s.Output, Asked: label.Standing(prompts)})
 	case len(d.Result) > 0 && q.Func:
 		d.Result, err = w.Writes(ctx, d.Result, q.Hide, q.NoLog)
 	case len(d.Result) > 0:
-		d.Result, err = w.result(ctx, channel, d.Result, q.Hide, q.Text)
+		d.Result, err = w.result(ctx, s.Output, d.Result, q.Hide, q.Text)
 	}
+	if err != nil || d.Reason == "" {
+		return err
+	}
+	// It comes last, since it may repeat what has just been found.
+	reason, err := w.result(ctx, "", jsonv.Encode(d.Reason), q.Hide && q.Tool == "", true)
+	d.Reason = jsonv.Text(reason)
 	return err
 }
 

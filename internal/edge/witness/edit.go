@@ -67,6 +67,9 @@ func (w Witness) maskEdit(ctx context.Context, asked, edited json.RawMessage) (j
 	if err == nil {
 		changed, err = mask.In(ctx, w.Boundary, changed, mask.Source{Model: true, Whole: true})
 	}
+	if err == nil {
+		changed, err = w.alike(ctx, inner, changed)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -72,14 +72,34 @@ func (w Witness) spare(ctx context.Context, path []string, before, typed json.Ra
 		*found = append(*found, spared{path, before})
 		return json.RawMessage("null"), nil
 	}
+	return beside(before, typed, func(key string, was, part json.RawMessage) (json.RawMessage, error) {
+		return w.spare(ctx, append(slices.Clip(path), key), was, part, found)
+	})
+}
+
+// alike masks each string or number that stands where a masked value did, as a corrected account number does.
+func (w Witness) alike(ctx context.Context, before, edited json.RawMessage) (json.RawMessage, error) {
+	if !placeholder.In(before) {
+		return edited, nil
+	}
+	kind := jsonv.Type(edited)
+	if name, whole := placeholder.Whole(before); whole && (kind == "number" || kind == "string" && len(edited) > len(`""`)) && !placeholder.In(edited) {
+		return w.Like(ctx, name, edited)
+	}
+	return beside(before, edited, func(_ string, was, part json.RawMessage) (json.RawMessage, error) { return w.alike(ctx, was, part) })
+}
+
+// beside replaces each part of after that has one in the same place of before.
+func beside(before, after json.RawMessage, with func(key string, was, part json.RawMessage) (json.RawMessage, error)) (_ json.RawMessage, err error) {
 	was := map[string]json.RawMessage{}
 	rebuild(before, func(key string, part json.RawMessage) json.RawMessage { was[key] = part; return part })
-	return rebuild(typed, func(key string, part json.RawMessage) json.RawMessage {
+	after = rebuild(after, func(key string, part json.RawMessage) json.RawMessage {
 		if was[key] != nil && err == nil {
-			part, err = w.spare(ctx, append(slices.Clip(path), key), was[key], part, found)
+			part, err = with(key, was[key], part)
 		}
 		return part
-	}), err
+	})
+	return after, err
 }
 
 // into puts the value back, and reports whether its place is still there.

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"path"
 	"slices"
 
-	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/ground/file"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
@@ -75,36 +73,33 @@ func (w Witness) Writes(ctx context.Context, writes json.RawMessage, hide bool, 
 	return masked, nil
 }
 
-// Result masks what a tool returned for cmd, or said as it failed. A result's label is the channel that today's graph, which may be nil, writes it to.
-func (w Witness) Result(ctx context.Context, today *graph.Definition, cmd record.ToolCall, value json.RawMessage, failed bool) (json.RawMessage, error) {
-	var channel string
-	if def := today.GraphAt(cmd.Node); def != nil && !failed {
-		if node := def.Nodes[path.Base(cmd.Node)].Tool; node != nil {
-			channel = node.Output
-		}
+// Result masks what a tool returned for cmd, or said as it failed. output is the channel that a result is bound for, if any.
+func (w Witness) Result(ctx context.Context, cmd record.ToolCall, output string, value json.RawMessage, failed bool) (json.RawMessage, error) {
+	if failed {
+		return w.result(ctx, "", value, cmd.Hide, false)
 	}
-	return w.result(ctx, channel, value, cmd.Hide, cmd.Text && !failed)
+	return w.result(ctx, output, value, cmd.Hide, cmd.Text)
 }
 
-// result masks a value under a label. With text, it becomes a string.
-func (w Witness) result(ctx context.Context, label string, value json.RawMessage, hide, text bool) (json.RawMessage, error) {
+// result masks a value with a mask.Source's hint. With text, it becomes a string.
+func (w Witness) result(ctx context.Context, hint string, value json.RawMessage, hide, text bool) (json.RawMessage, error) {
 	if text && file.In(value) {
-		return w.textAroundFiles(ctx, label, value, hide)
+		return w.textAroundFiles(ctx, hint, value, hide)
 	} else if text {
 		value = jsonv.Encode(jsonv.Text(value))
 	}
-	masked, err := mask.In(ctx, w.Boundary, value, mask.Source{Field: label, Hide: opaqueKind(hide, false)})
+	masked, err := mask.In(ctx, w.Boundary, value, mask.Source{Hint: hint, Hide: opaqueKind(hide, false)})
 	if errors.Is(err, mask.ErrValue) && !text && !file.In(value) {
 		// The call has been made, so a result that is too deep to keep as JSON is kept as text.
-		return w.result(ctx, label, value, hide, true)
+		return w.result(ctx, hint, value, hide, true)
 	}
 	return masked, err
 }
 
 // textAroundFiles masks a result before it becomes text, or its files would be base64 that
 // anyone may read. One that is only a file stays a file, which a string channel then refuses.
-func (w Witness) textAroundFiles(ctx context.Context, label string, value json.RawMessage, hide bool) (json.RawMessage, error) {
-	masked, err := w.result(ctx, label, value, hide, false)
+func (w Witness) textAroundFiles(ctx context.Context, hint string, value json.RawMessage, hide bool) (json.RawMessage, error) {
+	masked, err := w.result(ctx, hint, value, hide, false)
 	if err == nil {
 		masked, _, err = w.Unwrap(ctx, masked)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
+	"github.com/paraph-go/paraph/internal/core/machine"
 	"github.com/paraph-go/paraph/internal/edge/mask"
 	"github.com/paraph-go/paraph/internal/edge/witness"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
@@ -103,6 +104,7 @@ func TestEdit(t *testing.T) {
 		"a placeholder kept":     {may: amount, asked: `{"n":1,"to":$mail}`, typed: `{"n":2,"to":$mail}`, want: `{"n":2,"to":"ada@shop.example"}`},
 		"a value left as shown":  {may: amount, asked: `{"n":1,"to":$mail}`, typed: `{"n":2,"to":"ada@shop.example"}`, want: `{"n":2,"to":"ada@shop.example"}`},
 		"a new value":            {may: all, asked: `{"to":$mail}`, typed: `{"to":"eve@shop.example"}`, want: `{"to":"eve@shop.example"}`},
+		"a value of no kind":     {may: all, asked: `{"to":[{"id":$mail}]}`, typed: `{"to":[{"id":43817260}]}`, want: `{"to":[{"id":43817260}]}`},
 		"a noLog value replaced": {may: all, asked: `{"code":$pin}`, typed: `{"code":"zyxwq"}`, want: `{"code":"zyxwq"}`},
 		"a foreign placeholder":  {may: all, asked: `{"to":$mail}`, typed: `{"to":$other}`, refused: "placeholder that it cannot"},
 		"a noLog value moved":    {may: all, asked: `{"code":$pin}`, typed: `{"note":$pin}`, refused: "placeholder that it cannot"},
@@ -155,5 +157,26 @@ func TestALaterRuleOnCallsThatTheRunDidNotKeepHolds(t *testing.T) {
 		if v, err := w.Weigh(t.Context(), record.ToolCall{Args: []byte(`{}`), Run: []byte(run)}, today); err != nil || (v.Rule != nil) != asks {
 			t.Errorf("%s: %+v, %v", run, v, err)
 		}
+	}
+}
+
+func TestAQuestionLabelsEachPartOfItsAnswer(t *testing.T) {
+	for answer, values := range map[string]int{
+		`43817206`: 1, `["43817206","43817207"]`: 2, `{"sum":80,"to":"43817206"}`: 1, `{}`: 0,
+		`{"day":14,"month":3,"year":1985}`: 3,
+	} {
+		r, d := newRun(t), approval.Decision{Value: []byte(answer)}
+		q := record.Opened{Request: approval.Request{Subject: "Your account numbers and date of birth?"}}
+		if err := r.Details(ctx, q, machine.Setting{Output: "reply"}, &d); err != nil || len(placeholder.All(string(d.Value))) != values || r.restored(d.Value) != answer {
+			t.Errorf("%s became %s (%v), want %d values masked", answer, d.Value, err, values)
+		}
+	}
+}
+
+func TestAReasonDoesNotGiveItsAnswerAway(t *testing.T) {
+	d := approval.Decision{Value: []byte(`"43817206"`), Reason: "typed 43817206"}
+	q := record.Opened{Request: approval.Request{Subject: "Your account number?"}}
+	if err := newRun(t).Details(ctx, q, machine.Setting{}, &d); err != nil || !strings.HasPrefix(d.Reason, "typed [BANK_") {
+		t.Errorf("the reason is %q (%v)", d.Reason, err)
 	}
 }

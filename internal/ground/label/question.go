@@ -1,16 +1,37 @@
 package label
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // asks ends the part of a label that is a question in a conversation, and no caption.
 const asks = " ??"
 
-// MaxQuestion is how much of a question's end is read, in bytes.
-const MaxQuestion = 1 << 10
+// maxQuestion is how much of a question's end is read, in bytes.
+const maxQuestion = 1 << 10
 
-// Answering returns the label of an answer to prompt that is kept under name.
-func Answering(prompt, name string) string {
-	return prompt[max(len(prompt)-MaxQuestion, 0):] + asks + name
+// Answering returns the label of an answer to a question, which is kept under name.
+func Answering(question, name string) string {
+	return question[max(len(question)-maxQuestion, 0):] + asks + name
+}
+
+// Standing returns the question that the last of a run's prompts puts. One that asks for another try goes on into the one before it.
+func Standing(prompts []string) (question string) {
+	for _, prompt := range slices.Backward(prompts) {
+		if question += "\n" + prompt; !hasAny(wordsOf(prompt), "again", "re", "retype", "repeat", "match", "incorrect", "invalid", "digits", "format") {
+			break
+		}
+	}
+	return question
+}
+
+func wordsOf(sentence string) []string {
+	return strings.FieldsFunc(strings.ToLower(sentence), func(r rune) bool { return (r < 'a' || r > 'z') && r != '\'' && r != '’' })
+}
+
+func hasAny(words []string, some ...string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(some, w) })
 }
 
 // Split divides a label into the question that its value answers, and the name that it stands under. Either may be
@@ -41,6 +62,33 @@ func question(turn string) string {
 		}
 	}
 	return ""
+}
+
+// Requests returns the sentences and list items of a question that ask for something. The others only mention things.
+func Requests(question string) (requests []string) {
+	question = strings.TrimSpace(question[max(len(question)-maxQuestion, 0):])
+	var mention string
+	for start, i := 0, 0; i < len(question); i++ {
+		if c := question[i]; i+1 < len(question) && c != '\n' && (c != '.' && c != '?' && c != '!' || !isSpace(question[i+1]) || isDigit(at(question, i-1)) && i-start < 4) {
+			continue
+		}
+		sentence := strings.TrimSpace(question[start : i+1])
+		if start = i + 1; sentence == "" {
+			continue
+		}
+		words, last := wordsOf(sentence), sentence[len(sentence)-1]
+		statement := (last == '.' || last == '!') && isLetter(sentence[0])
+		if statement && (hasAny(words, "never") || start < len(question) &&
+			!hasAny(words, "please", "need", "provide", "send", "give", "enter", "type", "confirm", "verify", "tell", "share", "know")) {
+			mention = sentence
+			continue
+		}
+		if mention != "" && len(words) <= 7 && hasAny(words, "it", "that", "this", "them", "those", "these", "yours") {
+			requests = append(requests, mention) // "What is it?"
+		}
+		requests, mention = append(requests, sentence), ""
+	}
+	return requests
 }
 
 // questions reads each line that asks something.

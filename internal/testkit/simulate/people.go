@@ -52,7 +52,7 @@ func (r *Run) take(v approval.Vote) error {
 		return r.Apply(record.KindDecision, e) // for the Machine to refuse
 	}
 	w := r.witness()
-	if err := w.Details(ctx, q, r.Machine.Targets(q.ID), &e.Decision); err != nil {
+	if err := w.Details(ctx, q, r.Machine.Setting(q.ID), &e.Decision); err != nil {
 		return err
 	}
 	// An edit that is not allowed is for the Machine to refuse too.

@@ -107,7 +107,7 @@ func (r *Run) Return(c Command, e record.Returned) error {
 	case c.Kind == record.KindFuncCall:
 		e.Value, err = w.Writes(ctx, e.Value, c.Hide, record.Read[record.FuncCall](c.Record).NoLog)
 	default:
-		e.Value, err = w.Result(ctx, r.Today, call, e.Value, e.Status != "")
+		e.Value, err = w.Result(ctx, call, r.Machine.Output(c.Call), e.Value, e.Status != "")
 	}
 	if err != nil {
 		e.Answer = must(w.Answer(ctx, c.Call, err))
