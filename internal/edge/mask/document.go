@@ -112,7 +112,7 @@ func (key *leaf) name() string {
 	if key == nil {
 		return ""
 	}
-	return asField(key.text)
+	return asField(withoutPlaceholders(key.text))
 }
 
 // labelled visits the leaves whose label, under root, is more than their key.

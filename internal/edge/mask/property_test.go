@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"testing/cryptotest"
 
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/placeholder"
@@ -80,6 +81,7 @@ func (w world) checkMaskTwice(t testing.TB, value json.RawMessage) {
 }
 
 func TestProperties(t *testing.T) {
+	cryptotest.SetGlobalRandom(t, 1) // which gives the placeholders their digits
 	w, r := newWorld(t), rand.New(rand.NewPCG(1, 2))
 	analyzed := w.config
 	analyzed.Analyzer = &analyzer{claims: [][2]string{{"PERSON", "Ann.{0,12}"}, {"PLACE", ".{3}é"}}}
@@ -146,4 +148,9 @@ func TestIndexAgreesWithPlainSearch(t *testing.T) {
 		mark := func(s span) string { return "<" + s.kind + text[s.start:s.end] + ">" }
 		equal(t, "found", splice(text, x.find(text, nil), mark), splice(text, merge(text, want), mark))
 	}
+}
+
+func TestThePlaceholderInAKeyIsNoLabel(t *testing.T) {
+	masked := must(In(ctx, newRun(t).fresh(), json.RawMessage(`{"[X_3a2aba73]":"9007199254740993"}`), Source{}))
+	lacks(t, "a number under digits that spell ABA", string(masked), "BANK")
 }
