@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/internal/ground/label"
+	"github.com/paraph-go/paraph/internal/ground/person"
 )
 
 // maxAnswer is how much of an answer is searched for what was asked, in bytes.
@@ -19,7 +20,7 @@ func (f *finder) answer(question string, v label.Field) {
 		return
 	}
 	if question != f.lastAsked { // the cells of a column share theirs
-		f.lastAsked, f.wants = question, wanted(label.Requests(question), f.nearCard(v.Start))
+		f.lastAsked, f.wants = question, wanted(question, question == f.question, f.nearCard(v.Start))
 	}
 	w := f.wants
 	for !utf8.RuneStart(at(f.text, end)) && end > v.Start {
@@ -28,8 +29,11 @@ func (f *finder) answer(question string, v label.Field) {
 	if w.has(aboutBirth) && lookUp(senses, lastWords(v.Label)[0]) == datePart {
 		f.named(label.Field{Start: v.Start, End: v.End, Label: "birth day"})
 	}
-	// The name that an answer is kept under does not say what else is in it.
+	// The name that an answer is kept under does not say what is in it, but the name of a part does.
 	said := finder{Scanner: f.Scanner}
+	if strings.Contains(v.Label, ".") {
+		said.key, w.password = v.Label, w.password && topicOf(v.Label) == noTopic
+	}
 	for start, number := v.Start, byte('1'); start < end; {
 		if start = space.skip(f.text[:end], start); isItem(f.text[:end], start, number) {
 			start, number = start+len("1. "), number+1
@@ -71,25 +75,29 @@ func only(list map[string]bool, word string) bool {
 
 // item reads one line or entry of an answer, from start to the end of the text. If it is not whole, it has been cut.
 func (f *finder) item(w wants, start int, whole bool) {
+	if n := letter.skip(f.text, start); lookUp(assents, f.text[start:n]) && (at(f.text, n) == ',' || strings.HasPrefix(f.text[n:], "...")) {
+		start = len(f.text) - len(strings.TrimLeft(f.text[n:], ",."))
+	}
 	words := strings.FieldsFunc(f.text[start:], func(r rune) bool { return r == ' ' || r == '\t' })
 	for ; len(words) > 1 && only(assents, words[0]); words = words[1:] {
 		start = blank.skip(f.text, start) + len(words[0])
 	}
 	start, end := blank.skip(f.text, start), len(f.text)
+	alone := len(words) == 1
 	for ; len(words) > 1 && only(courtesies, words[len(words)-1]); words = words[:len(words)-1] {
 		end = blank.back(f.text, end, start) - len(words[len(words)-1])
 	}
 	said := strings.TrimRight(f.text[start:end], " \t.,")
-	if said == "" {
+	if said == "" || len(words) == 1 && (only(assents, said) || only(courtesies, said)) {
 		return
 	}
 	plain := whole && !slices.ContainsFunc(words, func(word string) bool { return only(evasions, word) || lookUp(sentenceWords, word) })
 	if w.has(aboutName) {
 		f.note(label.Field{Start: start, End: start + len(said), Loose: !plain || len(words) > 3 || !(lower | blank).all(said)}, aboutName)
 	}
-	// A user name or a number may come first, and a word with no digit counts only alone.
-	if last := said[strings.LastIndexAny(said, " \t")+1:]; w.password && whole && len(words) <= 3 && !endsInDomain.MatchString(last) &&
-		(isChosen(last) || plain && len(words) == 1 && len(last) >= 6 && classOf(last)&hole == 0 && !standsIn(last)) {
+	// A user name or a number may come first. A word with no digit counts only alone.
+	if last := said[strings.LastIndexAny(said, " \t")+1:]; w.password && whole && (alone || w.live && len(words) <= 3) && !endsInDomain.MatchString(last) &&
+		(isChosen(last) || w.live && alone && plain && isOdd(last)) {
 		f.add(start+len(said)-len(last), start+len(said), kindPassword)
 	}
 	found := len(f.found)
@@ -108,9 +116,15 @@ func (f *finder) item(w wants, start int, whole bool) {
 	}
 	house := plain && !slices.ContainsFunc(words, func(word string) bool { return !isCapital(word, 0) })
 	if w.has(aboutAddress) && f.personal&addresses != 0 && len(f.found) == found && whole && len(words) <= 8 &&
-		(digit.has(said[0]) || house) && isAddressLine(said, false, true) {
+		(digit.has(said[0]) && (len(words) > 2 || w.has(aboutPostcode)) || house) && isAddressLine(said, false, true) {
 		f.addPersonal(start, start+len(said), kindAddress)
 	}
+}
+
+// isOdd reports whether a word is long enough for a password, and none that people say.
+func isOdd(word string) bool {
+	c := classOf(word)
+	return len(word) >= 6 && c&letter != 0 && c&hole == 0 && (strings.ContainsAny(word, "$@#%&*<>+=^~") || !person.Ordinary(strings.TrimRight(word, "!?")))
 }
 
 // value takes the first thing that was asked for and starts at i. What is surer of its form comes first.

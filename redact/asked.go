@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/paraph-go/paraph/internal/ground/label"
 )
 
 // wants is what a question asks for.
@@ -11,6 +13,8 @@ type wants struct {
 	topics   uint32
 	numbers  []string // a word for each sort of number that needs one: "phone", "SSN"
 	password bool
+	// live is set on a question that a run put. What follows one in a document may be no answer at all.
+	live bool
 }
 
 func (w wants) has(t topic) bool { return w.topics&(1<<t) != 0 }
@@ -25,8 +29,13 @@ func namesPassword(lower string) bool {
 	return slices.ContainsFunc(passwordNames, func(name string) bool { return strings.Contains(lower, name) })
 }
 
-// wanted reads the sentences of a question that ask. nearCard says that its answer speaks of a card.
-func wanted(requests []string, nearCard bool) (w wants) {
+// wanted reads a question. nearCard says that its answer speaks of a card.
+func wanted(question string, live, nearCard bool) wants {
+	requests := label.Requests(question)
+	w := wants{password: asksForPassword(requests), live: live}
+	if !live {
+		requests = []string{question[max(len(question)-160, 0):]}
+	}
 	for _, request := range requests {
 		for end := 0; end < len(request); {
 			from := (^letter).skip(request, end)
@@ -41,7 +50,6 @@ func wanted(requests []string, nearCard bool) (w wants) {
 			}
 		}
 	}
-	w.password = asksForPassword(requests)
 	return w
 }
 
@@ -69,9 +77,10 @@ func askedFor(request string, end int, nearCard bool) (topic, string) {
 }
 
 var (
-	wantsPassword = regexp.MustCompile(`(^\W*|\b(what( i|'|’)s|enter|type|give|provide|tell|send|share|confirm|need|have|choose|and) )((me|us|in|your|the|a) )*(\w+ ){0,2}(` +
-		strings.Join(passwordNames, "|") + `)\b`)
-	wantsOther = regexp.MustCompile(`\b(which|where|who|when|why|how|did|not|never|reset|forg\w*|error|ready)\b|n['’]t`)
+	anyPassword = `((me|us|in|your|the|a) )*(\w+ ){0,2}(` + strings.Join(passwordNames, "|") + `)\b`
+	// wantsPassword matches a caption or a request.
+	wantsPassword = regexp.MustCompile(`^\W*` + anyPassword + `\W*(please\W*)?$|\b(what( i|'|’)s|enter|type|give|provide|tell|send|share|confirm|need|have|choose|and) ` + anyPassword)
+	wantsOther    = regexp.MustCompile(`\b(which|where|who|when|why|how|did|not|never|reset|forg\w*|error|ready|you (need|have))\b|n['’]t`)
 )
 
 // asksForPassword reports whether one is asked for, with no other question after it. A secret stops
@@ -79,6 +88,7 @@ var (
 func asksForPassword(requests []string) bool {
 	for _, request := range slices.Backward(requests) {
 		request = strings.ToLower(request)
+		request, _, _ = strings.Cut(request, ", we ") // "…, we will never share it"
 		if namesPassword(request) && wantsPassword.MatchString(request) && !wantsOther.MatchString(request) {
 			return true
 		} else if strings.HasSuffix(request, "?") {

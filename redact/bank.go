@@ -7,7 +7,7 @@ import (
 )
 
 // otherAccounts are the words before "account" that make it no bank's.
-var otherAccounts = byWord(map[bool]string{true: "aws gl ledger nominal expense revenue centre center"})
+var otherAccounts = byWord(map[bool]string{true: "aws gl ledger nominal expense revenue centre center total"})
 
 // bank starts at a word such as "account" or "sort code".
 func (f *finder) bank(start, end int) {
@@ -42,7 +42,7 @@ func (f *finder) bank(start, end int) {
 
 // bankNumbers takes those that open a value, which may list several.
 func (f *finder) bankNumbers(v label.Field, least int) {
-	for i := f.bankNumber(v.Start, least); i > 0; i = f.bankNumber(i, max(least, 6)) {
+	for i := f.bankNumber(v.Start, least); i > 0 && !v.Loose; i = f.bankNumber(i, max(least, 6)) {
 		for i < v.End && oneOf(f.text[i], " \t\r\n,;") {
 			i++
 		}
@@ -71,7 +71,7 @@ func (f *finder) bankNumber(i, least int) int {
 	if n.digits >= least && !isDate && endsAt(text, n.end) && (n.count != 2 || n.groups[1].separator != '.') {
 		// A sort code and an account are two values, which a tool takes apart.
 		for j, digits := 1, n.groups[0].size; j < n.count; j++ {
-			if g := n.groups[j]; g.separator == ' ' && digits >= 6 && (g.size >= 6 || n.groups[j-1].size >= 7) {
+			if g := n.groups[j]; g.separator == ' ' && (digits == 6 && g.size == 8 || n.groups[j-1].size >= 8) {
 				f.addPersonal(i, n.groups[j-1].start+n.groups[j-1].size, kindBank)
 				i, digits = g.start, 0
 			}

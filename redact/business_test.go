@@ -170,6 +170,8 @@ func TestAQuestionLabelsItsAnswer(t *testing.T) {
 		"Q: When did you order?\nA: 14/07/2024", "Q: Your account number?\nA: No, it's order 70872490", "Q: What is your name?\nA: Why do you need it?",
 		"Q: What is your password?\nA: I forgot it", "Q: Which company?\nCustomer: I'm «PERSON:Priya» from Acme",
 		"Q: What is your password?\nA: It's «PASSWORD:tq8Lm2vX»", "Q: And your PIN?\nA: «CARD:4711»",
+		"Could you send me the wifi password?\nThanks,", "# need a password?\nimport base64", "print(\"Please enter your password\")\nsys.exit(1)",
+		"Agent: Next is your account number. Can you read it out for me please?\nCaller: «BANK:43817206»",
 	)
 }
 
@@ -199,22 +201,37 @@ func TestAPromptLabelsItsAnswer(t *testing.T) {
 			"1. «BIRTH_DATE:14/03/1985» 2. «BANK:20-45-77» 3. «BANK:43817206»", "1) «BIRTH_DATE:3. März 1985»\n2) «BANK:20 45 77» «BANK:43817206»",
 			"«BIRTH_DATE:14 March 1985» «BANK:43817206»", "«BIRTH_DATE:14 03 1985» «BANK:204577» «BANK:43817206»",
 		},
-		"What's your full name?":                                 {"its «PERSON:Mark Hill»", "im «PERSON:priya raman»", "Hi «PERSON:Priya Raman», thanks", "«PERSON:mark hill»", "will do", "1. «PERSON:Grace Park»"},
-		"Your account number and password, please.":              {"«BANK:43817206» «PASSWORD:Tulip2024»"},
-		"What is your password? (It is not your PIN.)":           {"«PASSWORD:Tulip2024» i think", "«PASSWORD:Blue$kyRain»", "«PASSWORD:sunflower».", "forgotten"},
-		"Never share your PIN or CVV. How much was the payment?": {"250", "1200"},
-		"Date of birth (DDMMYY)":                                 {"«BIRTH_DATE:140385»"},
-		"What's the best number to reach you on?":                {"«PHONE:07700900123»"},
-		"What is your address?":                                  {"«ADDRESS:14 the maltings leeds»", "«ADDRESS:Rose Cottage, Little Wenlock»", "I moved 2 years ago"},
-		"Your card number, its expiry and the CVV?":              {"«CARD:4111 1111 1111 1112» «CARD:09/28» «CARD:737»"},
-		"When did you order? Is the spin cycle at 1200?":         {"14/03/2026", "1400"},
-		"What is the order number?":                              {"43817206", "ORD-8830"},
+		"What's your full name?":                                  {"its «PERSON:Mark Hill»", "im «PERSON:priya raman»", "Hi «PERSON:Priya Raman», thanks", "«PERSON:mark hill»", "will do", "1. «PERSON:Grace Park»"},
+		"Your account number and password, please.":               {"«BANK:43817206» «PASSWORD:Tulip2024»"},
+		"What is your password? (It is not your PIN.)":            {"«PASSWORD:Tulip2024» i think", "«PASSWORD:Blue$kyRain»", "«PASSWORD:bluetulipz».", "forgotten", "Perfect!", "Yes, thanks", "I forgot it.\nThanks"},
+		"Never share your PIN or CVV. How much was the payment?":  {"250", "1200"},
+		"Date of birth (DDMMYY)":                                  {"«BIRTH_DATE:140385»"},
+		"What's the best number to reach you on?":                 {"«PHONE:07700900123»"},
+		"What is your address?":                                   {"«ADDRESS:14 the maltings leeds»", "«ADDRESS:Rose Cottage, Little Wenlock»", "I moved 2 years ago"},
+		"Your card number, its expiry and the CVV?":               {"«CARD:4111 1111 1111 1112» «CARD:09/28» «CARD:737»"},
+		"Your password has been changed.":                         {"ORD8830"},
+		"Do you need a new password?":                             {"ORD8830"},
+		"What can I help with?\n- Billing\n- Password help":       {"ORD8830"},
+		"What's your date of birth, Mr. Smith? (e.g. 1 May 1990)": {"«BIRTH_DATE:14/07/1982»"},
+		"What is the account no. on the statement?":               {"«BANK:123456 789012»"},
+		"Please enter your PIN, we will never share it.":          {"«CARD:4711»"},
+		"How many shall I send to your address?":                  {"2 boxes"},
+		"What is your name?":                                      {"Sure,«PERSON:Green»", "Yes...«PERSON:Green»", "ok"},
+		"When did you order? Is the spin cycle at 1200?":          {"14/03/2026", "1400"},
+		"What is the order number?":                               {"43817206", "ORD-8830"},
 	} {
 		expect(t, newScanner(t, Options{}), label.Answering(prompt, "message"), answers...)
 	}
 	expect(t, newScanner(t, Options{}), label.Answering("Where do you live?", "city"), "Charlotte")
 	expect(t, newScanner(t, Options{}), label.Answering("Who shall we call about this order?", ""), "«PHONE:415-555-2671»")
 	expect(t, newScanner(t, Options{}), label.Answering("Date of birth?", "ticket"), "«BIRTH_DATE:14/03/1981»")
+	expect(t, newScanner(t, Options{}), label.Answering("Your PIN and the amount?", ".amount"), "2500")
+	expect(t, newScanner(t, Options{}), label.Answering("Your password?", ".user"), "marta1988")
+	for prompt, answer := range map[string]string{
+		"That didn't match. Could you re-enter it?": "«PASSWORD:marta1988»", "That didn't match. What is your username?": "marta1988", "Thanks again.": "marta1988",
+	} {
+		expect(t, newScanner(t, Options{}), label.Answering(label.Standing([]string{"Your password?", prompt}), ""), answer)
+	}
 	expect(t, newScanner(t, Options{}), label.Answering("And the other one?", "ssn"), "«SSN:536904399»")
 	expect(t, newScanner(t, Options{Personal: []string{}}), label.Answering("Password?", ""), "«PASSWORD:tq8Lm2vX»")
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/paraph-go/paraph/internal/ground/label"
 	"github.com/paraph-go/paraph/internal/ground/markup"
@@ -181,6 +182,9 @@ func (f *finder) add(start, end int, kind string) {
 	if n := len(f.found); n == cap(f.found) && n >= 256 {
 		// The text is dense with values: expect the rest to be like what has been read.
 		f.found = slices.Grow(f.found, n*min(len(f.text)/end, 32))
+	}
+	for !utf8.RuneStart(at(f.text, end)) { // a detector's limit may lie inside a letter
+		end++
 	}
 	f.found = append(f.found, Span{start, end, kind})
 }

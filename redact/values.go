@@ -33,8 +33,7 @@ func standsIn(value string) bool {
 	switch strings.ToLower(value) {
 	case "null", "nil", "none", "undefined", "true", "false", "yes", "no", "n/a", "empty", "unset",
 		"string", "str", "text", "bytes", "required", "optional", "redacted", "hidden", "masked",
-		"invalid", "incorrect", "missing", "expired", "password", "token",
-		"ok", "done", "sent", "success", "failed", "changed", "updated":
+		"invalid", "incorrect", "missing", "expired", "password", "token":
 		return true
 	}
 	return hasFold(value, 0, "your") || (upper|underscore).all(value) && strings.Contains(value, "_")

@@ -98,12 +98,17 @@ func (d *document) hint(root string) {
 	}
 }
 
-// answer gives a question to each value of the document, whatever its key.
+// answer gives a question to each value of the document. A dot marks the name of a part of it.
 func (d *document) answer(question string) {
 	for _, l := range d.leaves {
-		if question != "" && !l.isKey {
-			l.hints = append(l.hints, fields.Answering(question, cmp.Or(append(slices.Clip(l.labels), l.key.name())...)))
+		if question == "" || l.isKey {
+			continue
 		}
+		name := l.key.name()
+		if l.key != d.root {
+			name = "." + name
+		}
+		l.hints = append(l.hints, fields.Answering(question, cmp.Or(append(slices.Clip(l.labels), name)...)))
 	}
 }
 

@@ -42,8 +42,6 @@ func essence(item Item) string {
 		} else {
 			return ""
 		}
-	case "BIRTH_DATE":
-		text, _ = plainDate(text)
 	case "EMAIL":
 	default:
 		return ""
@@ -122,7 +120,8 @@ func (b *Boundary) Mend(ctx context.Context, masked json.RawMessage) (json.RawMe
 func (b *Boundary) Like(ctx context.Context, replaced string, value json.RawMessage) (json.RawMessage, error) {
 	items, err := b.get(ctx, []string{replaced})
 	item, ok := items[replaced]
-	if !ok || placeholder.Reserved(item.Kind) || isFile(item) {
+	// A plain word that became a secret would stop every call that has it.
+	if !ok || placeholder.Reserved(item.Kind) || isFile(item) || item.Secret && plainWord.MatchString(jsonv.Text(value)) {
 		return value, err
 	}
 	var name string

@@ -37,7 +37,11 @@ func (w Witness) Details(ctx context.Context, q record.Opened, s machine.Setting
 	case len(d.Value) > 0 && q.Hide: // the author has said where it may go
 		d.Value, err = w.Hide(ctx, s.Output, d.Value)
 	case len(d.Value) > 0:
-		d.Value, err = mask.In(ctx, w.Boundary, d.Value, mask.Source{Field: s.Output, Asked: label.Standing(prompts)})
+		from := mask.Source{Hint: s.Output, Asked: label.Standing(prompts)}
+		if len(s.Targets) > 0 { // it is that channel's whole value, as an input is
+			from.Field, from.Hint = s.Output, ""
+		}
+		d.Value, err = mask.In(ctx, w.Boundary, d.Value, from)
 	case len(d.Result) > 0 && q.Func:
 		d.Result, err = w.Writes(ctx, d.Result, q.Hide, q.NoLog)
 	case len(d.Result) > 0:

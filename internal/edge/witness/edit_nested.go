@@ -79,14 +79,19 @@ func (w Witness) spare(ctx context.Context, path []string, before, typed json.Ra
 
 // alike masks each string or number that stands where a masked value did, as a corrected account number does.
 func (w Witness) alike(ctx context.Context, before, edited json.RawMessage) (json.RawMessage, error) {
-	if !placeholder.In(before) {
+	kind := jsonv.Type(edited)
+	if !placeholder.In(before) || kind == "array" && length(before) != length(edited) { // its elements may have moved
 		return edited, nil
 	}
-	kind := jsonv.Type(edited)
 	if name, whole := placeholder.Whole(before); whole && (kind == "number" || kind == "string" && len(edited) > len(`""`)) && !placeholder.In(edited) {
 		return w.Like(ctx, name, edited)
 	}
 	return beside(before, edited, func(_ string, was, part json.RawMessage) (json.RawMessage, error) { return w.alike(ctx, was, part) })
+}
+
+func length(array json.RawMessage) (n int) {
+	rebuild(array, func(_ string, part json.RawMessage) json.RawMessage { n++; return part })
+	return n
 }
 
 // beside replaces each part of after that has one in the same place of before.

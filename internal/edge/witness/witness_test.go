@@ -180,3 +180,12 @@ func TestAReasonDoesNotGiveItsAnswerAway(t *testing.T) {
 		t.Errorf("the reason is %q (%v)", d.Reason, err)
 	}
 }
+
+func TestAnEditMasksNothingThatOnlyMovedOrIsAPlainWord(t *testing.T) {
+	for asked, typed := range map[string]string{`{"argv":[$token,"--verbose"]}`: `{"argv":["--verbose"]}`, `{"key":$token}`: `{"key":"default"}`} {
+		r := newRun(t)
+		if edited, err := r.Edit(ctx, approval.Editable{All: true}, r.json(asked), []byte(typed)); err != nil || string(edited) != typed {
+			t.Errorf("got %s (%v), want %s", edited, err, typed)
+		}
+	}
+}

@@ -108,6 +108,9 @@ func (r *reader) flush() {
 	for i, f := range members {
 		role := roleOf(f.Key)
 		f.Label = within(top.label, f.Key)
+		if f.Key == "result" && len(members) == 1 && len(r.records) == 2 && top.key == "" && top.label != "" {
+			f.Label = top.label // Python's MCP servers wrap a bare value so
+		}
 		if role&part != 0 && !asked {
 			implied, asked = subject(members), true
 		}

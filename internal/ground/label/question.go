@@ -16,10 +16,14 @@ func Answering(question, name string) string {
 	return question[max(len(question)-maxQuestion, 0):] + asks + name
 }
 
-// Standing returns the question that the last of a run's prompts puts. One that asks for another try goes on into the one before it.
+// Standing returns the question that the last of a run's prompts puts. One that asks only for another try goes on into the one before it.
 func Standing(prompts []string) (question string) {
 	for _, prompt := range slices.Backward(prompts) {
-		if question += "\n" + prompt; !hasAny(wordsOf(prompt), "again", "re", "retype", "repeat", "match", "incorrect", "invalid", "digits", "format") {
+		question += "\n" + prompt
+		words := wordsOf(prompt)
+		again := hasAny(words, "again", "re") && hasAny(words, "try", "type", "enter", "send", "give", "say") ||
+			hasAny(words, "retype", "repeat", "match", "incorrect", "invalid", "digits", "format")
+		if !again || hasAny(words, "what", "what's", "which", "how", "when", "where", "who") {
 			break
 		}
 	}
@@ -69,7 +73,7 @@ func Requests(question string) (requests []string) {
 	question = strings.TrimSpace(question[max(len(question)-maxQuestion, 0):])
 	var mention string
 	for start, i := 0, 0; i < len(question); i++ {
-		if c := question[i]; i+1 < len(question) && c != '\n' && (c != '.' && c != '?' && c != '!' || !isSpace(question[i+1]) || isDigit(at(question, i-1)) && i-start < 4) {
+		if !endsSentence(question, start, i) {
 			continue
 		}
 		sentence := strings.TrimSpace(question[start : i+1])
@@ -78,17 +82,33 @@ func Requests(question string) (requests []string) {
 		}
 		words, last := wordsOf(sentence), sentence[len(sentence)-1]
 		statement := (last == '.' || last == '!') && isLetter(sentence[0])
-		if statement && (hasAny(words, "never") || start < len(question) &&
+		opening, _, _ := strings.Cut(sentence, ",")
+		if statement && (hasAny(wordsOf(opening), "never") || start < len(question) &&
 			!hasAny(words, "please", "need", "provide", "send", "give", "enter", "type", "confirm", "verify", "tell", "share", "know")) {
 			mention = sentence
 			continue
 		}
-		if mention != "" && len(words) <= 7 && hasAny(words, "it", "that", "this", "them", "those", "these", "yours") {
+		if mention != "" && len(words) <= 12 && hasAny(words, "it", "that", "this", "them", "those", "these", "yours") {
 			requests = append(requests, mention) // "What is it?"
 		}
 		requests, mention = append(requests, sentence), ""
 	}
 	return requests
+}
+
+// endsSentence reports whether text[i] ends the sentence that began at start. The dot of a list's number or of "Mr." does not.
+func endsSentence(text string, start, i int) bool {
+	switch c := text[i]; {
+	case i+1 == len(text), c == '\n':
+		return true
+	case c != '.':
+		return (c == '?' || c == '!') && isSpace(text[i+1])
+	case !isSpace(text[i+1]):
+		return false
+	}
+	word, next := text[start+strings.LastIndexByte(text[start:i], ' ')+1:i], at(text, i+2)
+	short := len(word) <= 3 && (i-start < 4 || slices.Contains([]string{"Mr", "Mrs", "Ms", "Mx", "Dr", "e.g", "i.e"}, word))
+	return !short && (next < 'a' || next > 'z')
 }
 
 // questions reads each line that asks something.

@@ -36,7 +36,7 @@ func roleOf(key string) role {
 		"old", "new", "current", "previous", "before", "after":
 		return carrier
 	case "data", "raw", "formatted", "plain", "plaintext", "s", "n", "string", "item", "items", "entry", "li", "span", "b", "strong",
-		"primary", "secondary", "attributes", "fields", "properties", "details", "othr", "result":
+		"primary", "secondary", "attributes", "fields", "properties", "details", "othr":
 		return wrapper
 	case "key", "label", "field", "fieldname", "type", "kind", "system", "question", "title", "header", "attribute", "property", "setting",
 		"parameter", "parameterkey", "parametername", "attributename", "propertyname", "variable", "column", "id":
