@@ -120,8 +120,8 @@ func (b *Boundary) Mend(ctx context.Context, masked json.RawMessage) (json.RawMe
 func (b *Boundary) Like(ctx context.Context, replaced string, value json.RawMessage) (json.RawMessage, error) {
 	items, err := b.get(ctx, []string{replaced})
 	item, ok := items[replaced]
-	// A plain word that became a secret would stop every call that has it.
-	if !ok || placeholder.Reserved(item.Kind) || isFile(item) || item.Secret && plainWord.MatchString(jsonv.Text(value)) {
+	// A plain word, such as "none", would be masked in all later text.
+	if !ok || placeholder.Reserved(item.Kind) || isFile(item) || item.Kind != redact.Person && plainWord.MatchString(jsonv.Text(value)) {
 		return value, err
 	}
 	var name string

@@ -84,6 +84,7 @@ func TestWhatAStreamHoldsBack(t *testing.T) {
 		{"I changed the password to ", "Sunflower2024!", " today", 0},
 		{"CREATE USER app IDENTIFIED BY '", "turnip", "';", 0},
 		{"requirepass ", "turnip77", "\nport 1", 0},
+		{"Q: What is your password?\nA: It's ", "turnip77", "\nQ: Thanks", 0},
 		{"pw: ", "turnip77", " ok", 0},
 		{"Password:\n", "letmein9", "\nThanks", 0},
 		{"password: |\n  ", "let me in", "\nuser: ann", 0},
