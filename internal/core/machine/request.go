@@ -193,7 +193,7 @@ func (m *Machine) decided(e record.Decided) error {
 	case c.Request.Kind.Terms().Fact:
 		m.settleOutcome(t, c, vote)
 	case c.Question:
-		m.s.Asked = last(append(m.s.Asked, m.closeRequest(t, c, record.Answered).Subject), keptQuestions)
+		m.keepQuestion(m.closeRequest(t, c, record.Answered).Subject)
 		c.Value = e.Value
 	case edited:
 		m.proceed(t, func() error { return m.replace(t, c, e) })

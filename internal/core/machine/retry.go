@@ -138,7 +138,7 @@ func inherit(e record.Started, def *graph.Definition) (*state, error) {
 func (m *Machine) goOn(past *state, parent *record.Parent) {
 	s := &m.s
 	s.Threads, s.LastThread, s.LastCall, s.Steps, s.Tokens, s.Cost = past.Threads, past.LastThread, past.LastCall, past.Steps, past.Tokens, past.Cost
-	s.Earlier, s.Turns = parent.Starters, map[string]int{}
+	s.Earlier, s.Turns, s.Asked = parent.Starters, map[string]int{}, past.Asked
 	maps.Copy(s.Turns, past.Turns)
 	for tool := range s.Ended {
 		s.Ended[tool] = append(s.Ended[tool], past.Ended[tool]...)

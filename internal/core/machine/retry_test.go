@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/paraph-go/paraph/approval"
 	"github.com/paraph-go/paraph/graph"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/ground/record"
@@ -94,5 +95,33 @@ nodes:
 	}
 	if next.Result == nil || next.Result.Error != run.Result.Error {
 		t.Errorf("the retry is %s, and should fail at the gate again", next.Machine.Status())
+	}
+}
+
+func TestARetryKnowsWhatAnotherTryIsAt(t *testing.T) {
+	run := must(simulate.Start(must(graph.Parse("test.yaml", []byte(`
+name: test
+channels: {message: {type: string}}
+tools: {check: {exec: [check], approval: never}}
+start: first
+nodes:
+  first: {ask: {prompt: "Your account number?", output: message}, next: check}
+  check: {tool: {name: check}, next: again}
+  again: {ask: {prompt: "Please try again.", output: message}}
+`))), simulate.Script{}))
+	answer := func(value string) {
+		t.Helper()
+		q := run.Machine.Pending()[0]
+		if refusal := must(run.Decide(approval.Vote{Decision: approval.Decision{Request: q.ID, By: q.StartedBy, Answer: approval.Reply, Value: jsonv.Encode(value)}})); refusal != nil {
+			t.Fatal(refusal.Message)
+		}
+	}
+	answer("43817206")
+	must(0, run.Return(run.InFlight[0], record.Returned{Status: "HTTP 404", Value: []byte(`"down"`)}))
+	run = must(run.Retry("olga"))
+	must(0, run.Return(run.InFlight[0], record.Returned{Value: []byte("1")}))
+	answer("43817260")
+	if must(0, run.Play()); !strings.HasPrefix(jsonv.Text(run.Result.Channels["message"]), "[BANK_") {
+		t.Errorf("the second answer is recorded as %s", run.Result.Channels["message"])
 	}
 }

@@ -1,18 +1,24 @@
 package machine
 
-import "github.com/paraph-go/paraph/graph"
+import (
+	"strings"
+
+	"github.com/paraph-go/paraph/graph"
+)
 
 // Setting is what a worker must know, beside a request, to take in the answer to it or the result of its call.
 type Setting struct {
 	// Targets are the channels that must take it as it is, and Output is the one that names it.
 	Targets map[string]graph.Channel `json:"targets,omitempty"`
 	Output  string                   `json:"output,omitempty"`
-	// Asked holds the last questions that the run had answered.
+	// Asked holds the last questions that were answered.
 	Asked []string `json:"asked,omitempty"`
 }
 
-// keptQuestions is how many tries at one answer are still known for what they are.
-const keptQuestions = 3
+// keepQuestion remembers the end of a question, so that three more tries at its answer are known for what they are.
+func (m *Machine) keepQuestion(subject string) {
+	m.s.Asked = last(append(m.s.Asked, strings.ToValidUTF8(subject[max(len(subject)-1<<10, 0):], "")), 3)
+}
 
 // Setting returns that of an open request.
 func (m *Machine) Setting(request string) (s Setting) {
