@@ -3,6 +3,7 @@ package attest_test
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/paraph-go/paraph/attest"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") } // rapid defines the flag
 
 func TestHashIsOverRFC8785(t *testing.T) {
 	// These runes are escaped specially, or sort differently in UTF-8 and UTF-16.

@@ -2,6 +2,7 @@ package providers_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,6 +14,8 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 	"github.com/paraph-go/paraph/internal/testkit/modeltest"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") } // rapid defines the flag
 
 // published are schemas in the styles of real servers. Each has an argument called wanted.
 var published = []string{

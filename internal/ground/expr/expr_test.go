@@ -2,6 +2,7 @@ package expr_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/big"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"github.com/paraph-go/paraph/internal/ground/expr"
 	"github.com/paraph-go/paraph/internal/ground/jsonv"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") } // rapid defines the flag
 
 var vars = map[string]json.RawMessage{
 	"id":     []byte(`9007199254740993`),
