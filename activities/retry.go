@@ -156,8 +156,8 @@ func (a *admission) succeed(ctx context.Context, failed, heir string, take bool)
 
 // claimed finds the calls that the parent's records leave open or failed, and that may have been made all the same.
 func (a *admission) claimed(ctx context.Context, r *run, p *parent) error {
-	for _, command := range p.salvage.Unsure() {
-		cmd := record.Read[record.ToolCall](command)
+	for _, call := range p.salvage.Unsure() {
+		cmd := record.Read[record.ToolCall](call.Command)
 		o, claimed, err := a.outcomeOf(ctx, p.row.ID, cmd.Call)
 		if err != nil {
 			return err
@@ -173,7 +173,7 @@ func (a *admission) claimed(ctx context.Context, r *run, p *parent) error {
 		case o.Value == nil || o.Status != "":
 			continue
 		default:
-			if e.Value, err = a.takeIn(ctx, r, command, p.salvage.Output(cmd.Call), o.Value); err != nil {
+			if e.Value, err = a.takeIn(ctx, r, call, o.Value); err != nil {
 				f, err := r.Failure(ctx, err)
 				if err != nil {
 					return err
@@ -187,16 +187,16 @@ func (a *admission) claimed(ctx context.Context, r *run, p *parent) error {
 }
 
 // takeIn masks a stored result, as its own run would have.
-func (*admission) takeIn(ctx context.Context, r *run, command record.Record, output string, value json.RawMessage) (json.RawMessage, error) {
-	if command.Kind == record.KindFuncCall {
-		cmd := record.Read[record.FuncCall](command)
+func (*admission) takeIn(ctx context.Context, r *run, call machine.Unsure, value json.RawMessage) (json.RawMessage, error) {
+	if call.Command.Kind == record.KindFuncCall {
+		cmd := record.Read[record.FuncCall](call.Command)
 		return r.Writes(ctx, value, cmd.Hide, cmd.NoLog)
 	}
-	cmd := record.Read[record.ToolCall](command)
+	cmd := record.Read[record.ToolCall](call.Command)
 	if _, err := mask.Out(ctx, r.Boundary, cmd.Args, mask.Worker); err != nil { // the result is searched for what was sent
 		return nil, err
 	}
-	return r.Result(ctx, cmd, output, value, false)
+	return r.Result(ctx, cmd, call.Output, value, false)
 }
 
 // inheritTalks copies the conversations that a run carries on, which are in its parent's records.

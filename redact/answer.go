@@ -101,7 +101,19 @@ func (f *finder) item(w wants, start int, whole bool) {
 		f.add(start+len(said)-len(last), start+len(said), kindPassword)
 	}
 	found := len(f.found)
-	for i, fresh := start, true; i < len(f.text) && classOf(said)&digit != 0; i++ {
+	if classOf(said)&digit != 0 {
+		f.values(w, start)
+	}
+	house := plain && !slices.ContainsFunc(words, func(word string) bool { return !isCapital(word, 0) })
+	if w.has(aboutAddress) && f.personal&addresses != 0 && len(f.found) == found && whole && len(words) <= 8 &&
+		(digit.has(said[0]) && (len(words) > 2 || w.has(aboutPostcode)) || house) && isAddressLine(said, false, true) {
+		f.addPersonal(start, start+len(said), kindAddress)
+	}
+}
+
+// values tries each place from start on at which one can begin, and goes on after each that it finds.
+func (f *finder) values(w wants, start int) {
+	for i, fresh := start, true; i < len(f.text); i++ {
 		if !alnum.has(f.text[i]) && !oneOf(f.text[i], "+(") {
 			continue
 		}
@@ -113,11 +125,6 @@ func (f *finder) item(w wants, start int, whole bool) {
 		for _, s := range f.found[before:] {
 			i = max(i, s.End-1)
 		}
-	}
-	house := plain && !slices.ContainsFunc(words, func(word string) bool { return !isCapital(word, 0) })
-	if w.has(aboutAddress) && f.personal&addresses != 0 && len(f.found) == found && whole && len(words) <= 8 &&
-		(digit.has(said[0]) && (len(words) > 2 || w.has(aboutPostcode)) || house) && isAddressLine(said, false, true) {
-		f.addPersonal(start, start+len(said), kindAddress)
 	}
 }
 

@@ -55,19 +55,19 @@ func wanted(question string, live, nearCard bool) wants {
 
 // askedFor returns the topic of the words of a request that end at end, and the last of them.
 func askedFor(request string, end int, nearCard bool) (topic, string) {
-	endsIn := func(phrases ...string) bool {
+	closes := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(p string) bool { return hasFold(request, end-len(p), p) && startsWord(request, end-len(p)) })
 	}
 	switch last := request[letter.back(request, end, 0):end]; {
-	case endsIn("your name"):
+	case closes("your name"):
 		return aboutName, last
-	case endsIn("digits on the back"):
+	case closes("digits on the back"):
 		return aboutCardCode, last
-	case endsIn("pin", "passcode", "otp", "one-time code", "verification code"):
+	case closes("pin", "passcode", "otp", "one-time code", "verification code"):
 		return aboutPIN, last
-	case endsIn("bank details"):
+	case closes("bank details"):
 		return aboutBank, last
-	case endsIn("reach you", "call you", "contact number"):
+	case closes("reach you", "call you", "contact number"):
 		return aboutNumber, "phone"
 	case hasFold(request, end, " expir") && (nearCard || (&finder{text: request}).nearCard(end)):
 		return aboutExpiry, last

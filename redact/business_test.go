@@ -25,6 +25,7 @@ func TestNames(t *testing.T) {
 		"From: «PERSON:Park, Grace» [mailto:«EMAIL:g@example.com»]\nTo: «PERSON:Young, Will»; «PERSON:Day, Joy»", "Name on card: «PERSON:G PARK»",
 		"PAY 20 «PERSON:Grace Park»; mail it", "PAYMENT TO «PERSON:GRACE PARK» REF RENT", "We met at Victoria Park.",
 		"The claim from «PERSON:Subramanian» is late.", "Assigned to «PERSON:Wojciech».", "Hi «PERSON:Tigist», it came.", "The parcel is in Zandvoort.",
+		"<dom-module>\n<ul>\n\n<li>Ask «PERSON:Marta Okonkwo»\n\t</li>\n</ul>\n</dom-module><dom-module>",
 		"strictly comparable.\n\t</li>\n\n\t<li>\n\tString types are comparable.", "Ask <«PERSON:marta okonkwo»> today", "Hi «PERSON:Graziella», it came.",
 		"My name is «PERSON:Park Ji-hoon».", "a «PERSON:Marta Okonkwo»-style note", `{"passenger_name":"«PERSON:SATO/YUKI»"}`, "1.«PERSON:SMITH»/«PERSON:JOHN» MR", "TCP/IP and READ/WRITE",
 		`{"billing_details":{"name":"«PERSON:山田 太郎»"}}`, `{"shipping":{"name":"Express"}}`, `{"lastName":"Last name"}`,

@@ -2,7 +2,6 @@ package runs
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -14,9 +13,7 @@ import (
 
 // unserved is a site whose worker is yet to be started, on a port that it keeps through a restart.
 func unserved(t testing.TB) *site {
-	free := must(net.Listen("tcp", "127.0.0.1:0"))
-	e2etest.Must(t, free.Close())
-	return &site{Home: e2etest.NewHome(t, "PARAPH_INBOX_LISTEN="+free.Addr().String())}
+	return &site{Home: e2etest.NewHome(t, "PARAPH_INBOX_LISTEN="+e2etest.FreeAddress(t))}
 }
 
 func (s *site) host(t testing.TB, files ...string) {

@@ -51,27 +51,23 @@ func (s *Salvage) Take(r record.Record) error {
 	return err
 }
 
-// Unsure lists the commands of the calls that the next run would make again, unless it is told that they were claimed.
-func (s *Salvage) Unsure() (commands []record.Record) {
+// An Unsure is a call that the next run would make again, unless it is told that it was claimed. Output is as Machine.Output.
+type Unsure struct {
+	Command record.Record
+	Output  string
+}
+
+// Unsure lists those calls.
+func (s *Salvage) Unsure() (calls []Unsure) {
 	for _, t := range s.m.threads() {
 		for _, c := range t.Calls {
 			// People have spoken of an interrupted call, or are to be asked again.
 			if r, issued := s.calls[c.Made]; issued && c.Made != c.Interrupted && s.m.undone(t, c) {
-				commands = append(commands, r)
+				calls = append(calls, Unsure{r, s.m.output(t)})
 			}
 		}
 	}
-	return commands
-}
-
-// Output is the Machine's, for a call that Unsure lists.
-func (s *Salvage) Output(number int) string {
-	for _, t := range s.m.s.Threads {
-		if slices.ContainsFunc(t.Calls, func(c *call) bool { return c.Made == number }) {
-			return s.m.output(t)
-		}
-	}
-	return ""
+	return calls
 }
 
 // Conversations lists, by their numbers, those that the next run may carry on.

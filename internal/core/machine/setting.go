@@ -17,7 +17,8 @@ type Setting struct {
 
 // keepQuestion remembers the end of a question, so that three more tries at its answer are known for what they are.
 func (m *Machine) keepQuestion(subject string) {
-	m.s.Asked = last(append(m.s.Asked, strings.ToValidUTF8(subject[max(len(subject)-1<<10, 0):], "")), 3)
+	const questions, bytes = 3, 1 << 10
+	m.s.Asked = last(append(m.s.Asked, strings.ToValidUTF8(subject[max(len(subject)-bytes, 0):], "")), questions)
 }
 
 // Setting returns that of an open request.
@@ -29,9 +30,12 @@ func (m *Machine) Setting(request string) (s Setting) {
 	if s.Output = m.output(t); c.Question {
 		s.Asked = m.s.Asked
 	}
+	if t.Collected {
+		return s
+	}
 	s.Targets = map[string]graph.Channel{}
 	for name, channel := range m.graph(t).Channels {
-		if !t.Collected && (c.Func || name == s.Output) {
+		if c.Func || name == s.Output {
 			s.Targets[name] = graph.Channel{Type: channel.Type, Reducer: channel.Reducer}
 		}
 	}

@@ -100,8 +100,11 @@ func (d *document) hint(root string) {
 
 // answer gives a question to each value of the document. A dot marks the name of a part of it.
 func (d *document) answer(question string) {
+	if question == "" {
+		return
+	}
 	for _, l := range d.leaves {
-		if question == "" || l.isKey {
+		if l.isKey {
 			continue
 		}
 		name := l.key.name()
@@ -117,7 +120,7 @@ func (key *leaf) name() string {
 	if key == nil {
 		return ""
 	}
-	return asField(withoutPlaceholders(key.text))
+	return asField(key.text)
 }
 
 // labelled visits the leaves whose label, under root, is more than their key.
@@ -134,7 +137,7 @@ func (d *document) labelled(root string, visit func(l *leaf, label string)) {
 			id.key = d.root
 		}
 		if l := d.byID[id]; l != nil {
-			visit(l, asField(withoutPlaceholders(f.Label)))
+			visit(l, asField(f.Label))
 		}
 	})
 }

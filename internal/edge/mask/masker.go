@@ -66,15 +66,18 @@ func (key *leaf) asFields() []string {
 	}
 	if key.fields == nil {
 		for _, form := range []string{key.text, key.masked} {
-			key.fields = append(key.fields, asField(withoutPlaceholders(form)))
+			key.fields = append(key.fields, asField(form))
 		}
 		key.fields = slices.Compact(key.fields)
 	}
 	return key.fields
 }
 
-// asField cuts a key to the end that detectors get.
-func asField(key string) string { return key[max(0, len(key)-maxField):] }
+// asField cuts a key to the end that detectors get, without its placeholders, whose digits can spell a word.
+func asField(key string) string {
+	key = withoutPlaceholders(key)
+	return key[max(0, len(key)-maxField):]
+}
 
 // text masks text that lies under a key with the given forms, if any, and that holds these names.
 func (m *masker) text(text string, fields []string, names []span) string {

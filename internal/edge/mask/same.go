@@ -139,8 +139,10 @@ func (b *Boundary) Respellings(ctx context.Context, name string) (names []string
 	}
 	text := jsonv.Text(item.Value)
 	var forms []string
-	if date, iso := plainDate(text); iso && item.Kind == "BIRTH_DATE" {
-		forms = append(forms, string(jsonv.Encode(date)))
+	if item.Kind == "BIRTH_DATE" {
+		if date, iso := plainDate(text); iso {
+			forms = append(forms, string(jsonv.Encode(date)))
+		}
 	}
 	for _, form := range []string{text, withoutMarks.Replace(text)} {
 		if form != text && (essence(item) == "" || item.Kind == "EMAIL" || item.Kind == "ADDRESS" || item.Kind == redact.Person) {

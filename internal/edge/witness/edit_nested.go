@@ -90,7 +90,9 @@ func (w Witness) alike(ctx context.Context, before, edited json.RawMessage) (jso
 }
 
 func length(array json.RawMessage) (n int) {
-	rebuild(array, func(_ string, part json.RawMessage) json.RawMessage { n++; return part })
+	for range jsonv.Parts(string(array)) {
+		n++
+	}
 	return n
 }
 

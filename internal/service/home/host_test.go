@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/paraph-go/paraph/internal/testkit/e2etest"
 )
 
 func must(t *testing.T, err error) {
@@ -66,10 +69,7 @@ func occupy(t *testing.T, address string) (port int) {
 
 func freePort(t *testing.T) int {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, l.Close())
-	return l.Addr().(*net.TCPAddr).Port
+	return int(netip.MustParseAddrPort(e2etest.FreeAddress(t)).Port())
 }
 
 // absentGuest is a guest that is too slow to take over.
